@@ -80,6 +80,8 @@ class Verdict:
             record["claim"] |= {"conditional": True} if finding.conditional else {}
         if self.status != "undecided":
             record[BODY_KEYS[self.status]] = copy.deepcopy(self._body)
+        if finding.held and self.status == "proved":
+            record["held"] = list(finding.held)
         if finding.evidence:
             record["evidence"] = self.evidence
         if finding.notes:
@@ -253,8 +255,12 @@ def about(
     tried: Sequence[str] = (),
     evidence: Mapping[str, Any] | None = None,
     hints: bool = True,
+    held: Sequence[str] = (),
 ) -> Verdict:
-    """The same verdict, said of the code that its formula was read from."""
+    """The same verdict, said of the code that its formula was read from.
+
+    `held` names the parameters whose present values went into the formula.
+    """
     old = verdict._finding
     merged = {**old.evidence, **(evidence or {})}
     if tried:
@@ -265,5 +271,6 @@ def about(
         domain=domain or old.domain,
         notes=(*old.notes, *notes),
         evidence=merged,
+        held=(*old.held, *held),
     )
     return Verdict(finding, verdict._body, verdict._advise if hints else None)

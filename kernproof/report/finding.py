@@ -67,6 +67,7 @@ class Finding:
     subject: str = ""  # the name of the code that the claim was read from
     domain: str = ""  # said in place of the claim's
     conditional: bool = False
+    held: tuple[str, ...] = ()  # parameters that a proof takes at their present values
 
 
 def is_number(value: object) -> bool:

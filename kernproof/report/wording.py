@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -15,6 +15,7 @@ from kernproof.report.finding import Finding, Witness, are_vectors, is_number
 
 MAX_LISTED = 8  # more points than this are described, not listed
 MAX_ENTRIES = 12  # of a point; the middle of a longer one is left out
+MAX_NAMED = 4  # parameters in a headline; a network has dozens
 MAX_WIDTH = 60  # characters of one number or one string
 
 
@@ -56,7 +57,17 @@ def headline(finding: Finding) -> list[Piece]:
     pieces: list[Piece] = [subject, f" {verb} a {noun}", *([" on ", domain] if domain else [])]
     if claim and finding.basis == "checked":
         pieces += _scope(claim, refuted=finding.status == "refuted")
+    if finding.held and finding.status == "proved":
+        pieces.append(_held(finding.held))
     return pieces
+
+
+def _held(names: Sequence[str]) -> str:
+    if len(names) == 1:
+        return f", with {names[0]} held at its present value"
+    if len(names) > MAX_NAMED:
+        names = [*names[: MAX_NAMED - 1], f"{len(names) - MAX_NAMED + 1} more parameters"]
+    return f", with {', '.join(names[:-1])} and {names[-1]} held at their present values"
 
 
 def formula(claim: Claim) -> Typed:

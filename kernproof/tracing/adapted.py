@@ -42,3 +42,4 @@ class Adapted:
     # For a library whose code cannot be followed: its value for two traced vectors, or batches.
     formula: Callable[[Mapping[str, Any], Any, Any], Any] | None = None
     formula_takes_batches: bool = False  # as it must where the user's own code is part of it
+    learnable_held: tuple[str, ...] = ()  # what training moves, but a proof takes as it is

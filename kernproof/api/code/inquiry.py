@@ -252,6 +252,7 @@ class Inquiry:
             notes=[*(notes or ()), *self._notes, *hints],
             tried=() if refuted else code_notes.tried(self._campaign),
             evidence=evidence,
+            held=self._prepared.adapted.learnable_held,
         )
 
     def _heading(self) -> dict[str, Any]:
