@@ -15,12 +15,13 @@ from kernproof.api.code.request import Request
 from kernproof.api.code.subject import adapt, code_of
 from kernproof.api.formula import DEFAULT_TIMEOUT
 from kernproof.api.verdict import Verdict
-from kernproof.claim.claim import Claim, parse_claim
+from kernproof.claim.claim import Claim
 from kernproof.claim.domain import NAMED_LINES, REALS, Domain
 from kernproof.errors import InputError
 from kernproof.fuzzing import detection
 from kernproof.fuzzing.calling import Convention, as_array
 from kernproof.kernels.base import Kernel
+from kernproof.notation import read_claim
 from kernproof.numeric import evaluate
 from kernproof.numeric.witness.space import Space
 from kernproof.tracing.adapted import Paths
@@ -144,7 +145,7 @@ def _claim(kernel: Any, points: Any) -> Claim:
         )
     domain = f"R^{points.shape[1]}"
     if isinstance(kernel, str):
-        claim = parse_claim(kernel, domain)
+        claim = read_claim(kernel, domain)
     else:
         from kernproof.api.code.expressions import sympy_claim
 

@@ -11,12 +11,13 @@ from numbers import Integral, Real
 from typing import Any
 
 from kernproof.api.verdict import Verdict, checked
-from kernproof.claim import Claim, parse_claim
+from kernproof.claim import Claim
 from kernproof.engine import jobs, worker
 from kernproof.engine.outcome import Advice, Doubt, Outcome
 from kernproof.errors import InputError
 from kernproof.files.atomic import PathLike
 from kernproof.files.certificates import Certificate, as_certificate
+from kernproof.notation import read_claim
 
 DEFAULT_TIMEOUT = 10.0
 
@@ -30,7 +31,7 @@ def check_formula(
     timeout: float | None = DEFAULT_TIMEOUT,
     seed: int = 0,
 ) -> Verdict:
-    claim = parse_claim(formula, domain, assume, bool(conditional))
+    claim = read_claim(formula, domain, assume, bool(conditional))
     return check_claim(claim, timeout=timeout, seed=seed)
 
 

@@ -64,17 +64,18 @@ class Claim:
 
     @staticmethod
     def from_dict(record: object) -> Claim:
-        """Reads the claim of a certificate, or a line of a batch. Other keys are ignored."""
-        if not isinstance(record, Mapping) or "formula" not in record:
-            raise InputError('a claim is an object with a "formula"')
-        if not isinstance(record.get("conditional", False), bool):
-            raise InputError('"conditional" is true or false')
-        return parse_claim(
-            record["formula"],
-            record.get("domain"),
-            record.get("assume"),
-            record.get("conditional", False),
-        )
+        """Reads the claim of a certificate."""
+        return parse_claim(*claim_fields(record))
+
+
+def claim_fields(record: object) -> tuple[Any, Any, Any, bool]:
+    """The formula, domain, assumptions and `conditional` of a record. Other keys are ignored."""
+    if not isinstance(record, Mapping) or "formula" not in record:
+        raise InputError('a claim is an object with a "formula"')
+    conditional = record.get("conditional", False)
+    if not isinstance(conditional, bool):
+        raise InputError('"conditional" is true or false')
+    return record["formula"], record.get("domain"), record.get("assume"), conditional
 
 
 def parse_claim(
@@ -84,16 +85,8 @@ def parse_claim(
     conditional: bool = False,
 ) -> Claim:
     """Reads a claim. Whether anything satisfies its assumptions is the checker's question."""
-    if not isinstance(formula, str):
-        raise InputError(f"a formula is text, not {type(formula).__name__}")
     assumptions = parse_assumptions(assume)
-    parser = Parser(formula, dict(assumptions.unknowns), POINTS)
-    if parser.next.kind == "end":
-        raise InputError("the formula is empty")
-    has_header = _name_points(parser)
-    for name in sorted(parser.names.keys() & set(assumptions.parameters)):
-        message = f"{name} is a point here, and an assumption speaks of parameters only"
-        raise InputError(message, suggestion=_RESTRICT_POINTS)
+    parser, has_header = formula_parser(formula, assumptions)
     expr = parser.whole(parser.sum)
     if not has_header:
         _refuse_missing_point(expr, formula, assumptions)
@@ -101,6 +94,20 @@ def parse_claim(
     _require_one_number(expr, formula, space)
     text = str(expr) if parser.respelled else " ".join(formula.split())
     return Claim(expr, space, assumptions, conditional, text, formula, domain is None)
+
+
+def formula_parser(formula: str, assumptions: Assumptions) -> tuple[Parser, bool]:
+    """A parser that knows the names of the points, and whether a header gave them."""
+    if not isinstance(formula, str):
+        raise InputError(f"a formula is text, not {type(formula).__name__}")
+    parser = Parser(formula, dict(assumptions.unknowns), POINTS)
+    if parser.next.kind == "end":
+        raise InputError("the formula is empty")
+    has_header = _name_points(parser)
+    for name in sorted(parser.names.keys() & set(assumptions.parameters)):
+        message = f"{name} is a point here, and an assumption speaks of parameters only"
+        raise InputError(message, suggestion=_RESTRICT_POINTS)
+    return parser, has_header
 
 
 def parse_assumptions(assume: str | Iterable[str] | None) -> Assumptions:

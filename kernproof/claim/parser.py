@@ -89,7 +89,7 @@ class Parser:
         while self.next.text in ("*", "/", "@", "·"):
             sign, right = self.take().text, self._signed_power()
             if sign == "·":
-                sign = "dot" if _is_vector(call("*", *factors)) and _is_vector(right) else "*"
+                sign = "dot" if is_vector(call("*", *factors)) and is_vector(right) else "*"
             if sign == "*":
                 factors.append(right)
             else:
@@ -394,12 +394,12 @@ def _starts_operand(token: Token) -> bool:
     return token.kind in ("name", "number") or token.text in ("(", "[", "√", "‖")
 
 
-def _is_vector(expr: Expr) -> bool:
+def is_vector(expr: Expr) -> bool:
     if expr.op in ("point", "list", "map"):
         return True
     if expr.op == "@":
         return _has_matrix(expr.args[0]) != _has_matrix(expr.args[1])
-    return not (is_reduction(expr) or expr.op == "index") and any(map(_is_vector, expr.args))
+    return not (is_reduction(expr) or expr.op == "index") and any(map(is_vector, expr.args))
 
 
 def _has_matrix(expr: Expr) -> bool:

@@ -7,12 +7,13 @@ from contextlib import nullcontext
 
 from kernproof.api.batch import Settings, checking, require_same_batch, status_of
 from kernproof.api.formula import require_settings
-from kernproof.claim import parse_assumptions, parse_domain
+from kernproof.claim import parse_domain
 from kernproof.cli.console import EXIT_STATUS, complain, progress, say
 from kernproof.engine.spread import require_jobs
 from kernproof.errors import InputError
 from kernproof.files.atomic import STANDARD_STREAM, check_output
 from kernproof.files.batches import appending, read_entries, read_results
+from kernproof.notation import read_assumptions
 
 
 def run_batch(
@@ -59,7 +60,7 @@ def run_batch(
 def _require_sense(settings: Settings, jobs: int | None, scheduler: str | None) -> None:
     """A bad option is one error, not one on every line."""
     require_settings(settings.timeout, settings.seed)
-    parse_assumptions(settings.defaults.get("assume"))
+    read_assumptions(settings.defaults.get("assume"))
     if settings.defaults.get("domain") is not None:
         parse_domain(settings.defaults["domain"])
     if jobs is not None:

@@ -50,15 +50,15 @@ def region(
     """
     from kernproof.api.formula import require_settings
     from kernproof.api.region import places, read_axes, status_at
-    from kernproof.claim import parse_claim
     from kernproof.engine.spread import on_threads, require_jobs
+    from kernproof.notation import read_claim
     from kernproof.report import figure
     from kernproof.report.region import Region, draw, table
 
     jobs = min(os.cpu_count() or 1, DEFAULT_JOBS) if jobs is None else jobs
     require_jobs(jobs)
     require_settings(timeout, seed)
-    claim = parse_claim(formula, domain, assume, conditional)
+    claim = read_claim(formula, domain, assume, conditional)
     axes = read_axes(claim, vary)
     if plot is not None:
         figure.check_picture(plot)

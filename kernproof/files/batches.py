@@ -10,7 +10,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from kernproof.claim import Claim
+from kernproof import notation
+from kernproof.claim.claim import Claim, claim_fields
 from kernproof.errors import InputError
 from kernproof.files.atomic import PathLike
 from kernproof.files.decoding import display_name, read_bytes, read_text
@@ -61,7 +62,7 @@ def read_claim(record: Mapping[str, Any], defaults: Mapping[str, Any]) -> Claim:
         meant = difflib.get_close_matches(_OTHER_NAMES.get(name, name), missing, 1, cutoff=0.85)
         if meant and key not in KEYS:
             raise InputError(f"unknown key {key[:40]!r}", suggestion=f'did you mean "{meant[0]}"?')
-    return Claim.from_dict({**defaults, **record})
+    return notation.read_claim(*claim_fields({**defaults, **record}))
 
 
 def read_results(path: PathLike) -> tuple[list[dict[str, Any]], int]:

@@ -17,6 +17,7 @@ from kernproof.kernels.batches import Batch, Floats, dense
 from kernproof.kernels.parameters import require_real
 from kernproof.kernels.statement import Opaque, Writer, number
 from kernproof.kernels.vectors import VectorKernel
+from kernproof.notation import read_claim
 from kernproof.numeric import evaluate
 
 LEMMA_SECONDS = 5.0  # half of the time that a check has by default
@@ -33,7 +34,7 @@ class Formula(VectorKernel):
     def __init__(self, formula: str, domain: str | None = None, **values: Any) -> None:
         if isinstance(values.get("parameters"), Mapping):
             values = {**values.pop("parameters"), **values}
-        claim = parse_claim(formula, domain)
+        claim = read_claim(formula, domain, declared=values)
         for name in values.keys() - set(claim.parameters):
             raise InputError(f"{name} is not a parameter of {claim.text}")
         for name in claim.parameters:

@@ -13,8 +13,8 @@ from kernproof.api.code.reproduction import formula_reproduction
 from kernproof.api.code.request import Request
 from kernproof.api.formula import DEFAULT_TIMEOUT
 from kernproof.api.verdict import Verdict
-from kernproof.claim.claim import parse_claim
 from kernproof.errors import InputError
+from kernproof.notation import read_claim
 from kernproof.report.terminal import printable
 from kernproof.testing.defaults import STACK
 from kernproof.tracing.from_callable import is_strategy
@@ -130,7 +130,7 @@ def _on_formula(kernel: object, request: Request) -> Verdict:
             parameters=request.parameters,
         )
     if isinstance(kernel, str):
-        claim = parse_claim(kernel, request.domain, request.assume, bool(request.conditional))
+        claim = read_claim(kernel, request.domain, request.assume, bool(request.conditional))
     else:
         from kernproof.api.code.expressions import sympy_claim
 

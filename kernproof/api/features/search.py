@@ -13,13 +13,13 @@ from kernproof.api.formula import DEFAULT_TIMEOUT, check_claim, require_settings
 from kernproof.api.verdict import Verdict
 from kernproof.checker.entries import Entries
 from kernproof.checker.features import Table
-from kernproof.claim import Claim, Expr, parse_claim, parse_expression
-from kernproof.claim.claim import parse_assumptions
+from kernproof.claim import Assumptions, Claim, Expr, parse_expression
 from kernproof.claim.domain import Domain, parse_domain
 from kernproof.claim.expr import X, number, parameter, parameters, substitute, transform, walk
 from kernproof.claim.shapes import ShapeError, Shapes
 from kernproof.engine import worker
 from kernproof.errors import InputError
+from kernproof.notation import read_assumptions, read_claim, read_feature
 from kernproof.report.features import Listing
 from kernproof.report.wording import show_point
 
@@ -55,9 +55,7 @@ def find(
     if order is not None and not (is_whole and 0 <= order <= MAX_ORDER):
         raise InputError(f"the order is a whole number from 0 to {MAX_ORDER}, not {order!r}")
     labels = _read_names(names)
-    claim = parse_claim(
-        formula, f"R^{len(labels)}" if labels and domain is None else domain, assume
-    )
+    claim = read_claim(formula, f"R^{len(labels)}" if labels and domain is None else domain, assume)
     _require_names(labels, claim)
     listing = find_for(claim, None if order is None else int(order), bool(ordered), timeout)
     return replace(listing, names=labels)
@@ -131,9 +129,9 @@ def read_map(
     require_settings(timeout)
     if not isinstance(features, Iterable):
         raise InputError('the features are a list of formulas, such as ["x0^2", "x0*x1"]')
-    labels, assumptions = _read_names(names), parse_assumptions(assume)
+    labels, assumptions = _read_names(names), read_assumptions(assume)
     items = [features] if isinstance(features, str) else features
-    exprs = [_read_feature(item, labels, dict(assumptions.unknowns)) for item in items]
+    exprs = [_read_feature(item, labels, assumptions) for item in items]
     if not exprs:
         raise InputError("a map needs at least one feature")
     space = _widest(exprs, labels) if domain is None else parse_domain(domain)
@@ -146,11 +144,11 @@ def read_map(
     return Listing(claim, "given", claim.formula, number(len(table.rows)), table, names=labels)
 
 
-def _read_feature(item: Any, names: Sequence[str], unknowns: dict[str, str]) -> Expr:
+def _read_feature(item: Any, names: Sequence[str], assumptions: Assumptions) -> Expr:
     if hasattr(item, "free_symbols"):
         expr = _from_sympy(item)
     elif isinstance(item, str | int | float) and not isinstance(item, bool):
-        expr = parse_expression(str(item), unknowns)
+        expr = read_feature(str(item), assumptions, names)
     else:
         raise InputError(f"a feature is a formula in x, not {type(item).__name__}")
     if "z" in expr.points:
@@ -202,7 +200,7 @@ def _entries(feature: Expr, domain: Domain) -> list[Expr]:
 def other_claim(listing: Listing, kernel: str) -> Claim:
     """A kernel on the map's domain, under its assumptions."""
     own = listing.claim
-    claim = parse_claim(kernel, str(own.domain), own.assumptions.texts)
+    claim = read_claim(kernel, str(own.domain), own.assumptions.texts, declared=own.parameters)
     for name in parameters(claim.formula):
         if re.fullmatch("[xz][0-9]+", name) and name not in own.parameters:
             advice = f"in a kernel, write {name[0]}[{name[1:]}]"

@@ -1,0 +1,154 @@
+"""Refuses names that parse as parameters but look like products, entries, functions or marks."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from kernproof.claim.expr import Expr, X, Z, at, walk
+from kernproof.claim.functions import ABBREVIATIONS, ARITY, SYNONYMS
+from kernproof.claim.parser import is_vector
+from kernproof.errors import InputError
+
+# These functions have names that people also give to numbers.
+_ALSO_PARAMETERS = {"gamma", "delta", "γ", "δ", "power", "minimum", "maximum", "iv", "jv", "kv"}
+_FUNCTIONS = {name.lower() for name in ARITY | SYNONYMS | ABBREVIATIONS} - _ALSO_PARAMETERS
+_PRINTED_WITHOUT_BRACKETS = re.compile("(?:sin|cos|tan)h?|exp|log|ln|sqrt")
+_SUBSCRIPT = "(?:_?[0-9]+|_[a-z]|[ij])"
+_TRANSPOSE_MARKS = ("T", "t")
+
+
+@dataclass(frozen=True)
+class TypedFormula:
+    source: str
+    expr: Expr
+    points: Mapping[str, Expr]  # by the names that the text has for them
+    declared: frozenset[str]
+
+    @cached_property
+    def undeclared(self) -> dict[str, Expr]:
+        """The names that are parameters only because they are nothing else."""
+        nodes = (node for node in walk(self.expr) if node.op == "param")
+        return {node.data: node for node in nodes if node.data not in self.declared}
+
+    def lacks(self, point: str) -> bool:
+        return point in self.points and self.points[point].data not in self.expr.points
+
+    def error(self, name: str, message: str, advice: str) -> InputError:
+        advice += f"; for a parameter, mention {name} in an assumption"
+        return InputError(message, self.source, self.undeclared[name].span, suggestion=advice)
+
+
+def refuse_lookalikes(typed: TypedFormula) -> None:
+    """Those of any formula. Subscripts are apart: in a feature, `x1` is an entry."""
+    _refuse_function_names(typed)
+    _refuse_transposes(typed)
+    _refuse_glued_names(typed)
+
+
+def _refuse_function_names(typed: TypedFormula) -> None:
+    for name in typed.undeclared:
+        if name.lower() in _FUNCTIONS:
+            message = f"{name} is a function, and has no argument here"
+            raise typed.error(name, message, f"write {name.lower()}(...)")
+
+
+def _refuse_transposes(typed: TypedFormula) -> None:
+    """`x^T*z` is an inner product, but `x^T*z^T` and `x^T + z^T` are powers."""
+    if typed.undeclared.keys().isdisjoint(_TRANSPOSE_MARKS):
+        return
+    for factors in _products(typed.expr):
+        for factor in factors if len(factors) > 1 else ():
+            if _looks_transposed(factor, typed) and at(factor, Z, X) not in factors:
+                mark = factor.args[1].data
+                message = f"{mark} looks like a transpose, and would be an exponent here"
+                raise typed.error(mark, message, "write dot(x,z), or x @ B @ z with a matrix")
+
+
+def _products(expr: Expr) -> Iterator[list[Expr]]:
+    """For each whole product in the expression, the factors that hold a point."""
+    factors = [factor for factor in _factors(expr) if factor.points]
+    yield factors
+    for operand in dict.fromkeys(arg for factor in factors for arg in factor.args):
+        yield from _products(operand)
+
+
+def _factors(expr: Expr) -> Iterator[Expr]:
+    if expr.op not in ("*", "/", "@", "dot", "neg"):
+        yield expr
+        return
+    for arg in expr.args:
+        yield from _factors(arg)
+
+
+def _looks_transposed(node: Expr, typed: TypedFormula) -> bool:
+    if node.op != "^":
+        return False
+    base, mark = node.args
+    is_mark = mark.op == "param" and mark.data in _TRANSPOSE_MARKS and mark.data in typed.undeclared
+    return is_mark and is_vector(base) and _is_sum_of_one_point_terms(base)
+
+
+def _is_sum_of_one_point_terms(expr: Expr) -> bool:
+    """True of `x - z` and `(x - z)/l`; false of `1 + x*z`, whose powers are kernels."""
+    varying = [arg for arg in expr.args if arg.points]
+    is_linear = expr.op == "+" or (expr.op in ("*", "/", "@", "neg") and len(varying) == 1)
+    return len(expr.points) < 2 or (is_linear and all(map(_is_sum_of_one_point_terms, varying)))
+
+
+def _refuse_glued_names(typed: TypedFormula) -> None:
+    points = set(typed.points)
+    for name in typed.undeclared:
+        pieces = _split(name, points, {*typed.declared, "pi"})
+        if len(pieces) > 1 or (pieces := _coefficient_and_points(name, points, typed)):
+            message = f"{name} looks like a product, and would be one parameter here"
+            raise typed.error(name, message, f"put * or @ between {' and '.join(pieces)}")
+        function = _PRINTED_WITHOUT_BRACKETS.match(name)
+        if function and (pieces := _split(name[function.end() :], points)):
+            message = f"{name} looks like a call, and would be one parameter here"
+            raise typed.error(name, message, f"write {function[0]}({'*'.join(pieces)})")
+
+
+def _split(name: str, points: Iterable[str], others: Iterable[str] = ()) -> list[str]:
+    """The name as a row of points, their entries and other known names; empty if it is none."""
+    patterns = [
+        re.escape(point) + ending for point in points for ending in ("", "_?[0-9]+", "_[ij]")
+    ]
+    patterns += [re.escape(other) for other in others if other and other in name]
+    pieces = [re.compile(pattern) for pattern in sorted(patterns)]
+    rows: dict[int, list[str]] = {0: []}  # a split of each prefix that has one, by its length
+    for start in range(len(name)):
+        for piece in pieces if start in rows else ():
+            if match := piece.match(name, start):
+                rows.setdefault(match.end(), [*rows[start], match[0]])
+    return rows.get(len(name), [])
+
+
+def _coefficient_and_points(name: str, points: set[str], typed: TypedFormula) -> list[str]:
+    """One unknown letter among points. It takes a further sign, since `lx` is a fine parameter."""
+    letters = set(name) - points - set("0123456789_")
+    pieces = _split(name, points, letters) if len(letters) == 1 else []
+    found = [piece for piece in pieces if piece not in letters]
+    if not found or len(pieces) != len(found) + 1:
+        return []
+    products = (node for node in walk(typed.expr) if node.op in ("dot", "@"))
+    used_as_vector = any(typed.undeclared[name] in node.args for node in products)
+    has_both_points = typed.points.keys() <= set(found) and "x" in typed.points
+    return pieces if used_as_vector or has_both_points or any(map(typed.lacks, found)) else []
+
+
+def refuse_subscripted_points(typed: TypedFormula) -> None:
+    """`x1` is a parameter beside a bare `x`, as a centre is, unless `z` has a subscript too."""
+    subscripted = {
+        point: name
+        for name in reversed(typed.undeclared)
+        for point in typed.points
+        if re.fullmatch(re.escape(point) + _SUBSCRIPT, name)
+    }
+    for point, name in subscripted.items():
+        if len(subscripted) == 2 or (typed.lacks(point) and len(typed.undeclared) > 1):
+            message = f"{name} looks like an entry of {point}, and would be a parameter here"
+            advice = f"write {point}[0], {point}[1], ... for the entries"
+            raise typed.error(name, message, advice)
