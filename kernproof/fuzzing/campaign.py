@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
@@ -56,6 +56,12 @@ class Subject:
     thresholds: Sequence[float] = ()
     conditional: bool = False
     formula: Callable[[Values, Floats], Floats] | None = None  # the Gram matrix that it should give
+    # Values for what the formula holds fixed, such as the weights of a network.
+    variations: Callable[[np.random.Generator], Iterable[Values]] = lambda _: ()
+
+    def is_varied(self, values: Values) -> bool:
+        """Whether the values are beyond the formula, which then says nothing about the code."""
+        return not values.keys() <= self.first.keys()
 
 
 class _SettledError(Exception):
@@ -92,6 +98,7 @@ class Campaign:
                 self._vary_parameters(round(SETTINGS * max(effort, 0.5)))
                 if not self.failure:
                     self._vary_batches()
+                self._vary_held(round(SETTINGS * max(effort, 0.5)))
                 if steered:
                     self._steer(round(STEERED * effort), calls)
                     self._try_lattices(effort)
@@ -173,6 +180,14 @@ class Campaign:
             for name, points in islice(self._sets(space, values), 2):
                 self._inspect(name, points, space, values, thorough=False)
 
+    def _vary_held(self, count: int) -> None:
+        spaces = list(self.subject.conventions)[::-1]
+        variations = () if self.failure else self.subject.variations(self._generator)
+        for index, varied in enumerate(islice(variations, count)):
+            values, space = {**self.subject.first, **varied}, spaces[index % len(spaces)]
+            for place, (name, points) in enumerate(islice(self._sets(space, values), 2)):
+                self._inspect(name, points, space, values, thorough=not place)
+
     def _vary_batches(self) -> None:
         if self._convention.style == "pairwise":
             return
@@ -249,7 +264,7 @@ class Campaign:
         if thorough and not found and inspector.runner.alone and self._convention.style == "matrix":
             found = inspector.negative(points, test="form alone")
         self._keep(found, space, values)
-        if self.subject.formula and not self.mismatch:
+        if self.subject.formula and not self.mismatch and not self.subject.is_varied(values):
             self._compare(inspector, points, gram, values)
         return inspector.negativity(gram)
 

@@ -102,8 +102,8 @@ def for_domain(code: Code, domain: Domain) -> dict[Space, Convention]:
     return dict(reversed(found.items()))
 
 
-def widest_domain(code: Code) -> Domain:
-    """R^n if the code takes points of any length, else the least dimension that it takes."""
+def default_domain(code: Code, stated: Sequence[int]) -> Domain:
+    """The first stated dimension that the code takes; else R^n, or the least that it takes."""
 
     def misfit(dimension: int) -> MisfitError | None:
         try:
@@ -112,6 +112,9 @@ def widest_domain(code: Code) -> Domain:
             return error
         return None
 
+    for dimension in stated:
+        if not misfit(dimension):
+            return Domain.box(size=dimension)
     if not any(map(misfit, FREE_DIMENSIONS)):
         return Domain.box(size=None)
     for dimension in range(1, MAX_GUESSED_DIMENSION + 1):

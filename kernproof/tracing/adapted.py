@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from kernproof.tracing.ranges import Range
+
+TRAINING = "training"  # among the values for `paths` and `source`: run it as fitting does
 
 
 class Paths(NamedTuple):
@@ -43,3 +47,6 @@ class Adapted:
     formula: Callable[[Mapping[str, Any], Any, Any], Any] | None = None
     formula_takes_batches: bool = False  # as it must where the user's own code is part of it
     learnable_held: tuple[str, ...] = ()  # what training moves, but a proof takes as it is
+    dimensions: tuple[int, ...] = ()  # that it or its parts state: the first to fit is the default
+    # For the fuzzer alone: values for some of `learnable_held`, or for TRAINING, without end.
+    variations: Callable[[np.random.Generator], Iterable[Mapping[str, Any]]] = lambda _: ()

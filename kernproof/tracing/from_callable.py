@@ -67,7 +67,7 @@ def adapt_callable(kernel: Any, parameters: Mapping[str, Any], assumed: Iterable
 
     held = {key: value for key, value in present.items() if key not in given}
     held = {key: value for key, value in held.items() if value is not inspect.Parameter.empty}
-    return Adapted(name, paths, source, tuple(ranges), held | fixed | _weights(kernel), strategies)
+    return Adapted(name, paths, source, tuple(ranges), held | fixed, strategies)
 
 
 def name_of(kernel: Any) -> str:
@@ -143,13 +143,6 @@ def _attributes(kernel: Any) -> dict[str, Any]:
         for key, value in fields.items()
         if not key.startswith("_") and (isinstance(value, numbers.Real) or hasattr(value, "shape"))
     }
-
-
-def _weights(kernel: Any) -> dict[str, Any]:
-    networks = sys.modules.get("torch.nn")
-    return (
-        dict(kernel.named_parameters()) if networks and isinstance(kernel, networks.Module) else {}
-    )
 
 
 def _lines(key: str, wanted: Any) -> tuple[Line, ...]:

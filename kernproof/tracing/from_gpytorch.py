@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
-import copy
-import math
 import sys
 import threading
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from kernproof.tracing.adapted import Adapted, Paths, Source
-from kernproof.tracing.from_callable import literal
+from kernproof.tracing.adapted import TRAINING, Adapted, Paths, Source
 from kernproof.tracing.gpytorch_formulas import Reader, is_own
-from kernproof.tracing.gpytorch_subclasses import constraint_of
-from kernproof.tracing.ranges import Range, between, ranges_of
+from kernproof.tracing.learnable import (
+    Weight,
+    assignments,
+    stated_dimensions,
+    variations,
+    weights_of,
+)
+from kernproof.tracing.modules import Refitted, is_layer, modes_of, private_copy
+from kernproof.tracing.ranges import Range, ranges_of
 
-MAX_ENTRIES = 32  # of one parameter that ranges; the weights of a network are held as they are
+MAX_ENTRIES = 32  # of one parameter that ranges; a formula in more is too long to decide
 
-
-_QUIET = threading.Lock()  # the filter of warnings is shared between threads
+_BLOCK = "kernel(torch.cat([{0}, {1}])).to_dense().detach()[: len({0}), len({0}) :]"
+_QUIET = threading.RLock()  # the filter of warnings is shared between threads
 
 
 def is_gpytorch(kernel: object) -> bool:
@@ -32,54 +36,44 @@ def is_gpytorch(kernel: object) -> bool:
 
 
 def adapt_gpytorch(original: Any) -> Adapted:
-    kernel = copy.deepcopy(original).cpu().double().eval()
+    """It is read and run in evaluation mode, the only one in which every kernel has k(X, Z)."""
+    modes = modes_of(original)
+    kernel = private_copy(original).cpu().double().eval()  # copied for each run, and never run
+    weights = weights_of(kernel)
     ranges: list[Range] = []
-    held: dict[str, Any] = {}
-    for key, raw in kernel.named_parameters():
-        constraint = constraint_of(kernel, key)
-        present = _numbers(constraint.transform(raw) if constraint else raw, raw)
-        label = key.rpartition(".")[2].removeprefix("raw_")
-        if not raw.requires_grad or raw.numel() > MAX_ENTRIES:
-            held[key.replace("raw_", "")] = present.squeeze()
-            continue
-        bounds = (
-            (constraint.lower_bound, constraint.upper_bound)
-            if constraint
-            else (-math.inf, math.inf)
-        )
-        lines = [
-            between(_as_typed(low), _as_typed(high), closed=False)
-            for low, high in zip(*(_numbers(end, raw) for end in bounds), strict=True)
-        ]
-        ranges += ranges_of(key, label, lines, present, ranges)
-    for path, part in kernel.named_modules():
-        for name in {"nu", "q", "power"} & vars(part).keys():
-            held[f"{path}.{name}".lstrip(".")] = vars(part)[name]
-    present = {
-        each.key: [other.present for other in ranges if other.key == each.key] for each in ranges
-    }
+    for each in filter(partial(_can_range, kernel), weights):
+        label = each.key.rpartition(".")[2].removeprefix("raw_")
+        ranges += ranges_of(each.key, label, each.lines(), each.present, ranges)
+    held = [each for each in weights if not _can_range(kernel, each)]
+    learnable = [each for each in held if each.is_learnable]
+    by_key = {each.name if each in held else each.key: each for each in weights}
 
     def changes(values: Mapping[str, Any]) -> dict[str, Any]:
-        moved = (key for key in values if np.ravel(values[key]).tolist() != present[key])
-        return {key: _raw(kernel, key, values[key]) for key in moved}
+        given = ((each, values[key]) for key, each in by_key.items() if key in values)
+        return {
+            each.key: each.to_raw(value)
+            for each, value in given
+            if not np.array_equal(np.ravel(value), each.present.ravel())
+        }
 
     def paths(values: Mapping[str, Any]) -> Paths:
-        raws = changes(values)
-        changed = copy.deepcopy(kernel) if raws else kernel
-        for key, raw in raws.items():
-            changed.get_parameter(key).data.copy_(raw)
+        if values.get(TRAINING):
+            fitted = Refitted(kernel, changes(values), modes)
+            return Paths(partial(_block, fitted), partial(_alone, fitted))
+        changed = Refitted(kernel, changes(values), modes_of(kernel))
         return Paths(
             partial(_cross, changed), partial(_alone, changed), partial(_run, changed, diag=True)
         )
 
     def source(values: Mapping[str, Any]) -> Source:
-        setup = ["kernel = copy.deepcopy(kernel).double().eval()"] + [
-            f"kernel.get_parameter({key!r}).data = torch.tensor({literal(raw.numpy())})"
-            for key, raw in changes(values).items()
-        ]
-        dense = "kernel({}).to_dense().detach()"
-        diagonal = "kernel({}, diag=True).detach()"
-        return Source(("import copy", *setup), dense.format("{}, {}"), dense, diagonal)
+        alone, diagonal = "kernel({}).to_dense().detach()", "kernel({}, diag=True).detach()"
+        mode, cross = ("", _BLOCK) if values.get(TRAINING) else (".eval()", alone.format("{}, {}"))
+        setup = (f"kernel = copy.deepcopy(kernel).double(){mode}", *assignments(changes(values)))
+        return Source(("import copy", *setup), cross, alone, diagonal)
+
+    def varied(generator: np.random.Generator) -> Iterator[Mapping[str, Any]]:
+        yield from [{TRAINING: True}] * any(modes.values())
+        yield from variations(learnable, generator)
 
     subclasses = tuple(each for each in kernel.modules() if is_gpytorch(each) and not is_own(each))
     return Adapted(
@@ -87,23 +81,46 @@ def adapt_gpytorch(original: Any) -> Adapted:
         paths,
         source,
         tuple(ranges),
-        held,
+        {each.name: each.present.squeeze() for each in held} | _orders(kernel),
         style="matrix",
         libraries=("torch.float64", "torch.float32"),
         parts=subclasses,
         formula=lambda values, x, z: Reader(kernel, values).called(kernel, x, z),
         formula_takes_batches=bool(subclasses),
+        dimensions=tuple(stated_dimensions(kernel)),
+        learnable_held=tuple(each.name for each in learnable),
+        variations=varied,
     )
 
 
-def _cross(kernel: Any, X: Any, Z: Any) -> Any:
+def _can_range(kernel: Any, weight: Weight) -> bool:
+    """The weights of a network's layers mean nothing one by one, and are varied as wholes."""
+    owner = kernel.get_submodule(weight.key.rpartition(".")[0])
+    return weight.is_learnable and weight.raw.numel() <= MAX_ENTRIES and not is_layer(owner)
+
+
+def _orders(kernel: Any) -> dict[str, Any]:
+    return {
+        f"{path}.{name}".lstrip("."): vars(part)[name]
+        for path, part in kernel.named_modules()
+        for name in ("nu", "q", "power")
+        if name in vars(part)
+    }
+
+
+def _cross(kernel: Refitted, X: Any, Z: Any) -> Any:
     """Equal batches take the path of k(X), so one more point keeps them apart."""
     if not X.equal(Z):
         return _run(kernel, X, Z)
     return _run(kernel, X, Z[[*range(len(Z)), 0]])[..., :-1]
 
 
-def _alone(kernel: Any, X: Any) -> Any:
+def _block(kernel: Refitted, X: Any, Z: Any) -> Any:
+    """Fitting calls k(X) alone, so k(X, Z) is a block of the matrix for both batches."""
+    return _alone(kernel, sys.modules["torch"].cat([X, Z]))[..., : len(X), len(X) :]
+
+
+def _alone(kernel: Refitted, X: Any) -> Any:
     """A product factors its matrices here, which rounding defeats on repeated points."""
     failures = sys.modules["linear_operator.utils.errors"]
     with _QUIET, warnings.catch_warnings(action="ignore"), suppress(failures.NotPSDError):
@@ -111,27 +128,17 @@ def _alone(kernel: Any, X: Any) -> Any:
     return _cross(kernel, X, X)
 
 
-def _run(kernel: Any, *batches: Any, diag: bool = False) -> Any:
-    torch = sys.modules["torch"]
-    if next(kernel.parameters(), batches[0]).dtype != batches[0].dtype:
-        kernel.to(batches[0].dtype)  # a subclass that works in single precision only
-    with torch.no_grad():
-        return kernel(*batches, diag=diag).to_dense()
+def _run(kernel: Refitted, *batches: Any, diag: bool = False) -> Any:
+    module, X = kernel.module, batches[0]
+    if next(module.parameters(), X).dtype != X.dtype:
+        module.to(X.dtype)  # a subclass that works in single precision only
+    with sys.modules["torch"].no_grad():
+        return kernel.ready(partial(_step, module, X))(*batches, diag=diag).to_dense()
 
 
-def _raw(kernel: Any, key: str, value: Any) -> Any:
-    model, constraint = kernel.get_parameter(key), constraint_of(kernel, key)
-    tensor = model.new_tensor(value).reshape(model.shape)
-    return (constraint.inverse_transform(tensor) if constraint else tensor).detach()
-
-
-def _numbers(value: Any, model: Any) -> Any:
-    return sys.modules["torch"].as_tensor(value).detach().expand(model.shape).numpy().ravel()
-
-
-def _as_typed(bound: float) -> float:
-    """Bounds are kept in single precision: 0.1 comes back as 0.10000000149."""
-    return float(str(np.float32(bound))) if np.float32(bound) == bound else float(bound)
+def _step(module: Any, X: Any) -> None:
+    with _QUIET, warnings.catch_warnings(action="ignore"):
+        module(X).to_dense()
 
 
 def _name(kernel: Any) -> str:

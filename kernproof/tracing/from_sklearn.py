@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import re
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -11,9 +12,10 @@ import numpy as np
 
 from kernproof.tracing.adapted import Adapted, Paths, Source
 from kernproof.tracing.from_callable import literal
-from kernproof.tracing.ranges import Range, between, ranges_of
+from kernproof.tracing.ranges import Range, bounded, ranges_of
 
 MAX_NAME = 100  # characters of a repr that still make a headline
+_LENGTH_SCALES = re.compile(r"length_?scales?$")
 
 
 def is_sklearn(kernel: object) -> bool:
@@ -28,10 +30,9 @@ def adapt_sklearn(kernel: Any) -> Adapted:
         if each.fixed or each.value_type != "numeric":
             continue
         present = np.ravel(settings[each.name]).astype(float)
-        # A value outside its bounds is still used, until the optimiser has run.
+        bounds = np.broadcast_to(each.bounds.astype(float), (len(present), 2))
         lines = [
-            between(min(low, value), max(high, value), closed=min(low, value) != 0 or value == 0)
-            for (low, high), value in zip(each.bounds.astype(float), present, strict=True)
+            bounded(low, high, value) for (low, high), value in zip(bounds, present, strict=True)
         ]
         ranges += ranges_of(each.name, each.name.rpartition("__")[2], lines, present, ranges)
     ranging = {each.key for each in ranges}
@@ -42,7 +43,7 @@ def adapt_sklearn(kernel: Any) -> Adapted:
     }
 
     def paths(values: Mapping[str, Any]) -> Paths:
-        changed = _unshared(kernel).set_params(**values) if values else kernel
+        changed = _unshared(kernel).set_params(**values)
         return Paths(changed, changed, changed.diag)
 
     def source(values: Mapping[str, Any]) -> Source:
@@ -52,8 +53,17 @@ def adapt_sklearn(kernel: Any) -> Adapted:
             (f"kernel = kernel.clone_with_theta(kernel.theta).set_params({changes})",) * bool(moved)
         )
 
-    parts = tuple(filter(callable, settings.values()))
-    return Adapted(_name(kernel), paths, source, tuple(ranges), held, style="matrix", parts=parts)
+    scales = (np.size(value) for key, value in settings.items() if _LENGTH_SCALES.search(key))
+    return Adapted(
+        _name(kernel),
+        paths,
+        source,
+        tuple(ranges),
+        held,
+        style="matrix",
+        parts=tuple(filter(callable, settings.values())),
+        dimensions=tuple(size for size in scales if size > 1),
+    )
 
 
 def _name(kernel: Any) -> str:
@@ -63,9 +73,14 @@ def _name(kernel: Any) -> str:
 
 
 def _unshared(kernel: Any) -> Any:
-    """A copy in which the two factors of `k * k` can move apart, as they do in training."""
+    """A copy in which the two factors of `k * k` can move apart, as they do in training.
+
+    It has containers of its own, so what one copy caches reaches no other.
+    """
     result = copy.copy(kernel)
     for key, part in vars(kernel).items():
         if is_sklearn(part):
             setattr(result, key, _unshared(part))
+        elif isinstance(part, dict | list | set):
+            setattr(result, key, copy.copy(part))
     return result

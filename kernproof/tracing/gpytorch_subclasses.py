@@ -10,6 +10,7 @@ from typing import Any
 
 from kernproof.tracing.array import Traced, as_traced
 from kernproof.tracing.distances import cdist
+from kernproof.tracing.learnable import weights_of
 from kernproof.tracing.mirror import Mirror, real
 from kernproof.tracing.session import UntraceableError
 from kernproof.tracing.stand_ins import fixed
@@ -23,12 +24,6 @@ class _Raw:
 
     constraint: Any
     value: Traced
-
-
-def constraint_of(kernel: Any, key: str) -> Any:
-    path, _, name = key.rpartition(".")
-    constraint = getattr(kernel.get_submodule(path), f"{name}_constraint", None)
-    return constraint if constraint is not None and constraint.enforced else None
 
 
 def trace_forward(
@@ -46,10 +41,10 @@ def trace_forward(
     base, mirror = sys.modules["gpytorch.kernels"].Kernel, Mirror()
     mirror.replace(base.__call__, inner)
     mirror.replace(base.covar_dist, _distances)
-    for key, raw in kernel.named_parameters():
-        constraint = constraint_of(kernel, key)
-        held = (constraint.transform(raw) if constraint else raw).detach().numpy()
-        value = as_traced(symbols[id(raw)] if id(raw) in symbols else fixed(held))
+    for weight in weights_of(kernel):
+        raw, constraint = weight.raw, weight.constraint
+        constraint = constraint if constraint and constraint.enforced else None
+        value = as_traced(symbols[id(raw)] if id(raw) in symbols else fixed(weight.present))
         value = value.reshape(tuple(raw.shape))
         value._cells.flags.writeable = False
         mirror.replace(raw, _Raw(constraint, value) if constraint else value)

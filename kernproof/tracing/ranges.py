@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -95,6 +95,19 @@ def exactly(value: float) -> Fraction:
 def between(low: float, high: float, *, closed: bool) -> Line:
     ends = [exactly(end) if math.isfinite(end) else None for end in (low, high)]
     return Line(ends[0], ends[1], not closed or ends[0] is None, not closed or ends[1] is None)
+
+
+def bounded(low: float, high: float, present: float) -> Line:
+    """What an optimiser with these bounds may reach. A bound of 0 stands for "positive".
+
+    A value outside its bounds is still used, until the optimiser has run.
+    """
+    line = between(min(low, present), max(high, present), closed=True)
+    if present == 0:
+        return line
+    return replace(
+        line, low_open=line.low_open or line.low == 0, high_open=line.high_open or line.high == 0
+    )
 
 
 def ranges_of(

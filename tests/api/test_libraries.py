@@ -80,7 +80,8 @@ def test_a_subclass_that_learns_from_its_first_batch_is_not_proved(kernels):
             return self.scale * x1 @ x2.mT
 
     verdict = assert_valid_kernel(kernels.ScaleKernel(Lazy()), "R", effort=0.05)
-    assert "keeps state" in verdict.evidence["reason"]
+    assert verdict.status == "undecided"
+    assert "not traced" in verdict.evidence["reason"]
 
 
 def test_hamming_is_proved_on_the_simplex_that_holds_its_letters(kernels):

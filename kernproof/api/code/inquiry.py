@@ -187,6 +187,8 @@ class Inquiry:
         return False
 
     def _is_formulas_fault(self, failure: Failure) -> bool:
+        if self._prepared.subject.is_varied(failure.parameters):
+            return False
         if failure.kind != "undefined":
             return failure.test in ("form", "swap")
         assert self._claim

@@ -18,6 +18,7 @@ from kernproof.fuzzing.campaign import Campaign
 from kernproof.fuzzing.failure import Failure
 from kernproof.numeric import evaluate
 from kernproof.numeric.witness.space import Space
+from kernproof.tracing.adapted import TRAINING
 from kernproof.tracing.trace import Trace
 
 MAX_LISTED = 12
@@ -52,9 +53,9 @@ def on_parameters(prepared: Prepared, request: Request) -> list[str]:
     if held := [f"{name} = {_value(value)}" for name, value in adapted.held.items()]:
         notes.append(f"held fixed: {_listed(held)}")
     if prepared.domain and request.domain is None:
-        notes.append(
-            f"no domain was given, and {prepared.domain} is the widest that the code takes"
-        )
+        stated = prepared.domain.dimension in adapted.dimensions
+        why = "has the dimension that it states" if stated else "is the widest that the code takes"
+        notes.append(f"no domain was given, and {prepared.domain} {why}")
     return notes
 
 
@@ -74,6 +75,10 @@ def on_trace(found: Trace) -> list[str]:
 
 def on_present_values(prepared: Prepared, failure: Failure | None) -> list[str]:
     ranges = prepared.adapted.ranges
+    if failure and prepared.subject.is_varied(failure.parameters):
+        if failure.parameters.get(TRAINING):
+            return ["it fails in training mode, in which it was handed over and is fitted"]
+        return ["it fails at other values of its learnable parameters, which fitting may reach"]
     if failure and ranges and all(failure.parameters[each.name] == each.present for each in ranges):
         return ["it fails at the present values of its parameters"]
     return []

@@ -23,6 +23,8 @@ from kernproof.tracing.from_callable import adapt_callable, capitalises_its_poin
 from kernproof.tracing.from_gpytorch import adapt_gpytorch, is_gpytorch
 from kernproof.tracing.from_sklearn import adapt_sklearn, is_sklearn
 from kernproof.tracing.from_tinygp import adapt_tinygp, is_tinygp
+from kernproof.tracing.from_torch import adapt_torch
+from kernproof.tracing.modules import is_module
 from kernproof.tracing.ranges import Range, gathered
 from kernproof.tracing.surroundings import state_watch, thresholds
 
@@ -48,6 +50,8 @@ def adapt(kernel: Any, parameters: Mapping[str, Any], assumed: Sequence[str] = (
         return _adapt_formula(kernel)
     if is_tinygp(kernel):
         return adapt_tinygp(kernel, parameters, assumed)
+    if is_module(kernel) and not is_gpytorch(kernel):
+        return adapt_torch(kernel, parameters, assumed)
     if not (is_sklearn(kernel) or is_gpytorch(kernel) or isinstance(kernel, Kernel)):
         return adapt_callable(kernel, parameters, assumed)
     if parameters:
@@ -127,10 +131,11 @@ def prepare(kernel: Any, request: Request) -> Prepared:
         adapted.strategies,
         thresholds=thresholds(kernel, *adapted.parts),
         conditional=bool(request.conditional),
+        variations=adapted.variations,
     )
     if request.points is None:
         domain = (
-            detection.widest_domain(code)
+            detection.default_domain(code, adapted.dimensions)
             if request.domain is None
             else parse_domain(request.domain)
         )
