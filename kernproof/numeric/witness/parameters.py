@@ -23,6 +23,7 @@ from kernproof.numeric.witness.space import fractions
 Values: TypeAlias = dict[str, Fraction]
 
 PLAIN = fractions("1 -1 0 2 1/2 3 10 1/10 3/2 -2 -1/2 5 5/2 100 1/100 -10 3/5")
+EXTREME = fractions("1e4 1e-4 1e8 1e-8 1e16 1e-16")  # tried last, where the assumptions allow
 INSIDE = (Fraction(1, 10), Fraction(1, 1000), Fraction(1, 10**9))  # from an edge, relative to it
 SLOPES = [Fraction(-top, bottom) for bottom in (1, 2, 3, 5, 20) for top in (1, 2, 3, 5, 20, 7, -1)]
 WALK_STEPS = 200
@@ -88,7 +89,9 @@ class Parameters:
     def _moves(self, base: Values, name: str) -> Iterator[Values]:
         edges = self._edges(base, name)
         nearest = [value for value in edges[: len(edges) // 2] if abs(value) > INSIDE[0]]
-        options = itertools.chain(nearest, PLAIN[:5], self._zeros(base, name), edges, PLAIN)
+        options = itertools.chain(
+            nearest, PLAIN[:5], self._zeros(base, name), edges, PLAIN, EXTREME
+        )
         seen = {base[name]}
         for value in options:
             if value not in seen:

@@ -7,6 +7,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from kernproof.numeric.witness import scans
 from kernproof.numeric.witness.case import Case, Meter
 from kernproof.numeric.witness.clusters import clusters
 from kernproof.numeric.witness.descent import descent
+from kernproof.numeric.witness.magnitudes import fitted_to_domain
 from kernproof.numeric.witness.parameters import Parameters, Values
 from kernproof.numeric.witness.poles import poles
 from kernproof.numeric.witness.referee import Prover, Referee
@@ -27,6 +29,7 @@ from kernproof.numeric.witness.unknowns import Choice, choices
 MAX_SUGGESTIONS = 8
 HEAD_START = 1 / 4000  # of a budget, that a case has over one of the next rank
 SUGGESTION_BUDGET = 20_000
+PLAIN_STAGES = 2  # run before scales are fitted to the domain, so that easy claims do not pay
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,11 @@ class WitnessSearch:
         if self._claim.assumptions.unknowns:  # few of these claims need more than landmarks
             stage = replace(stage, settings=2 * stage.settings, budget=max(stage.budget, 10_000))
         self._known += itertools.islice(self._more, max(0, stage.settings - len(self._known)))
-        return self._run(stage, self._suggested + self._known[: stage.settings])
+        plainest, others = self._known[:1], self._known[1 : stage.settings]
+        fitted = self._fitted if self._done > PLAIN_STAGES else []
+        # The fitted settings take turns with the others, and come after the plainest.
+        mixed = filter(None, itertools.chain(*itertools.zip_longest(fitted, others)))
+        return self._run(stage, [*self._suggested, *plainest, *mixed])
 
     def suggest(self, counter_parameters: Iterable[Mapping[str, Fraction]]) -> Refuted | None:
         """Tries values that broke a side condition of a proof: now, and first in later stages."""
@@ -113,6 +120,18 @@ class WitnessSearch:
         stages = "; ".join(stage.looks_at for stage in STAGES[: self._done])
         return list(filter(None, [referee.pole, f"no counterexample among {scope}", stages]))
 
+    @cached_property
+    def _fitted(self) -> list[tuple[Values, Choice]]:
+        if not (self._known and self._claim.parameters):
+            return []
+        values, choice = self._known[0]
+        cases = (self._case(values, choice, size) for size in dimensions(self._claim.domain))
+        if (case := next((each for each in cases if each.fits), None)) is None:
+            return []
+        with np.errstate(all="ignore"):
+            fitted = {tuple(v.values()): v for v in fitted_to_domain(case, self._parameters)}
+        return [(each, choice) for each in fitted.values() if each != values]
+
     def _settings(self) -> Iterator[tuple[Values, Choice]]:
         rng = np.random.default_rng(self._seed)
         every_choice = list(choices(self._claim, rng))
@@ -127,7 +146,7 @@ class WitnessSearch:
                     yield values[total - j], choice
 
     def _run(self, stage: Stage, settings: list[tuple[Values, Choice]]) -> Refuted | None:
-        """The case that has had least goes next; work on a less likely one counts for more."""
+        """Runs the case that has used the least budget; a less likely one is charged more."""
         sizes = dimensions(self._claim.domain)[: stage.dimensions]
         places = itertools.product(range(len(settings)), range(len(sizes)))
         ranks = sorted(((i + 2) * (j + 2), i, j) for i, j in places)
@@ -144,13 +163,16 @@ class WitnessSearch:
                     heapq.heappush(queue, (spent, rank, i, j))
         return None
 
-    def _steps(self, stage: Stage, values: Values, choice: Choice, dimension: int) -> scans.Steps:
-        """A stage that comes again goes on where it stopped."""
+    def _case(self, values: Values, choice: Choice, dimension: int) -> Case:
         key = (dimension, choice, *values.values())
         if key not in self._cases:
             space = Space(self._claim.domain, dimension)
             self._cases[key] = Case(self._claim, space, values, choice, self._meter)
-        case = self._cases[key]
+        return self._cases[key]
+
+    def _steps(self, stage: Stage, values: Values, choice: Choice, dimension: int) -> scans.Steps:
+        """A stage that comes again goes on where it stopped."""
+        case = self._case(values, choice, dimension)
         if not case.fits:
             return iter(())
         if (stage.steps, case) not in self._begun:
