@@ -13,9 +13,11 @@ from kernproof.claim import Claim
 from kernproof.engine.outcome import Advice, Outcome, Proof, Refutation
 from kernproof.errors import InputError
 from kernproof.files.certificates import BODY_KEYS, FORMAT
-from kernproof.report import verdict_text
+from kernproof.report import headline, verdict_text
 from kernproof.report.finding import Basis, Finding, Status
 from kernproof.report.finding import Witness as Witness
+from kernproof.report.terminal import printable
+from kernproof.report.wording import as_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,6 +31,7 @@ class Verdict:
     _body: Any = None  # the proof or the witness, as the certificate holds it
     _advise: Callable[[], Iterable[Advice]] | None = None
     _hints: dict[str, tuple[Hint, ...]] = field(default_factory=dict, init=False)
+    _proved_part: Verdict | None = None  # what a refutation's headline says is valid
 
     @property
     def status(self) -> Status:
@@ -80,8 +83,10 @@ class Verdict:
             record["claim"] |= {"conditional": True} if finding.conditional else {}
         if self.status != "undecided":
             record[BODY_KEYS[self.status]] = copy.deepcopy(self._body)
-        if finding.held and self.status == "proved":
+        if finding.held and (self.status == "proved" or self._proved_part is not None):
             record["held"] = list(finding.held)
+        if self._proved_part is not None:
+            record["valid"] = self._proved_part.to_dict(hints=False)
         if finding.evidence:
             record["evidence"] = self.evidence
         if finding.notes:
@@ -151,6 +156,11 @@ def summary(verdict: Verdict) -> str:
     return verdict_text.summary(verdict._finding)
 
 
+def label(verdict: Verdict) -> str:
+    """What the verdict is about, for a list in which its status stands first."""
+    return printable(as_text(headline.label(verdict._finding)))
+
+
 def each_hint(verdict: Verdict) -> Iterator[Hint]:
     """The hints as they are found. A search that ran to its end is not run again."""
     if "found" in verdict._hints or verdict._advise is None:
@@ -172,7 +182,11 @@ def checked(
         return Verdict(Finding("proved", "checked", claim, outcome.lines), outcome.steps)
     if isinstance(outcome, Refutation):
         finding = Finding("refuted", "checked", claim, witness=_witness(outcome))
-        return Verdict(finding, outcome.witness.to_dict(), advise)
+        valid = (
+            checked(outcome.valid_if.claim, outcome.valid_if.proof) if outcome.valid_if else None
+        )
+        finding = finding if valid is None else replace(finding, valid_if=valid.claim)
+        return Verdict(finding, outcome.witness.to_dict(), advise, valid)
     return Verdict(Finding("undecided", "checked", claim, evidence=outcome.to_dict()), None, advise)
 
 
@@ -220,11 +234,15 @@ def observed(
     conditional: bool = False,
     notes: Sequence[str] = (),
     evidence: Mapping[str, Any] | None = None,
+    formula: Verdict | None = None,
+    held: Sequence[str] = (),
 ) -> Verdict:
-    """A failure that was seen by running code."""
+    """A failure that was seen by running code. `formula` is the verdict on its claim."""
+    valid = formula if formula is not None and formula.status == "proved" else None
     finding = Finding("refuted", "observed", claim, witness=witness, conditional=conditional)
-    verdict = Verdict(finding, witness.to_dict())
-    return about(verdict, subject, domain=domain, notes=notes, evidence=evidence)
+    finding = replace(finding, formula_proved=valid is not None)
+    verdict = Verdict(finding, witness.to_dict(), None, valid)
+    return about(verdict, subject, domain=domain, notes=notes, evidence=evidence, held=held)
 
 
 def undecided(
@@ -273,4 +291,4 @@ def about(
         evidence=merged,
         held=(*old.held, *held),
     )
-    return Verdict(finding, verdict._body, verdict._advise if hints else None)
+    return Verdict(finding, verdict._body, verdict._advise if hints else None, verdict._proved_part)

@@ -3,16 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from kernproof.claim import Claim
-from kernproof.engine.outcome import Advice, Outcome
+from kernproof.engine.outcome import Advice, Outcome, Refutation
 
 
 def decide(claim: Claim, seed: int) -> Iterator[Outcome]:
     from kernproof.engine import schedule
 
-    return schedule.decide(claim, seed)
+    outcome = None
+    for outcome in schedule.decide(claim, seed):
+        yield outcome
+    if isinstance(outcome, Refutation) and outcome.witness.kind == "undefined" and claim.parameters:
+        from kernproof.engine import hints
+
+        if advice := hints.where_defined(claim, outcome, seed):
+            yield replace(outcome, valid_if=advice)
 
 
 def advise(claim: Claim, outcome: Outcome, seed: int) -> Iterator[Advice]:

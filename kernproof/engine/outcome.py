@@ -31,6 +31,7 @@ class Refutation:
     value: str
     exact: bool
     cause: str
+    valid_if: Advice | None = None  # where the formula is undefined at some parameters only
 
     @staticmethod
     def of(refuted: Refuted) -> Refutation:

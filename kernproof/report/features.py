@@ -13,6 +13,7 @@ from kernproof.claim.expr import X, parameter, substitute, transform
 from kernproof.files.certificates import FORMAT
 from kernproof.report import wording
 from kernproof.report.finding import Finding
+from kernproof.report.headline import headline as verdict_headline
 from kernproof.report.terminal import printable
 from kernproof.report.wording import Piece
 
@@ -75,7 +76,7 @@ def named(table: Table, names: Sequence[str]) -> Table:
 
 
 def headline(listing: Listing) -> list[Piece]:
-    subject, _, *scope = wording.headline(Finding("proved", "checked", listing.claim))
+    subject, _, *scope = verdict_headline(Finding("proved", "checked", listing.claim))
     count = listing.count
     if listing.basis == "given":
         return ["A map with ", *_so_many(count), *scope[:2]]

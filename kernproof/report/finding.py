@@ -68,6 +68,8 @@ class Finding:
     domain: str = ""  # said in place of the claim's
     conditional: bool = False
     held: tuple[str, ...] = ()  # parameters that a proof takes at their present values
+    valid_if: Claim | None = None  # proved: the same formula, without the values that break it
+    formula_proved: bool = False  # the claim is proved, and only the code has failed
 
 
 def is_number(value: object) -> bool:

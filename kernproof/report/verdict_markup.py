@@ -11,6 +11,7 @@ from typing import Any
 from kernproof.checker.lines import Reference
 from kernproof.report import latex, mathml, wording
 from kernproof.report.finding import Finding, Witness, are_vectors, is_number
+from kernproof.report.headline import headline
 from kernproof.report.terminal import printable
 from kernproof.report.typeset import Typesetter
 from kernproof.report.wording import Piece
@@ -118,7 +119,7 @@ _LATEX = _Medium(latex.LATEX, latex.escape, "${}$".format)
 def to_html(finding: Finding, hints: Iterable[str] = ()) -> str:
     say, step = _HTML.sentence, _HTML.step
     badge = f'<strong style="color:{_COLOURS[finding.status]}">{finding.status.upper()}</strong>'
-    parts = [f"<p>{badge}&ensp;{say(wording.headline(finding))}</p>"]
+    parts = [f"<p>{badge}&ensp;{say(headline(finding))}</p>"]
     parts += [
         f"<p><em>{label}:</em> {say([what])}</p>" for label, what in wording.preamble(finding)
     ]
@@ -140,7 +141,7 @@ def to_latex(finding: Finding, standalone: bool = True) -> str:
     say, step = _LATEX.sentence, _LATEX.step
     title = "Undecided" if finding.status == "undecided" else "Proposition"
     title = "Observation" if finding.status == "refuted" and finding.basis != "checked" else title
-    parts = [rf"\noindent\textbf{{{title}.}} {say(wording.headline(finding))}."]
+    parts = [rf"\noindent\textbf{{{title}.}} {say(headline(finding))}."]
     parts += (
         [f"Its formula is {say([wording.formula(finding.claim)])}."]
         if finding.claim and finding.subject

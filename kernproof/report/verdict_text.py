@@ -7,6 +7,7 @@ from typing import Any
 
 from kernproof.report import wording
 from kernproof.report.finding import Finding, Witness
+from kernproof.report.headline import headline
 from kernproof.report.terminal import printable
 from kernproof.report.wording import as_text, show, show_entry, show_point
 
@@ -29,7 +30,7 @@ def _join(lines: Iterable[str]) -> str:
 
 
 def summary(finding: Finding) -> str:
-    return printable(f"{finding.status.upper()}  {as_text(wording.headline(finding))}")
+    return printable(f"{finding.status.upper()}  {as_text(headline(finding))}")
 
 
 def hint_line(text: str) -> str:

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
 
 from kernproof.claim import Claim, Domain, Expr
-from kernproof.claim.expr import parameter
 from kernproof.claim.numbers import write_rational
 from kernproof.report.finding import Finding, Witness, are_vectors, is_number
 
 MAX_LISTED = 8  # more points than this are described, not listed
 MAX_ENTRIES = 12  # of a point; the middle of a longer one is left out
-MAX_NAMED = 4  # parameters in a headline; a network has dozens
 MAX_WIDTH = 60  # characters of one number or one string
 
 
@@ -40,68 +38,13 @@ class Chain:
 
 Piece: TypeAlias = str | Expr | Typed | Chain | Domain
 
-_UNKNOWNS = {"kernel": "kernel", "function": "function", "map": "map", "psd": "PSD matrix"}
-
 
 def as_text(pieces: Iterable[Piece]) -> str:
     return "".join(piece.text if isinstance(piece, Typed) else str(piece) for piece in pieces)
 
 
-def headline(finding: Finding) -> list[Piece]:
-    claim = finding.claim
-    conditional = finding.conditional or (claim is not None and claim.conditional)
-    noun = "conditionally positive kernel" if conditional else "valid kernel"
-    verb = {"proved": "is", "refuted": "is not", "undecided": "may or may not be"}[finding.status]
-    subject = finding.subject or (formula(claim) if claim else "this")
-    domain = finding.domain or (claim.domain if claim else "")
-    pieces: list[Piece] = [subject, f" {verb} a {noun}", *([" on ", domain] if domain else [])]
-    if claim and finding.basis == "checked":
-        pieces += _scope(claim, refuted=finding.status == "refuted")
-    if finding.held and finding.status == "proved":
-        pieces.append(_held(finding.held))
-    return pieces
-
-
-def _held(names: Sequence[str]) -> str:
-    if len(names) == 1:
-        return f", with {names[0]} held at its present value"
-    if len(names) > MAX_NAMED:
-        names = [*names[: MAX_NAMED - 1], f"{len(names) - MAX_NAMED + 1} more parameters"]
-    return f", with {', '.join(names[:-1])} and {names[-1]} held at their present values"
-
-
 def formula(claim: Claim) -> Typed:
     return Typed(claim.text or str(claim.formula), claim.formula)
-
-
-def _scope(claim: Claim, refuted: bool) -> Iterator[Piece]:
-    assumptions, each = claim.assumptions, "" if refuted else "every "
-    parts: list[list[Piece]] = [
-        [f"{each}{_UNKNOWNS[kind]} ", parameter(name)] for name, kind in assumptions.unknowns
-    ]
-    parts += [["integer ", parameter(name)] for name in sorted(assumptions.integers)]
-    parts += [[chain] for chain in _chains(assumptions.comparisons)]
-    if not refuted:
-        free = [name for name in claim.parameters if name not in assumptions.parameters]
-        parts += [[each, parameter(name)] for name in free]
-    for index, part in enumerate(parts):
-        yield ", " if index else " for some " if refuted else " for "
-        yield from part
-
-
-def _chains(comparisons: Iterable[Expr]) -> list[Chain]:
-    chains: list[list[Expr]] = []
-    for link in comparisons:
-        last = chains[-1][-1] if chains else None
-        if last and last.args[1] == link.args[0] != link.args[1] and _same_way(last, link):
-            chains[-1].append(link)
-        else:
-            chains.append([link])
-    return [Chain(tuple(links)) for links in chains]
-
-
-def _same_way(first: Expr, second: Expr) -> bool:
-    return first.op[0] == second.op[0] and first.op[0] in "<>" and second.args[0].op != "num"
 
 
 def preamble(finding: Finding) -> Iterator[tuple[str, Piece]]:

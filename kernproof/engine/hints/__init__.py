@@ -39,6 +39,11 @@ def advise(claim: Claim, outcome: Outcome, seed: int) -> Iterator[Advice]:
             yield advice
 
 
+def where_defined(claim: Claim, refutation: Refutation, seed: int) -> Advice | None:
+    """A proof for the other values of the parameters, if some leave the formula undefined."""
+    return _attempt(conditions.where_defined, Trials(claim, refutation, seed))
+
+
 def _attempt(family: Callable[[Trials], Advice | None], trials: Trials) -> Advice | None:
     try:
         return family(trials)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import permutations
 
+from kernproof.checker.balls import float_value
 from kernproof.checker.normal import negation
 from kernproof.claim import Claim, Expr
-from kernproof.claim.expr import call, parameter, parameters, walk
+from kernproof.claim.expr import COMPARISONS, call, parameter, parameters, walk
 from kernproof.engine.hints.bounds import (
     LANDMARKS,
     Bound,
@@ -21,7 +23,7 @@ from kernproof.engine.hints.bounds import (
     simplified,
 )
 from kernproof.engine.hints.domains import on_a_smaller_domain
-from kernproof.engine.hints.trials import MODEST, QUICK, Trials
+from kernproof.engine.hints.trials import MODEST, QUICK, THOROUGH, Trials
 from kernproof.engine.outcome import Advice
 
 MAX_ROUNDS = 8  # of asking the proof search what else it needs
@@ -39,6 +41,33 @@ def on_parameters(trials: Trials) -> Advice | None:
             if claim and (proof := trials.prove(claim)):
                 return Advice("parameters", f"proved if {_spoken(conditions)}", claim, proof)
     return None
+
+
+def where_defined(trials: Trials) -> Advice | None:
+    """A short search, since the verdict waits for it: the conditions are not made weakest."""
+    if not _parameters_break_it(trials):
+        return None
+    for start in dict.fromkeys([(), _usual_signs(trials.claim)]):
+        conditions = _completed(trials, start, MODEST)
+        claim = _assuming(trials, conditions) if conditions else None
+        if claim and conditions and (proof := trials.prove(claim, MODEST)):
+            return Advice("parameters", f"proved if {_spoken(conditions)}", claim, proof)
+    return None
+
+
+def _parameters_break_it(trials: Trials) -> bool:
+    """Whether a part without x and z is undefined at the witness, or is 0 in a denominator."""
+    assert trials.refutation
+    witness, nodes = trials.refutation.witness, list(walk(trials.claim.formula))
+    divisors = [node.args[1] for node in nodes if node.op == "/"]
+    divisors += [node.args[0] for node in nodes if node.op == "^" and node.args[1].op != "num"]
+    below = {part for divisor in divisors for part in walk(divisor)}
+    for node in nodes:
+        if not node.points and node.op not in COMPARISONS and parameters(node):
+            value = float_value(node, witness.points[0], witness.points[-1], witness.parameters)
+            if value is not None and (math.isnan(value) or (value == 0 and node in below)):
+                return True
+    return False
 
 
 def on_parameters_and_domain(trials: Trials) -> Advice | None:
@@ -88,7 +117,9 @@ def _exponents(claim: Claim) -> dict[str, Expr]:
     return {name: base for base, exponent in powers for name in parameters(exponent)}
 
 
-def _completed(trials: Trials, conditions: Conditions) -> Conditions | None:
+def _completed(
+    trials: Trials, conditions: Conditions, deepest: int = THOROUGH
+) -> Conditions | None:
     """Adds what the proof search asks for, until it asks no more."""
     for _ in range(MAX_ROUNDS):
         if (claim := _assuming(trials, conditions)) is None:
@@ -97,7 +128,7 @@ def _completed(trials: Trials, conditions: Conditions) -> Conditions | None:
             return conditions
         needs = (need for depth in (QUICK, MODEST) for need in trials.needs(claim, depth))
         if (need := next(filter(partial(_is_open, claim), needs), None)) is None:
-            return conditions if trials.prove(claim) else None
+            return conditions if trials.prove(claim, deepest) else None
         conditions = (*conditions, simplified(claim, need))
     return None
 
