@@ -49,7 +49,7 @@ def many_points():
 
 def test_a_refutation_reads_as_the_manual_shows():
     assert str(refuted("(x*z + c)^2", [1, -1], [1, -1], c=-1)) == (
-        "REFUTED  (x*z + c)^2 is not a valid kernel on R\n\n"
+        "REFUTED  (x*z + c)^2 is not a valid kernel on R for c = -1\n\n"
         "  c = -1     points  1, -1     weights  1, -1\n"
         "  K = [[0, 4],\n"
         "       [4, 0]]       w'Kw = -8 < 0"

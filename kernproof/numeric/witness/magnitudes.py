@@ -22,6 +22,7 @@ MAGNITUDES = np.array(round_scales(1e-40, 1e40))  # wide enough for the square o
 FACTORS = fractions("1 3 1/3 10 1/10")  # around the value that is found
 ORDINARY = 10  # within this factor of 1, the plain values of a parameter serve
 SMALL_WEIGHT = Fraction(1, 10**6)  # all but removes a summand, and meets `> 0`
+DECAY = 1 / 8  # of the correlation across the domain; faults of geometry show at long range
 MIN_VARIATION = 1e-3  # a parameter that changes the correlations less is not a scale
 MAX_SCALES = 8  # parameters that are probed
 MAX_AXES = 8  # along which they are probed
@@ -33,7 +34,7 @@ def fitted_to_domain(case: Case, allowed: Parameters) -> Iterator[Values]:
     names = [n for n in parameters(case.formula) if n not in case.claim.assumptions.integers]
     scales: Values = {}
     for name in names[:MAX_SCALES]:
-        value = _halfway(replace(case, parameters={**case.parameters, **scales}), name, pairs)
+        value = _fitted_value(replace(case, parameters={**case.parameters, **scales}), name, pairs)
         if value is not None and not 1 / ORDINARY <= value <= ORDINARY:
             scales[name] = value
     if not scales:
@@ -42,7 +43,7 @@ def fitted_to_domain(case: Case, allowed: Parameters) -> Iterator[Values]:
     # Noise or a second summand hides the fault, unless its weight is small.
     weights = [name for name in names[:MAX_SCALES] if name not in scales]
     for kept in (*weights, None) if weights else ():
-        changes.append({**changes[1], **{name: SMALL_WEIGHT for name in weights if name != kept}})
+        changes.append({**changes[0], **{name: SMALL_WEIGHT for name in weights if name != kept}})
     for change in changes:
         if values := allowed.completed({**case.parameters, **change}):
             yield values
@@ -57,8 +58,8 @@ def _far_pairs(space: Space) -> Array:
     return np.stack([np.broadcast_to(space.middle, ends.shape), ends], axis=1)
 
 
-def _halfway(case: Case, name: str, pairs: Array) -> Fraction | None:
-    """The value at which the pairs are halfway between their most and least correlated."""
+def _fitted_value(case: Case, name: str, pairs: Array) -> Fraction | None:
+    """The value at which the pairs have lost the share DECAY of their correlation."""
     sets = np.tile(pairs, (len(MAGNITUDES), 1, 1))
     grams = case.grams(sets, {**case.floats, name: np.repeat(MAGNITUDES, len(pairs))})
     here, there, between = grams[:, 0, 0], grams[:, 1, 1], grams[:, 0, 1]
@@ -68,6 +69,6 @@ def _halfway(case: Case, name: str, pairs: Array) -> Fraction | None:
     values, change = MAGNITUDES[defined], change[defined]
     if not len(change) or np.ptp(change) < MIN_VARIATION:
         return None
-    # An oscillating kernel passes halfway many times: take the passage next to its flat end.
-    beyond = np.flatnonzero(change > change.min() + np.ptp(change) / 2)
+    # An oscillating kernel does so at many values: take the one next to its flat end.
+    beyond = np.flatnonzero(change > change.min() + np.ptp(change) * DECAY)
     return Fraction(f"{values[beyond[np.argmin(np.abs(beyond - np.argmin(change)))]]:g}")

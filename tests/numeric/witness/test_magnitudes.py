@@ -22,7 +22,7 @@ def test_the_gaussian_of_the_haversine_distance_fails_in_any_unit(radius):
     units = np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=1)
     distances = radius * np.arccos(np.clip(units @ units.T, -1, 1))
     gram = np.exp(-((distances / float(witness.parameters["l"])) ** 2) / 2)
-    assert np.linalg.eigvalsh(gram)[0] < -1e-9
+    assert np.linalg.eigvalsh(gram)[0] < -1e-6
 
 
 @pytest.mark.parametrize(
