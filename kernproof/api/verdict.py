@@ -234,15 +234,17 @@ def observed(
     conditional: bool = False,
     notes: Sequence[str] = (),
     evidence: Mapping[str, Any] | None = None,
-    formula: Verdict | None = None,
-    held: Sequence[str] = (),
 ) -> Verdict:
-    """A failure that was seen by running code. `formula` is the verdict on its claim."""
-    valid = formula if formula is not None and formula.status == "proved" else None
+    """A failure that was seen by running code."""
     finding = Finding("refuted", "observed", claim, witness=witness, conditional=conditional)
-    finding = replace(finding, formula_proved=valid is not None)
-    verdict = Verdict(finding, witness.to_dict(), None, valid)
-    return about(verdict, subject, domain=domain, notes=notes, evidence=evidence, held=held)
+    verdict = Verdict(finding, witness.to_dict())
+    return about(verdict, subject, domain=domain, notes=notes, evidence=evidence)
+
+
+def despite_proof(failed: Verdict, claim: Claim, proof: Proof, held: Sequence[str]) -> Verdict:
+    """A failure of code whose formula is proved, with the parameters `held` at their values."""
+    finding = replace(failed._finding, formula_proved=True, held=tuple(held))
+    return Verdict(finding, failed._body, None, checked(claim, proof))
 
 
 def undecided(

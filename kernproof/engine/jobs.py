@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from kernproof.claim import Claim
-from kernproof.engine.outcome import Advice, Outcome, Refutation
+from kernproof.engine.outcome import Advice, Outcome, Proof, Refutation
 
 
 def decide(claim: Claim, seed: int) -> Iterator[Outcome]:
@@ -21,6 +21,12 @@ def decide(claim: Claim, seed: int) -> Iterator[Outcome]:
 
         if advice := hints.where_defined(claim, outcome, seed):
             yield replace(outcome, valid_if=advice)
+
+
+def prove(claim: Claim) -> Proof | None:
+    from kernproof.engine import schedule
+
+    return schedule.prove(claim)
 
 
 def advise(claim: Claim, outcome: Outcome, seed: int) -> Iterator[Advice]:

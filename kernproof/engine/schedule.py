@@ -38,6 +38,13 @@ def decide(claim: Claim, seed: int) -> Iterator[Outcome]:
         yield inquiry.doubt()
 
 
+def prove(claim: Claim) -> Proof | None:
+    """The proof search alone, where a counterexample would add nothing."""
+    inquiry = Inquiry(claim, seed=0)
+    stages = (partial(inquiry.prove, effort) for effort in (QUICK_EFFORT, DEFAULT_EFFORT))
+    return next((found for found in map(inquiry.run, stages) if isinstance(found, Proof)), None)
+
+
 class Inquiry:
     """Both searches on one claim, and what they have learnt so far."""
 

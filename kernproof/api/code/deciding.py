@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from kernproof.api.code.inquiry import FIRST_LOOK, FOR_FORMULA, Clock, Inquiry
+from kernproof.api.code.inquiry import FIRST_LOOK, FOR_FORMULA, FOR_KNOWN_FAILURE, Clock, Inquiry
 from kernproof.api.code.request import Request
 from kernproof.api.code.subject import prepare, short_name
 from kernproof.api.formula import check_formula
-from kernproof.api.verdict import Verdict, about
+from kernproof.api.verdict import Verdict, about, despite_proof
+from kernproof.engine import jobs, worker
 from kernproof.errors import InputError
 from kernproof.kernels.base import Kernel
 from kernproof.kernels.statement import Statement
@@ -23,7 +26,24 @@ def check_code(kernel: Any, request: Request) -> Verdict:
 
 
 def _run(kernel: Any, request: Request, clock: Clock) -> Verdict:
-    return Inquiry(prepare(kernel, request), request, clock, kernel).verdict()
+    prepared = prepare(kernel, request)
+    verdict = Inquiry(prepared, request, clock, kernel).verdict()
+    return (
+        _with_proof(verdict, prepared.adapted.learnable_held, clock) if request.prove else verdict
+    )
+
+
+def _with_proof(verdict: Verdict, held: Sequence[str], clock: Clock) -> Verdict:
+    """Where only the code was seen to fail, a proof of its formula tells the user what to mend."""
+    claim, witness = verdict.claim, verdict.witness
+    if verdict.basis != "observed" or claim is None or witness is None:
+        return verdict
+    if held and witness.kind in ("negative", "asymmetric"):
+        return verdict  # the formula may well fail too, at other values of what was held
+    with suppress(worker.GaveUpError):
+        if proof := worker.run(jobs.prove, claim, timeout=clock.share(FOR_KNOWN_FAILURE)):
+            return despite_proof(verdict, claim, proof, held)
+    return verdict
 
 
 def _check_object(kernel: Kernel, request: Request, clock: Clock) -> Verdict:
