@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -56,6 +57,7 @@ class Subject:
     thresholds: Sequence[float] = ()
     conditional: bool = False
     formula: Callable[[Values, Floats], Floats] | None = None  # the Gram matrix that it should give
+    is_excused: Callable[[Failure], bool] = lambda _: False
     # Values for what the formula holds fixed, such as the weights of a network.
     variations: Callable[[np.random.Generator], Iterable[Values]] = lambda _: ()
 
@@ -287,9 +289,12 @@ class Campaign:
     def _keep(self, found: Failure | None, space: Space | None, values: Values) -> None:
         if found is None or (self.failure and len(found.points) >= len(self.failure.points)):
             return
-        found = shrink(found, space, self.subject.objects, self.meter)
-        self.failure = replace(
-            found, parameters=values, dimension=space.dimension if space else None
+        setting = partial(replace, parameters=values, dimension=space.dimension if space else None)
+        if self.subject.is_excused(setting(found)):
+            return
+        shrunk = shrink(found, space, self.subject.objects, self.meter)
+        self.failure = found = setting(
+            found if self.subject.is_excused(setting(shrunk)) else shrunk
         )
         if found.kind != "negative" or len(found.points) <= SMALL_WITNESS:
             raise _SettledError

@@ -65,7 +65,7 @@ class Gauge:
         value, rows = measure(points), coordinates(points)
         if not value > least or rows is None or (self.space and self.space.is_discrete):
             return value > least and not (rows is None and holds_huge_integers(points))
-        reach, gap = np.abs(rows).max(), np.float64(_least_gap(rows))
+        reach, gap = np.abs(rows).max(), np.float64(least_gap(rows))
         # What code may lose here: in a squared distance or a formula near 0/0, and in a root.
         lost = self.epsilon * (max(reach, self.length) / gap) ** 2 + (self.blur / gap) ** 2
         sizes = np.abs(rows).max(axis=1)
@@ -145,7 +145,7 @@ def like(points: Points, rows: Floats) -> Points:
     return result
 
 
-def _least_gap(rows: Floats) -> float:
+def least_gap(rows: Floats) -> float:
     rows = np.unique(rows, axis=0)
     gaps = [
         np.abs(rows[index + 1 :] - row).max(axis=1).min() for index, row in enumerate(rows[:-1])

@@ -83,10 +83,14 @@ def recognise(value: float, precision: float = DOUBLE) -> Expr:
     return decimal(value)
 
 
+def has_rounded_constant(formula: Expr) -> bool:
+    return any(node.op == "num" and _digits(node.data) > PLAIN_DIGITS for node in walk(formula))
+
+
 def has_delicate_constant(formula: Expr) -> bool:
     """Whether a fault too fine for floats to see could be the work of a rounded constant."""
     values = (node.data for node in walk(formula) if node.op == "num")
-    return any(0 < value <= GUARD or _digits(value) > PLAIN_DIGITS for value in values)
+    return any(0 < value <= GUARD for value in values) or has_rounded_constant(formula)
 
 
 def _digits(value: Fraction) -> int:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from kernproof.api.code import notes as code_notes
+from kernproof.api.code.guarding import Guarded, agrees, guarded
 from kernproof.api.code.obligations import all_hold
 from kernproof.api.code.reproduction import reproduction
 from kernproof.api.code.request import Request
@@ -30,7 +31,6 @@ from kernproof.fuzzing.spelling import is_opaque, spelled
 from kernproof.kernels.base import Kernel
 from kernproof.numeric import evaluate
 from kernproof.numeric.witness.space import Space
-from kernproof.tracing.constants import has_delicate_constant
 from kernproof.tracing.ranges import exactly
 from kernproof.tracing.session import UntraceableError
 from kernproof.tracing.trace import Trace, trace
@@ -38,6 +38,7 @@ from kernproof.tracing.trace import Trace, trace
 FIRST_LOOK = 0.15  # of the effort: enough to compare code with its formula on each kind of set
 # Shares of the time that is left. The fuzzer needs the rest if the formula stays undecided.
 FOR_FIRST_LOOK, FOR_FORMULA, FOR_KNOWN_FAILURE = 0.4, 0.75, 0.3
+FOR_GUARD = 0.1
 
 
 class Clock:
@@ -57,6 +58,7 @@ class Inquiry:
         self._prepared, self._request, self._clock = prepared, request, clock
         self._notes = code_notes.on_parameters(prepared, request)
         self._trace: Trace | None = None
+        self._guarded: Guarded | None = None
         self._claim = kernel if isinstance(kernel, Claim) else None
         self._reason = (
             "no proof was sought" if not request.prove else "it states no formula that is proved"
@@ -67,7 +69,8 @@ class Inquiry:
             except UntraceableError as error:
                 self._reason = f"not traced: {error}" if request.prove else self._reason
         formula = self._formula_values if self._trace else None
-        self._campaign = Campaign(replace(prepared.subject, formula=formula), int(request.seed))
+        subject = replace(prepared.subject, formula=formula, is_excused=self._is_guards_fault)
+        self._campaign = Campaign(subject, int(request.seed))
 
     def verdict(self) -> Verdict:
         campaign, effort = self._campaign, self._request.effort
@@ -115,17 +118,26 @@ class Inquiry:
         except InputError as error:
             raise UntraceableError(f"its formula is beyond the limits ({error.message})") from None
         self._notes += code_notes.on_trace(found)
-        return found, replace(claim, typed=claim.text, domain_inferred=self._request.domain is None)
+        claim = replace(claim, typed=claim.text, domain_inferred=self._request.domain is None)
+        self._guarded = guarded(claim, found, prepared, self._clock.share(FOR_GUARD))
+        self._notes += self._guarded.notes()
+        return found, self._guarded.meant
 
     def _parameters(self, values: Mapping[str, Any], dimension: int) -> dict[str, Any]:
         name = self._trace and self._trace.dimension
         return {**values, name: dimension} if name else dict(values)
 
     def _formula_values(self, values: Mapping[str, Any], points: Floats) -> Floats:
-        assert self._claim
-        return evaluate.gram(
-            self._claim.formula, points, None, self._parameters(values, points.shape[1])
-        )
+        """With its guards, so that their effect is no difference from the code."""
+        assert self._guarded
+        values = self._parameters(values, points.shape[1])
+        return evaluate.gram(self._guarded.written.formula, points, None, values)
+
+    def _is_guards_fault(self, failure: Failure) -> bool:
+        if self._guarded is None or self._prepared.subject.is_varied(failure.parameters):
+            return False
+        values = self._parameters(failure.parameters, len(failure.points[0]))
+        return self._guarded.causes(failure, values)
 
     def _on_formula(self) -> Verdict | None:
         """The verdict on the formula, where it carries over to the code."""
@@ -142,6 +154,8 @@ class Inquiry:
         ):
             own = self._confirmed(failure)
             return carried if own is None else own
+        if witness and carried is None and not failure:
+            stated = self._with_guards_if_proved(stated)
         if stated.status != "proved":
             return carried if witness else stated
         if not campaign.finished:
@@ -155,6 +169,19 @@ class Inquiry:
         else:
             return self._about(stated)
         return None
+
+    def _with_guards_if_proved(self, without: Verdict) -> Verdict:
+        """1/(r + 1e-9) is valid as it stands, though 1/r is undefined at r = 0."""
+        assert self._guarded
+        if not self._guarded.guards:
+            return without
+        written, timeout = self._guarded.written, self._clock.share(FOR_KNOWN_FAILURE)
+        stated = check_claim(written, timeout=timeout, seed=self._request.seed)
+        if stated.status != "proved":
+            return without
+        self._notes = [note for note in self._notes if note not in self._guarded.notes()]
+        self._claim, self._guarded = written, Guarded(written, written)
+        return stated
 
     def _confirmed(self, failure: Failure) -> Verdict | None:
         """The fuzzer's own failure, if the checker finds it in the formula too."""
@@ -178,12 +205,13 @@ class Inquiry:
         return self._about(stated, notes, {"reproduce": reproduction(self._prepared, shown)})
 
     def _obligations_hold(self) -> bool:
-        assert self._claim and self._trace
+        assert self._claim and self._trace and self._guarded
         if not self._trace.obligations:
             return True
         with suppress(worker.GaveUpError):
             timeout = self._clock.share(FOR_FORMULA)
-            return bool(worker.run(all_hold, self._claim, self._trace.obligations, timeout=timeout))
+            ways = filter(None, (self._guarded.obligations, self._trace.obligations))
+            return any(worker.run(all_hold, self._claim, each, timeout=timeout) for each in ways)
         return False
 
     def _is_formulas_fault(self, failure: Failure) -> bool:
@@ -197,15 +225,20 @@ class Inquiry:
 
     def _carried_over(self, stated: Verdict, witness: Witness) -> Verdict | None:
         """A fault of the formula is the code's if the code shows it, or floats cannot hide it."""
-        assert self._claim and self._trace
+        assert self._claim and self._trace and self._guarded
         shown = self._replayed(witness)
+        if shown and self._is_guards_fault(shown):
+            shown = None
+        if shown is None and witness.kind == "undefined" and self._guarded.guards:
+            self._reason = self._guarded.effect_at(witness, self._values_at(witness))
+            return None
         if shown is None:
-            delicate = has_delicate_constant(self._claim.formula)
             if (
                 self._campaign.failure
-                or delicate
+                or self._guarded.is_delicate
                 or self._trace.dimension
                 or witness.kind == "undefined"
+                or not self._agrees_at(witness)
             ):
                 self._reason = (
                     "its formula fails only where the code does not, or by less than rounding"
@@ -216,6 +249,23 @@ class Inquiry:
             )
         return self._refuted(stated, shown)
 
+    def _values_at(self, witness: Witness) -> dict[str, Any]:
+        values = dict(self._prepared.subject.first)
+        for each in self._prepared.adapted.ranges:
+            value = witness.parameters.get(each.name, values[each.name])
+            values[each.name] = int(value) if each.line.integer else float(value)
+        return values
+
+    def _agrees_at(self, witness: Witness) -> bool:
+        """Whether the code gives the formula's exact values there, to within its rounding."""
+        assert self._claim
+        with suppress(OutOfTimeError, OverflowError), np.errstate(all="ignore"):
+            points = list(np.array(witness.points, dtype=float))
+            space, values = Space(self._claim.domain, len(points[0])), self._values_at(witness)
+            inspector = self._campaign.inspector(space, values)
+            return agrees(inspector, self._claim.formula, witness, values)
+        return False
+
     def _replayed(self, witness: Witness) -> Failure | None:
         conventions, domain = self._prepared.subject.conventions, self._prepared.domain
         assert domain
@@ -223,10 +273,7 @@ class Inquiry:
             points = list(np.array(witness.points, dtype=float))
             space = Space(domain, len(points[0]))
             conventions.setdefault(space, [*conventions.values()][-1])
-            values = dict(self._prepared.subject.first)
-            for each in self._prepared.adapted.ranges:
-                value = witness.parameters.get(each.name, values[each.name])
-                values[each.name] = int(value) if each.line.integer else float(value)
+            values = self._values_at(witness)
             self._campaign.meter.deadline = self._clock.deadline
             inspector = self._campaign.inspector(space, values)
             weights = [float(weight) for weight in witness.weights]
@@ -235,7 +282,7 @@ class Inquiry:
                 shown = np.array(weights) @ gram @ weights < 0
                 least = inspector.gauge.floor * len(points)
                 shown = shown and inspector.negativity(gram) > least
-                if shown and self._claim and has_delicate_constant(self._claim.formula):
+                if shown and self._guarded and self._guarded.is_delicate:
                     shown = inspector.is_negative(points)
                 found = Failure("negative", "form", points, gram, weights) if shown else None
             else:
