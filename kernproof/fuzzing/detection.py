@@ -102,8 +102,11 @@ def for_domain(code: Code, domain: Domain) -> dict[Space, Convention]:
     return dict(reversed(found.items()))
 
 
-def default_domain(code: Code, stated: Sequence[int]) -> Domain:
-    """The first stated dimension that the code takes; else R^n, or the least that it takes."""
+def default_domain(code: Code, stated: Sequence[int], lengths: Sequence[int]) -> Domain:
+    """The first stated dimension that the code takes; else R^n, or the least that it takes.
+
+    Points of length 1 broadcast against any vector, so the `lengths` of its own come before 1.
+    """
 
     def misfit(dimension: int) -> MisfitError | None:
         try:
@@ -117,7 +120,10 @@ def default_domain(code: Code, stated: Sequence[int]) -> Domain:
             return Domain.box(size=dimension)
     if not any(map(misfit, FREE_DIMENSIONS)):
         return Domain.box(size=None)
-    for dimension in range(1, MAX_GUESSED_DIMENSION + 1):
+    if not misfit(1):
+        exact = (length for length in lengths if not misfit(length) and misfit(length + 1))
+        return Domain.box(size=next(exact, 1))
+    for dimension in [*range(2, MAX_GUESSED_DIMENSION + 1), *lengths]:
         if not misfit(dimension):
             return Domain.box(size=dimension)
     advice = 'give a domain such as "R^100", or for other points a strategy: fuzz(k, points=...)'

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -50,3 +51,11 @@ class Adapted:
     dimensions: tuple[int, ...] = ()  # that it or its parts state: the first to fit is the default
     # For the fuzzer alone: values for some of `learnable_held`, or for TRAINING, without end.
     variations: Callable[[np.random.Generator], Iterable[Mapping[str, Any]]] = lambda _: ()
+
+    def vector_lengths(self) -> list[int]:
+        """Of its parameters. One of them may be the dimension, as with several length scales."""
+        ranging = Counter(each.key for each in self.ranges).values()
+        shapes = (getattr(value, "shape", ()) for value in self.held.values())
+        held = [shape[-1] for shape in shapes if shape]
+        held += [len(value) for value in self.held.values() if isinstance(value, list | tuple)]
+        return [length for length in dict.fromkeys([*ranging, *held]) if length > 1]

@@ -25,6 +25,7 @@ from kernproof.tracing.modules import Refitted, is_layer, modes_of, private_copy
 from kernproof.tracing.ranges import Range, ranges_of
 
 MAX_ENTRIES = 32  # of one parameter that ranges; a formula in more is too long to decide
+STEP_POINTS = 4  # of the call in training mode that renews a cache; its result is not used
 
 _BLOCK = "kernel(torch.cat([{0}, {1}])).to_dense().detach()[: len({0}), len({0}) :]"
 _QUIET = threading.RLock()  # the filter of warnings is shared between threads
@@ -138,7 +139,7 @@ def _run(kernel: Refitted, *batches: Any, diag: bool = False) -> Any:
 
 def _step(module: Any, X: Any) -> None:
     with _QUIET, warnings.catch_warnings(action="ignore"):
-        module(X).to_dense()
+        module(X[:STEP_POINTS]).to_dense()
 
 
 def _name(kernel: Any) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -57,7 +57,25 @@ def adapt_tinygp(kernel: Any, parameters: Mapping[str, Any], assumed: Iterable[s
     def source(values: Mapping[str, Any]) -> Source:
         return plain.source(values)._replace(diagonal="kernel({})")
 
-    return replace(plain, paths=paths, source=source, formula=formula, style="matrix")
+    return replace(
+        plain,
+        paths=paths,
+        source=source,
+        formula=formula,
+        style="matrix",
+        dimensions=tuple(_stated_dimensions(kernel)),
+    )
+
+
+def _stated_dimensions(kernel: Any) -> Iterator[int]:
+    """By the scales of a linear transform, in it or in a term or factor."""
+    transforms = sys.modules["tinygp.transforms"]
+    if isinstance(kernel, transforms.Linear | transforms.Cholesky):
+        scales = kernel.scale if isinstance(kernel, transforms.Linear) else kernel.factor
+        yield from np.shape(scales)[-1:] or _stated_dimensions(kernel.kernel)
+    for name in ("kernel1", "kernel2"):
+        if hasattr(kernel, name):
+            yield from _stated_dimensions(getattr(kernel, name))
 
 
 def _blocks(X: Any) -> list[Any]:

@@ -53,16 +53,17 @@ class Weight:
         return (self.constraint.inverse_transform(tensor) if self.constraint else tensor).detach()
 
     def negated(self) -> NDArray[Any]:
-        return self._inside(-self.present)
+        return self._inside(0 - self.present)  # unlike a sign, this makes no -0.0
 
     def drawn(self, generator: np.random.Generator) -> NDArray[Any]:
         """Noise about its present value, about the opposite, about zero, or about a constant."""
         present = self.present.astype(float)
-        size = float(np.sqrt(np.mean(present**2))) or 1.0
+        size = float(np.sqrt(np.mean(np.nan_to_num(present, posinf=0, neginf=0) ** 2))) or 1.0
         spread = size * generator.choice(SPREADS)
         centres = (present, -present, 0, 2 * size * generator.standard_normal())
         values = generator.normal(centres[generator.integers(len(centres))], spread, present.shape)
-        return self._inside(np.round(values, DIGITS - math.floor(math.log10(spread))))
+        short = np.round(values, DIGITS - math.floor(math.log10(spread)))
+        return self._inside(np.where(short == 0, values, short))  # fitting never lands on 0
 
     def _inside(self, values: NDArray[Any]) -> NDArray[Any]:
         low, high = self._bounds()

@@ -59,8 +59,9 @@ class Refitted:
         if not self._is_current:
             self._is_current = True
             self.module.train()
-            for layer in filter(is_layer, self.module.modules()):
-                layer.training = False  # no dropout in a cache, and no new running statistics
+            for part in [*self.module.modules()][1:]:
+                if is_layer(part) or not [*part.parameters()]:
+                    part.training = False  # no dropout in a cache, and no new running statistics
             with suppress(Exception):  # the call that follows reports a failure that matters
                 step()
             self.module.train(self._modes[""])

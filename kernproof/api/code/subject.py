@@ -135,7 +135,7 @@ def prepare(kernel: Any, request: Request) -> Prepared:
     )
     if request.points is None:
         domain = (
-            detection.default_domain(code, adapted.dimensions)
+            detection.default_domain(code, adapted.dimensions, adapted.vector_lengths())
             if request.domain is None
             else parse_domain(request.domain)
         )
