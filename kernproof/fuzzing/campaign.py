@@ -100,7 +100,7 @@ class Campaign:
                 self._vary_parameters(round(SETTINGS * max(effort, 0.5)))
                 if not self.failure:
                     self._vary_batches()
-                self._vary_held(round(SETTINGS * max(effort, 0.5)))
+                self._vary_held(round(2 * SETTINGS * max(effort, 0.5)))
                 if steered:
                     self._steer(round(STEERED * effort), calls)
                     self._try_lattices(effort)
@@ -183,12 +183,15 @@ class Campaign:
                 self._inspect(name, points, space, values, thorough=False)
 
     def _vary_held(self, count: int) -> None:
+        """Batches are not compared: in training mode, a layer may well normalise by its batch."""
         spaces = list(self.subject.conventions)[::-1]
         variations = () if self.failure else self.subject.variations(self._generator)
         for index, varied in enumerate(islice(variations, count)):
             values, space = {**self.subject.first, **varied}, spaces[index % len(spaces)]
-            for place, (name, points) in enumerate(islice(self._sets(space, values), 2)):
-                self._inspect(name, points, space, values, thorough=not place)
+            for _, points in islice(self._sets(space, values), 2):
+                self._inspect("varied weights", points, space, values, thorough=False)
+            found = consistency.find_random(self.inspector(space, values), self._plain(space))
+            self._keep(found, space, values)
 
     def _vary_batches(self) -> None:
         if self._convention.style == "pairwise":

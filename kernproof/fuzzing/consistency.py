@@ -179,3 +179,7 @@ def _compare(
     again = partial(_compare, inspector, comparison)
     kind = "undefined" if np.isnan(run.values[place]) and not run.error else "inconsistent"
     return Failure(kind, comparison.name, points, runner.gram(points), (), detail, again=again)
+
+
+def find_random(inspector: Inspector, points: Points) -> Failure | None:
+    return _compare(inspector, _AGAIN, points)

@@ -92,8 +92,11 @@ def test_statistics_of_the_batch_in_training_mode_refute_nothing(layer):
         (kernels.ScaleKernel(kernels.MaternKernel(ard_num_dims=3)) + kernels.RBFKernel(), "R^3"),
         (kernels.RBFKernel(ard_num_dims=2, active_dims=[0, 3]), "R^4"),
         (ConstantKernel() * RBF(np.ones(100)), "R^100"),
-        (lambda x, z, widths=(1, 2, 3): np.exp(-np.sum(np.abs(x - z) / widths)), "R^3"),
-        (lambda x, z, widths=(1, 2, 3): sum(np.exp(-np.abs(x - z).sum() / w) for w in widths), "R^n"),
+        (lambda x, z, widths=(1, 2, 3): np.exp(-np.sum(np.abs(x - z) / np.array(widths))), "R^3"),
+        (
+            lambda x, z, widths=(1, 2, 3): sum(np.exp(-abs(x - z).sum() / w) for w in widths),
+            "R^n",
+        ),
     ],
 )
 def test_the_stated_dimension_is_the_default_domain(kernel, domain):

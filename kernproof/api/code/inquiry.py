@@ -309,6 +309,8 @@ class Inquiry:
         return {"domain": self._prepared.where, "claim": self._claim, "conditional": conditional}
 
     def _observed(self, failure: Failure) -> Verdict:
+        if self._prepared.subject.is_varied(failure.parameters):
+            self._claim = None  # it was read at other weights, or in another mode
         detail = failure.detail
         if failure.kind == "undefined":
             at_fault = self._claim is not None and self._is_formulas_fault(failure)
