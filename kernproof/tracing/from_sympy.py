@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import reduce
@@ -10,40 +10,33 @@ from typing import Any
 
 import sympy
 
-from kernproof.claim.expr import PI, E, Expr, X, Z, add, call, multiply, number, parameter
+from kernproof.claim.expr import PI, E, Expr, X, Z, add, call, multiply, number
 from kernproof.claim.functions import ARITY, SYNONYMS
 from kernproof.errors import InputError
 from kernproof.tracing.constants import decimal, has_delicate_constant, recognise
-from kernproof.tracing.ranges import RESERVED
-
-_ENTRY = re.compile(r"([xyz])_?\{?([0-9]+)\}?")
-_SIGNS = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<="}
-_LINES = {">": "(0,inf)", "<": "(-inf,0)", ">=": "[0,inf)", "<=": "(-inf,0]", None: "R"}
+from kernproof.tracing.sympy_symbols import assign_roles, require_real
 
 
 @dataclass
 class Reading:
     formula: Expr = X
-    assumptions: dict[str, None] = field(default_factory=dict)
+    scalars: dict[Any, Expr] = field(default_factory=dict)  # how each scalar symbol was read
     readings: dict[str, str] = field(default_factory=dict)
-    lines: set[str] = field(default_factory=set)  # what the symbols of the points range over
-    dimension: int | None = None
+    lengths: set[Any] = field(default_factory=set)  # of the points that are matrix symbols
 
 
-def read_sympy(expression: Any) -> Reading:
-    """The points are x and z (or y); x0, x1, ... or x[0], x[1], ... are their entries."""
-    points = {"x": X, "z": Z}
-    if isinstance(expression, sympy.Lambda):
-        if len(expression.variables) != 2:
-            raise InputError("a SymPy Lambda for a kernel takes two points")
-        points = dict(zip(map(str, expression.variables), (X, Z), strict=True))
-        expression = expression.expr
-    elif not any(re.match(r"z(?![a-zA-Z])", str(each)) for each in expression.free_symbols):
-        points = {"x": X, "y": Z}
+def read_sympy(kernel: Any, assumed: Collection[str] = ()) -> Reading:
+    """The points are x and z (or y, or x'); x0, x1, ... or x[0], x[1], ... are their entries."""
+    expression = kernel.expr if isinstance(kernel, sympy.Lambda) else kernel
+    if isinstance(expression, sympy.MatrixExpr) and expression.shape != (1, 1):
+        raise InputError(f"{expression} has the shape {expression.shape}, and is not one number")
     if isinstance(expression, sympy.MatrixBase) and expression.shape == (1, 1):
         expression = expression[0, 0]
-    names = [_ENTRY.fullmatch(str(each)) for each in expression.free_symbols]
-    reader = _Reader(points, min((int(name[2]) for name in names if name), default=0) > 0)
+    return read_with_roles(expression, assign_roles(kernel, assumed))
+
+
+def read_with_roles(expression: Any, roles: Mapping[Any, Expr]) -> Reading:
+    reader = _Reader(roles)
     reader.reading.formula = reader.read(expression)
     return reader.reading
 
@@ -55,18 +48,19 @@ def has_rounded_float(expression: Any) -> bool:
 
 
 class _Reader:
-    def __init__(self, points: dict[str, Expr], counts_from_one: bool) -> None:
-        self._points, self._first = points, int(counts_from_one)
+    def __init__(self, roles: Mapping[Any, Expr]) -> None:
+        self._roles = roles
         self.reading = Reading()
 
     def read(self, node: Any) -> Expr:
         if isinstance(node, sympy.Symbol):
-            return self._symbol(node)
-        if isinstance(node, sympy.MatrixSymbol) and node.name in self._points:
-            self.reading.dimension = int(max(node.shape)) if node.rows.is_Integer else None
-            return self._points[node.name]
-        if isinstance(node, sympy.Indexed) and str(node.base) in self._points:
-            return self._points[str(node.base)].entry(self._whole(*node.indices))
+            return self._scalar(node, self._roles[node])
+        if isinstance(node, sympy.MatrixSymbol) and self._is_point(node) and 1 in node.shape:
+            self.reading.lengths.add(node.rows * node.cols)
+            return self._roles[node]
+        if isinstance(node, sympy.Indexed) and self._is_point(node.base.label):
+            entry = self._roles[node.base.label].entry(self._whole(*node.indices))
+            return self._scalar(node, entry)
         if isinstance(node, sympy.matrices.expressions.matexpr.MatrixElement):
             vector = self.read(node.parent)
             return (
@@ -162,17 +156,10 @@ class _Reader:
             )
         return int(indices[0])
 
-    def _symbol(self, symbol: Any) -> Expr:
-        sign = next((sign for name, sign in _SIGNS.items() if getattr(symbol, f"is_{name}")), None)
-        entry = _ENTRY.fullmatch(symbol.name)
-        if symbol.name in self._points or (entry and entry[1] in self._points):
-            whole = {">": "N+", ">=": "N"}.get(str(sign), "Z")
-            self.reading.lines.add(whole if symbol.is_integer else _LINES[sign])
-            if symbol.name in self._points or not entry:
-                self.reading.dimension = 1
-                return self._points[symbol.name]
-            return self._points[entry[1]].entry(int(entry[2]) - self._first)
-        name = re.sub(r"\W", "", symbol.name) + "_" * (symbol.name in RESERVED)
-        texts = [f"{name} {sign} 0"] * bool(sign) + [f"integer({name})"] * bool(symbol.is_integer)
-        self.reading.assumptions.update(dict.fromkeys(texts))
-        return parameter(name)
+    def _is_point(self, symbol: Any) -> bool:
+        return self._roles.get(symbol) in (X, Z)
+
+    def _scalar(self, symbol: Any, role: Expr) -> Expr:
+        require_real(symbol)
+        self.reading.scalars[symbol] = role
+        return role

@@ -13,9 +13,10 @@ from kernproof.api.formula import DEFAULT_TIMEOUT, check_claim, require_settings
 from kernproof.api.verdict import Verdict
 from kernproof.checker.entries import Entries
 from kernproof.checker.features import Table
-from kernproof.claim import Assumptions, Claim, Expr, parse_expression
+from kernproof.claim import Assumptions, Claim, Expr
 from kernproof.claim.domain import Domain, parse_domain
 from kernproof.claim.expr import X, number, parameter, parameters, substitute, transform, walk
+from kernproof.claim.parser import CONSTANTS, POINTS
 from kernproof.claim.shapes import ShapeError, Shapes
 from kernproof.engine import worker
 from kernproof.errors import InputError
@@ -165,18 +166,16 @@ def _read_feature(item: Any, names: Sequence[str], assumptions: Assumptions) -> 
 
 def _from_sympy(item: Any) -> Expr:
     """Its symbols stay names, as they would in text."""
-    import sympy
+    from kernproof.tracing.from_sympy import read_with_roles
 
-    from kernproof.tracing.from_sympy import read_sympy
-
-    symbols = sorted(item.free_symbols, key=str)
-    stand_ins = {symbol: sympy.Symbol(f"p{i}") for i, symbol in enumerate(symbols)}
-    names = {parameter(str(p)): _named(str(symbol)) for symbol, p in stand_ins.items()}
-    return substitute(read_sympy(item.xreplace(stand_ins)).formula, names)
-
-
-def _named(name: str) -> Expr:
-    return parse_expression(name) if name in ("x", "z") else parameter(name)
+    roles = {
+        symbol: POINTS.get(str(symbol)) or parameter(str(symbol)) for symbol in item.free_symbols
+    }
+    for name in sorted(CONSTANTS.keys() & map(str, roles)):
+        raise InputError(f"{name} is a constant: give the symbol another name")
+    if len(set(roles.values())) < len(roles):
+        raise InputError(f"two different symbols of {item} have one name")
+    return read_with_roles(item, roles).formula
 
 
 def _widest(features: list[Expr], names: Sequence[str]) -> Domain:
