@@ -17,6 +17,7 @@ _ALSO_PARAMETERS = {"gamma", "delta", "γ", "δ", "power", "minimum", "maximum",
 _FUNCTIONS = {name.lower() for name in ARITY | SYNONYMS | ABBREVIATIONS} - _ALSO_PARAMETERS
 _PRINTED_WITHOUT_BRACKETS = re.compile("(?:sin|cos|tan)h?|exp|log|ln|sqrt")
 _SUBSCRIPT = "(?:_?[0-9]+|_[a-z]|[ij])"
+_SHARED_SUBSCRIPT = r"[a-z]|_\w+"  # on one point alone these are plain names, such as x_max
 _TRANSPOSE_MARKS = ("T", "t")
 
 
@@ -56,12 +57,14 @@ def _refuse_function_names(typed: TypedFormula) -> None:
 
 
 def _refuse_transposes(typed: TypedFormula) -> None:
-    """`x^T*z` is an inner product, but `x^T*z^T` and `x^T + z^T` are powers."""
+    """`x^T*z` and `x^T*x*z^T*z` are inner products, but `x^T*z^T` and `x^T + z^T` are powers."""
     if typed.undeclared.keys().isdisjoint(_TRANSPOSE_MARKS):
         return
     for factors in _products(typed.expr):
         for factor in factors if len(factors) > 1 else ():
-            if _looks_transposed(factor, typed) and at(factor, Z, X) not in factors:
+            if not _looks_transposed(factor, typed):
+                continue
+            if at(factor, Z, X) not in factors or factor.args[0] in factors:
                 mark = factor.args[1].data
                 message = f"{mark} looks like a transpose, and would be an exponent here"
                 raise typed.error(mark, message, "write dot(x,z), or x @ B @ z with a matrix")
@@ -141,6 +144,13 @@ def _coefficient_and_points(name: str, points: set[str], typed: TypedFormula) ->
 
 def refuse_subscripted_points(typed: TypedFormula) -> None:
     """`x1` is a parameter beside a bare `x`, as a centre is, unless `z` has a subscript too."""
+    first, second = typed.points
+    for name in typed.undeclared:
+        ending = name.removeprefix(first)
+        is_pair = ending != name and second + ending in typed.undeclared
+        if is_pair and re.fullmatch(_SHARED_SUBSCRIPT, ending):
+            message = f"{name} looks like an entry of {first}, and would be a parameter here"
+            raise typed.error(name, message, f"write {first}[0], {first}[1], ... for the entries")
     subscripted = {
         point: name
         for name in reversed(typed.undeclared)
