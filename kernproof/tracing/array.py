@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernproof.claim.expr import Expr, parameter
-from kernproof.tracing import cells
+from kernproof.tracing import cells, dtypes
 from kernproof.tracing.cells import Cell
+from kernproof.tracing.dtypes import ScalarType
 from kernproof.tracing.session import UntraceableError, current
 
 Cells: TypeAlias = NDArray[Any]
@@ -36,15 +37,26 @@ def _operators(action: Callable[[Any, Any], Any]) -> tuple[Any, Any, Any]:
     return action, lambda self, other: action(other, self), in_place
 
 
+def _arithmetic(real: Callable[..., Any], action: Callable[..., Traced]) -> tuple[Any, Any, Any]:
+    return _operators(lambda a, b: typed(real, action, a, b))
+
+
 class Traced:
     """With a mask, it stands for the entries that the mask selects, and only acts entrywise."""
 
-    __slots__ = ("_cells", "_mask", "_specimen")
+    __slots__ = ("_cells", "_mask", "_specimen", "_type")
     __array_ufunc__ = None  # so that `array * traced` comes to our reflected operators
     __hash__ = None  # type: ignore[assignment]
 
-    def __init__(self, entries: Any, mask: Traced | None = None, specimen: object = None) -> None:
+    def __init__(
+        self,
+        entries: Any,
+        kind: ScalarType | None = None,
+        mask: Traced | None = None,
+        specimen: object = None,
+    ) -> None:
         self._cells: Cells = np.asarray(entries, dtype=object)
+        self._type: ScalarType = kind or _type_of_cells(self._cells)
         self._mask, self._specimen = mask, specimen
 
     @property
@@ -63,15 +75,15 @@ class Traced:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return np.dtype(bool if all(map(cells.is_truth, self._cells.flat)) else float)
+        return np.dtype(self._type)
 
     @property
     def T(self) -> Traced:
-        return Traced(cells_of(self).T)
+        return Traced(cells_of(self).T, self._type)
 
     @property
     def mT(self) -> Traced:
-        return Traced(cells_of(self).swapaxes(-1, -2))
+        return Traced(cells_of(self).swapaxes(-1, -2), self._type)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__array_"):  # np.float64(value) looks for these first
@@ -84,24 +96,24 @@ class Traced:
         return len(cells_of(self))
 
     def __iter__(self) -> Iterator[Traced]:
-        return map(Traced, cells_of(self))
+        return (Traced(row, self._type) for row in cells_of(self))
 
     def __getitem__(self, key: Any) -> Traced:
         if _is_open_mask(key, self):
-            return Traced(cells_of(self).copy(), Traced(key._cells.copy()))
-        return Traced(cells_of(self)[_index(key, self)])
+            return Traced(cells_of(self).copy(), self._type, Traced(key._cells.copy()))
+        return Traced(cells_of(self)[_index(key, self)], self._type)
 
     def __setitem__(self, key: Any, value: Any) -> None:
         target = cells_of(self)
         if not target.flags.writeable:
             raise UntraceableError("it changes an array that outlives the call")
-        if self.dtype == bool and target.size:
-            raise UntraceableError("it writes to a mask")
+        value = as_type(value, self._type)
         if not _is_open_mask(key, self):
-            target[_index(key, self)] = _numbers(cells_of(value))[()]
+            target[_index(key, self)] = cells_of(value)[()]
             return
         selection = entrywise(lambda _, new: new, self[key], value)
-        target[...] = _numbers(entrywise(cells.choose, key, selection._cells, target)._cells)
+        merged = entrywise(cells.choose, key, selection._cells, target)
+        target[...] = of_type(merged, self._type)._cells
 
     def __bool__(self) -> bool:
         return bool(concrete(self, "it branches on a value"))
@@ -119,29 +131,33 @@ class Traced:
         raise UntraceableError("it turns a value into text")
 
     def __neg__(self) -> Traced:
-        return operation("neg", self)
+        return typed(operator.neg, named("neg"), self)
 
     def __pos__(self) -> Traced:
-        return Traced(self._cells.copy(), self._mask)
+        return Traced(self._cells.copy(), self._type, self._mask)
 
     def __abs__(self) -> Traced:
-        return operation("abs", self)
+        return typed(abs, named("abs"), self)
 
     def __invert__(self) -> Traced:
-        return _logical(cells.negation, self)
+        return _logical(operator.invert, cells.negation, self)
 
-    __add__, __radd__, __iadd__ = _operators(lambda a, b: operation("+", a, b))
-    __sub__, __rsub__, __isub__ = _operators(lambda a, b: subtract(a, b))
-    __mul__, __rmul__, __imul__ = _operators(lambda a, b: operation("*", a, b))
-    __truediv__, __rtruediv__, __itruediv__ = _operators(lambda a, b: operation("/", a, b))
-    __pow__, __rpow__, __ipow__ = _operators(lambda a, b: operation("^", a, b))
-    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators(lambda a, b: floor_divide(a, b))
-    __mod__, __rmod__, __imod__ = _operators(lambda a, b: remainder(a, b))
+    __add__, __radd__, __iadd__ = _arithmetic(operator.add, lambda a, b: operation("+", a, b))
+    __sub__, __rsub__, __isub__ = _arithmetic(operator.sub, lambda a, b: subtract(a, b))
+    __mul__, __rmul__, __imul__ = _arithmetic(operator.mul, lambda a, b: operation("*", a, b))
+    __truediv__, __rtruediv__, __itruediv__ = _arithmetic(
+        operator.truediv, lambda a, b: operation("/", a, b)
+    )
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _arithmetic(
+        operator.floordiv, lambda a, b: floor_divide(a, b)
+    )
+    __mod__, __rmod__, __imod__ = _arithmetic(operator.mod, lambda a, b: remainder(a, b))
+    __pow__, __rpow__, __ipow__ = _operators(lambda a, b: _power(a, b))
     __matmul__, __rmatmul__, __imatmul__ = _operators(lambda a, b: METHODS["matmul"](a, b))
-    __and__, __rand__, __iand__ = _operators(lambda a, b: _logical(cells.both, a, b))
-    __or__, __ror__, __ior__ = _operators(lambda a, b: _logical(cells.either, a, b))
+    __and__, __rand__, __iand__ = _operators(lambda a, b: _logical(operator.and_, cells.both, a, b))
+    __or__, __ror__, __ior__ = _operators(lambda a, b: _logical(operator.or_, cells.either, a, b))
     __lt__, __le__, __gt__, __ge__, __eq__, __ne__ = cells.comparisons(
-        lambda a, b, sign: operation(sign, a, b)
+        lambda a, b, sign: typed(operator.eq, named(sign), a, b)
     )
 
 
@@ -179,8 +195,8 @@ class Size(int):
     __add__, __radd__, _ = _operators(lambda a, b: _on_sizes(operator.add, a, b))
     __sub__, __rsub__, _ = _operators(lambda a, b: _on_sizes(operator.sub, a, b))
     __mul__, __rmul__, _ = _operators(lambda a, b: _on_sizes(operator.mul, a, b))
-    __truediv__, __rtruediv__, _ = _operators(lambda a, b: operation("/", a, b))
-    __pow__, __rpow__, _ = _operators(lambda a, b: operation("^", a, b))
+    __truediv__, __rtruediv__, _ = _operators(lambda a, b: as_traced(a) / b)
+    __pow__, __rpow__, _ = _operators(lambda a, b: as_traced(a) ** b)
     __lt__, __le__, __gt__, __ge__, __eq__, __ne__ = cells.comparisons(_compare)
     __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = __divmod__ = __and__ = __rshift__ = refuse
     __int__ = __float__ = __hash__ = __abs__ = __round__ = __repr__ = __format__ = refuse
@@ -216,7 +232,71 @@ def cells_of(value: Any) -> Cells:
 
 
 def as_traced(value: Any) -> Traced:
-    return value if isinstance(value, Traced) else Traced(cells_of(value))
+    return value if isinstance(value, Traced) else _made(value)
+
+
+def _made(value: Any) -> Traced:
+    kind, entries = type_of(value), cells_of(value)
+    return (
+        of_type(Traced(entries), kind) if isinstance(value, list | tuple) else Traced(entries, kind)
+    )
+
+
+def type_of(value: Any) -> ScalarType:
+    if isinstance(value, Traced):
+        return value._type
+    if isinstance(value, list | tuple):
+        return dtypes.common_type(*map(type_of, value))
+    if not isinstance(value, np.ndarray | np.generic):
+        return bool if isinstance(value, bool) else int if isinstance(value, int) else float
+    if value.dtype == object:
+        return _type_of_cells(np.asarray(value))
+    return np.float64 if value.dtype.kind == "f" else dtypes.scalar_type(value.dtype)
+
+
+def _type_of_cells(entries: Cells) -> ScalarType:
+    return np.bool_ if entries.size and all(map(cells.is_truth, entries.flat)) else np.float64
+
+
+def of_type(value: Traced, kind: ScalarType) -> Traced:
+    """An exact result, as this type holds it. It stays a view if no entry has to change."""
+    entries = value._cells
+    held = [dtypes.cast(cell, kind) for cell in entries.flat]
+    if any(map(operator.is_not, held, entries.flat)):
+        entries = np.array(held, dtype=object).reshape(entries.shape)
+    return Traced(entries, kind, value._mask)
+
+
+def as_type(value: Any, kind: ScalarType) -> Traced:
+    """The value, converted as `astype` does it."""
+    array = as_traced(value)
+    if array._type is kind:
+        return array
+    if dtypes.is_floating(array._type) and issubclass(kind, np.integer):
+        array = entrywise(partial(dtypes.truncated, kind=kind), array)
+    return of_type(array, kind)
+
+
+def typed(real: Callable[..., Any], action: Callable[..., Traced], *operands: Any) -> Traced:
+    """Computes `action` exactly, and holds the result in the type that `real` would give.
+
+    That is all there is to NumPy's types: a sum of masks that is held as a mask is their "or",
+    and a product that is held in eight bits wraps.
+    """
+    values = [as_traced(operand) for operand in operands]
+    kind = dtypes.result_type(real, *(value._type for value in values))
+    if not dtypes.is_boolean(kind):
+        values = [as_floats(value) for value in values]
+    return of_type(action(*values), kind)
+
+
+def as_array(value: Any) -> Traced:
+    """As in `np.asarray`, a number of Python's becomes one of NumPy's."""
+    return as_type(value, dtypes.common_type(type_of(value)))
+
+
+def as_floats(value: Any) -> Traced:
+    return as_type(value, np.float64)
 
 
 def is_constant(value: Traced) -> bool:
@@ -248,11 +328,15 @@ def entrywise(function: Callable[..., Cell], *operands: Any) -> Traced:
         raise UntraceableError("it selects entries by their values")
     current().spend(np.broadcast(*(value._cells for value in values)).size)
     result = np.frompyfunc(function, len(values), 1)(*(value._cells for value in values))
-    return Traced(result, mask)
+    return Traced(result, mask=mask)
 
 
 def operation(op: str, *operands: Any) -> Traced:
     return entrywise(partial(cells.apply, op), *operands)
+
+
+def named(op: str) -> Callable[..., Traced]:
+    return partial(operation, op)
 
 
 def subtract(left: Any, right: Any) -> Traced:
@@ -267,17 +351,21 @@ def remainder(left: Any, right: Any) -> Traced:
     return subtract(left, floor_divide(left, right) * right)
 
 
-def _numbers(entries: Cells) -> Cells:
-    def number(cell: Cell) -> Cell:
-        return cells.as_expr(cell) if isinstance(cell, Expr) else cells.constant(cell * 1)
-
-    return entrywise(number, entries)._cells
+def _power(base: Any, exponent: Any) -> Traced:
+    squares_array = type(exponent) is int and exponent == 2 and as_traced(base)._cells.ndim
+    return typed(_square_array if squares_array else operator.pow, named("^"), base, exponent)
 
 
-def _logical(function: Callable[..., Cell], *operands: Any) -> Traced:
-    if any(as_traced(operand).dtype != bool for operand in operands):
+def _square_array(entry: Any, _: int) -> Any:
+    """NumPy has a short cut for this, in which the square of a mask has eight bits."""
+    return np.array([entry]) ** 2
+
+
+def _logical(real: Callable[..., Any], function: Callable[..., Cell], *operands: Any) -> Traced:
+    kind = dtypes.result_type(real, *map(type_of, operands))
+    if not dtypes.is_boolean(kind):
         raise UntraceableError("it works on the bits of a number")
-    return entrywise(function, *operands)
+    return of_type(entrywise(function, *operands), kind)
 
 
 def _fits(value: Traced, mask: Traced) -> bool:

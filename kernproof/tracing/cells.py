@@ -41,6 +41,7 @@ _ON_FLOATS: dict[str, Callable[..., Any]] = {
     "max": max,
     "sign": np.sign,
 }
+_KEEP_TRUTHS = ("*", "min", "max", "abs")
 _OPPOSITE = dict(zip(COMPARISONS, (">=", ">", "<=", "<", "!=", "=="), strict=True))
 
 
@@ -114,19 +115,16 @@ def apply(op: str, *cells: Cell) -> Cell:
     """An operation of the claim language. A comparison gives a node "truth" around 0 or 1."""
     if not any(isinstance(cell, Expr) for cell in cells):
         return _on_constants(op, *cells)
-    if op == "+" and all(map(is_truth, cells)):
-        return either(*cells)
     if op in ("min", "max") and (math.inf if op == "min" else -math.inf) in cells:
         return next(cell for cell in cells if isinstance(cell, Expr))
     operands = [as_expr(cell) for cell in cells]
     if op in COMPARISONS:
         return _truth(call("where", call(op, *operands), 1, 0))
-    if op not in ("+", "*"):
-        return call(op, *operands)
-    result = add(operands) if op == "+" else multiply(operands)
+    join = {"+": add, "*": multiply}.get(op)
+    result = join(operands) if join else call(op, *operands)
     if len(result.args) > MAX_OPERANDS:
         raise UntraceableError("its formula is too long")
-    return _truth(result) if all(map(is_truth, cells)) else result
+    return _truth(result) if op in _KEEP_TRUTHS and all(map(is_truth, cells)) else result
 
 
 def as_expr(cell: Cell) -> Expr:
@@ -188,8 +186,8 @@ def _on_numbers(op: str, *values: Any) -> Any:
 
 
 def _on_constants(op: str, *cells: Any) -> Cell:
-    if op in ("+", "*") and all(isinstance(cell, bool) for cell in cells):
-        return any(cells) if op == "+" else all(cells)
+    if op == "*" and all(isinstance(cell, bool) for cell in cells):
+        return all(cells)
     values = [float(cell) for cell in cells]
     result = (_ON_FLOATS.get(op) or getattr(math, op, None) or _special(op))(*values)
     if op in COMPARISONS:

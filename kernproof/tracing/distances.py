@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.tracing.array import Traced, as_traced, cells_of, operation, subtract
+from kernproof.tracing.array import Traced, as_floats, as_traced, cells_of, operation, subtract
 from kernproof.tracing.functions import NUMPY, norm, total
 from kernproof.tracing.session import UntraceableError
 from kernproof.tracing.ufuncs import Table, exp, sqrt, where
@@ -48,7 +48,7 @@ _OTHER_NAMES = {"l2": "euclidean", "l1": "cityblock", "manhattan": "cityblock"}
 
 
 def over_pairs(function: Callable[..., Traced], X: Any, Y: Any = None, **options: Any) -> Traced:
-    left, right = cells_of(X), cells_of(X if Y is None else Y)
+    left, right = (cells_of(as_floats(each)) for each in (X, X if Y is None else Y))
     if left.ndim != 2 or right.ndim != 2:
         raise UntraceableError("it passes something that is no batch to a pairwise function")
     return function(Traced(left[:, None]), Traced(right[None]), **options)

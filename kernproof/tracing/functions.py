@@ -10,30 +10,39 @@ from typing import Any
 import numpy as np
 
 from kernproof.claim.expr import Expr
-from kernproof.tracing import cells
+from kernproof.tracing import cells, dtypes
 from kernproof.tracing.array import (
     METHODS,
     Size,
     Traced,
+    as_array,
+    as_floats,
     as_traced,
+    as_type,
     cells_of,
     concrete,
     entrywise,
     is_constant,
+    of_type,
     operation,
     size_of,
     specimens,
     subtract,
+    type_of,
+    typed,
 )
 from kernproof.tracing.cells import Cell
 from kernproof.tracing.session import UntraceableError, current
 from kernproof.tracing.ufuncs import BINARY, UNARY, Table, Ufunc, sqrt, where
 
 
-def _reduction(combine: Callable[[list[Cell]], Cell]) -> Callable[..., Traced]:
+def _reduction(
+    real: Callable[..., Any], combine: Callable[[list[Cell]], Cell]
+) -> Callable[..., Traced]:
     def reduced(array: Any, axis: Any = None, *, keepdims: bool = False, **torch: Any) -> Traced:
         axis, keepdims = torch.pop("dim", axis), torch.pop("keepdim", keepdims)
-        require_floats(torch.pop("dtype", None), **torch)
+        array, kind = _accumulated(real, array, torch.pop("dtype", None))
+        refuse_options(torch)
         entries = cells_of(array)
         current().spend(entries.size)
         axes = range(entries.ndim) if axis is None else np.atleast_1d(axis).tolist()
@@ -42,9 +51,20 @@ def _reduction(combine: Callable[[list[Cell]], Cell]) -> Callable[..., Traced]:
         result = np.empty(moved.shape[: entries.ndim - len(axes)], dtype=object)
         for place in np.ndindex(result.shape):
             result[place] = combine(list(moved[(*place, ...)].flat))
-        return Traced(np.expand_dims(result, tuple(axes)) if keepdims else result)
+        return of_type(Traced(np.expand_dims(result, tuple(axes)) if keepdims else result), kind)
 
     return reduced
+
+
+def _accumulated(
+    real: Callable[..., Any], array: Any, dtype: Any
+) -> tuple[Traced, dtypes.ScalarType]:
+    """The operand of a sum or the like, and the type of its result."""
+    if dtype is None:
+        return as_traced(array), dtypes.result_type(real, as_array(array)._type)
+    if real is np.mean and np.dtype(dtype).kind != "f":
+        raise UntraceableError(f"it takes a mean in {np.dtype(dtype)}")
+    return as_type(array, dtypes.scalar_type(dtype)), dtypes.scalar_type(dtype)
 
 
 def _joined(op: str, empty: Cell, parts: list[Cell]) -> Cell:
@@ -65,23 +85,24 @@ def _mean(parts: list[Cell]) -> Cell:
     return cells.apply("/", _joined("+", 0.0, parts), cells_of(size_of(len(parts))).item())
 
 
-total = _reduction(partial(_joined, "+", 0.0))
-greatest, least = _reduction(partial(_extreme, "max")), _reduction(partial(_extreme, "min"))
+total = _reduction(np.sum, partial(_joined, "+", 0.0))
+greatest = _reduction(np.max, partial(_extreme, "max"))
+least = _reduction(np.min, partial(_extreme, "min"))
 _REDUCTIONS: Table = {
     "sum": total,
-    "prod": _reduction(partial(_joined, "*", 1.0)),
-    "mean": _reduction(_mean),
+    "prod": _reduction(np.prod, partial(_joined, "*", 1.0)),
+    "mean": _reduction(np.mean, _mean),
     "max": greatest,
     "amax": greatest,
     "min": least,
     "amin": least,
-    "all": _reduction(lambda parts: reduce(cells.both, [True, *parts])),
-    "any": _reduction(lambda parts: reduce(cells.either, [False, *parts])),
+    "all": _reduction(np.all, lambda parts: reduce(cells.both, [True, *parts])),
+    "any": _reduction(np.any, lambda parts: reduce(cells.either, [False, *parts])),
 }
 
 
 def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
-    x = as_traced(x)
+    x = as_floats(x)
     over_one_axis = x.ndim <= 1 or isinstance(axis, int)
     if ord is not None and not over_one_axis:
         raise UntraceableError("it takes the norm of a matrix")
@@ -118,19 +139,53 @@ class _Term:
     __radd__, __rmul__ = __add__, __mul__
 
 
-def _algebraic(function: Callable[..., Any], arrays: int | None) -> Callable[..., Traced]:
-    def traced(*args: Any, **options: Any) -> Traced:
-        options.pop("optimize", None)
-        if "out" in options or "dtype" in options:
-            raise UntraceableError(f"it passes out or dtype to {function.__name__}")
-        operands = [
-            arg if isinstance(arg, str) else np.frompyfunc(_Term, 1, 1)(cells_of(arg))
-            for arg in args[:arrays]
-        ]
-        result = function(*operands, *args[len(operands) :], **options)
-        return Traced(np.frompyfunc(lambda term: _Term(term).cell, 1, 1)(result))
+def _on_terms(
+    function: Callable[..., Any], operands: list[Any], *args: Any, **options: Any
+) -> Traced:
+    terms = [
+        each if isinstance(each, str) else np.frompyfunc(_Term, 1, 1)(cells_of(each))
+        for each in operands
+    ]
+    if {"out", "dtype", "prepend", "append"} & options.keys():
+        refuse_options(options)
+    return Traced(
+        np.frompyfunc(lambda term: _Term(term).cell, 1, 1)(function(*terms, *args, **options))
+    )
+
+
+def _product(function: Callable[..., Any], arrays: int | None) -> Callable[..., Traced]:
+    """Unlike a sum, it stays in the type of its operands: a product of masks is a mask."""
+
+    def traced(*args: Any, dtype: Any = None, optimize: Any = False, **options: Any) -> Traced:
+        kinds = [type_of(arg) for arg in args[:arrays] if not isinstance(arg, str)]
+        kind = dtypes.common_type(*kinds) if dtype is None else dtypes.scalar_type(dtype)
+        if optimize and not all(map(dtypes.is_floating, kinds)):  # each step has its own type
+            raise UntraceableError("it optimizes an einsum of masks or integers")
+        operands = [arg if isinstance(arg, str) else as_type(arg, kind) for arg in args[:arrays]]
+        return of_type(_on_terms(function, operands, *args[len(operands) :], **options), kind)
 
     return traced
+
+
+def _running(function: Callable[..., Any]) -> Callable[..., Traced]:
+    def traced(array: Any, axis: Any = None, dtype: Any = None) -> Traced:
+        array, kind = _accumulated(np.sum, array, dtype)
+        return of_type(_on_terms(function, [array], axis), kind)
+
+    return traced
+
+
+def _trace(
+    matrix: Any, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None
+) -> Traced:
+    return total(NUMPY["diagonal"](matrix, offset, axis1, axis2), -1, dtype=dtype)
+
+
+def _diff(array: Any, n: int = 1, axis: int = -1) -> Any:
+    rows = NUMPY["moveaxis"](as_array(array), axis, 0)
+    for _ in range(n):
+        rows = rows[1:] != rows[:-1] if rows.dtype == bool else rows[1:] - rows[:-1]
+    return NUMPY["moveaxis"](rows, 0, axis)
 
 
 def _rearranging(name: str) -> Callable[..., Any]:
@@ -141,31 +196,34 @@ def _rearranging(name: str) -> Callable[..., Any]:
             return type(value)(map(unwrapped, value))
         return cells_of(value) if isinstance(value, Traced | float) else value
 
-    def wrapped(result: Any) -> Any:
+    def wrapped(result: Any, *sources: Any) -> Any:
+        if np.asarray(result).dtype.kind in "iu":
+            return result
+        return of_type(as_traced(result), type_of(sources))
+
+    def moved(*args: Any, **options: Any) -> Any:
+        if {"out", "dtype", "values"} & options.keys():
+            refuse_options(options)
+        result = getattr(np, name)(*unwrapped(args), **options)
         if isinstance(result, list | tuple):
-            return type(result)(map(wrapped, result))
-        return result if np.asarray(result).dtype.kind in "iu" else as_traced(result)
+            return type(result)(map(wrapped, result, args))
+        return wrapped(result, *args[: 2 if name == "append" else 1])
 
-    return lambda *args, **options: wrapped(getattr(np, name)(*unwrapped(args), **options))
+    return moved
 
 
-def require_floats(dtype: Any, **others: Any) -> None:
-    """Single precision is rounding, like double. Any other type changes the values."""
-    if others:
-        raise UntraceableError(f"it passes {next(iter(others))}= to an array function")
-    if dtype is not None and np.dtype(dtype) not in (np.float64, np.float32):
-        raise UntraceableError(f"it converts values to {np.dtype(dtype)}")
+def refuse_options(options: dict[str, Any]) -> None:
+    if options:
+        raise UntraceableError(f"it passes {next(iter(options))}= to an array function")
 
 
 def _convert(value: Any, dtype: Any = None, *, copy: bool | None = True, ndmin: int = 0) -> Any:
-    entries = cells_of(value)
     if _is_whole(value) and (dtype is None or np.dtype(dtype).kind != "f"):
         return np.array(value, dtype, ndmin=ndmin)
-    if dtype is not None and as_traced(entries).dtype == bool and np.dtype(dtype).kind in "if":
-        return operation("*", entries, 1.0)
-    require_floats(dtype)
-    unchanged = isinstance(value, Traced) and not copy and not ndmin and dtype is not np.float32
-    return value if unchanged and entries.ndim else Traced(np.array(entries, ndmin=ndmin))
+    array = as_array(value) if dtype is None else as_type(value, dtypes.scalar_type(dtype))
+    if array is value and array.ndim and not copy and not ndmin and dtype is not np.float32:
+        return value
+    return Traced(np.array(cells_of(array), ndmin=ndmin), array._type)
 
 
 def _is_whole(value: Any) -> bool:
@@ -176,18 +234,16 @@ def _is_whole(value: Any) -> bool:
 
 
 def _full(shape: Any, fill_value: Any, dtype: Any = None) -> Traced:
-    require_floats(fill_value.__class__ if dtype is None and _is_whole(fill_value) else dtype)
-    return Traced(np.full(shape, cells_of(fill_value), dtype=object))
+    fill = as_array(fill_value) if dtype is None else as_type(fill_value, dtypes.scalar_type(dtype))
+    return Traced(np.full(shape, cells_of(fill), dtype=object), fill._type)
 
 
 def _full_like(model: Any, fill_value: Any, dtype: Any = None) -> Traced:
-    floats = not _is_whole(model) and as_traced(model).dtype != bool
-    return _full(cells_of(model).shape, fill_value, dtype or (float if floats else int))
+    return _full(cells_of(model).shape, fill_value, type_of(model) if dtype is None else dtype)
 
 
 def _eye(rows: int, columns: int | None = None, *, dtype: Any = None) -> Traced:
-    entries = np.eye(rows, columns, dtype=bool)
-    return as_traced(entries) if dtype is bool else _convert(entries, dtype or float)
+    return as_type(np.eye(rows, columns, dtype=bool), dtypes.scalar_type(dtype))
 
 
 def _fill_diagonal(matrix: Traced, value: Any) -> None:
@@ -196,13 +252,14 @@ def _fill_diagonal(matrix: Traced, value: Any) -> None:
 
 def clip(value: Any, min: Any = None, max: Any = None, **bounds: Any) -> Traced:
     low, high = bounds.pop("a_min", min), bounds.pop("a_max", max)
-    require_floats(None, **bounds)
-    value = +as_traced(value) if low is None else operation("max", value, low)
-    return value if high is None else operation("min", value, high)
+    refuse_options(bounds)
+    value = +as_array(value)
+    value = value if low is None else typed(np.maximum, BINARY["maximum"], value, low)
+    return value if high is None else typed(np.minimum, BINARY["minimum"], value, high)
 
 
 def _isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8) -> Traced:
-    return operation("<=", abs(subtract(a, b)), atol + rtol * abs(as_traced(b)))
+    return operation("<=", abs(subtract(a, b)), atol + rtol * abs(as_floats(b)))
 
 
 def _array_equal(a: Any, b: Any) -> Any:
@@ -234,6 +291,10 @@ def _tile(array: Any, reps: Any) -> Any:
     return _rearranging("tile")(array, counts)
 
 
+def _joined_type(*parts: Any) -> Any:
+    return np.r_[parts]
+
+
 class _Joiner:
     """`np.r_` and `np.c_`, for numbers and arrays."""
 
@@ -244,7 +305,11 @@ class _Joiner:
         parts = parts if isinstance(parts, tuple) else (parts,)
         whole = all(map(_is_whole, parts))
         joined = self._join([np.atleast_1d(each if whole else cells_of(each)) for each in parts])
-        return joined if whole else Traced(joined)
+        return (
+            joined
+            if whole
+            else of_type(Traced(joined), dtypes.result_type(_joined_type, *map(type_of, parts)))
+        )
 
 
 JOINERS = {"r_": _Joiner(np.concatenate), "c_": _Joiner(np.column_stack)}
@@ -273,15 +338,16 @@ _MOVES = (
 _PRODUCTS = "dot matmul inner outer vdot tensordot kron"
 
 NUMPY: Table = {
-    **{name: Ufunc(function, 1) for name, function in UNARY.items()},
-    **{name: Ufunc(function, 2) for name, function in BINARY.items()},
+    **{name: Ufunc(name) for name in (*UNARY, *BINARY)},
     **_REDUCTIONS,
     **{name: _rearranging(name) for name in _MOVES.split()},
-    **{name: _algebraic(getattr(np, name), 2) for name in _PRODUCTS.split()},
-    **{name: _algebraic(getattr(np, name), 1) for name in ("trace", "diff", "cumsum", "cumprod")},
+    **{name: _product(getattr(np, name), 2) for name in _PRODUCTS.split()},
+    **{name: _running(getattr(np, name)) for name in ("cumsum", "cumprod")},
+    "trace": _trace,
+    "diff": _diff,
     **dict.fromkeys(["array", "copy"], _convert),
     **dict.fromkeys(["asarray", "asanyarray", "ascontiguousarray"], partial(_convert, copy=False)),
-    "einsum": _algebraic(np.einsum, None),
+    "einsum": _product(np.einsum, None),
     "zeros": lambda shape, dtype=None: _full(shape, 0.0, dtype),
     "ones": lambda shape, dtype=None: _full(shape, 1.0, dtype),
     "empty": lambda shape, dtype=None: _full(shape, math.nan, dtype),
@@ -316,8 +382,9 @@ def _spread(name: str) -> Callable[..., Any]:
     return lambda array, *sizes: NUMPY[name](array, sizes[0] if len(sizes) == 1 else sizes or None)
 
 
-def _float_of(value: Any) -> Any:
-    return cells.constant(concrete(as_traced(value), "it turns a value into a float").item())
+def _item(value: Any) -> Any:
+    number = concrete(as_traced(value), "it turns a value into a float").item()
+    return cells.constant(number) if isinstance(number, float) else number
 
 
 METHODS.update(
@@ -329,8 +396,8 @@ METHODS.update(
     **{name: NUMPY[name] for name in ("clip", "copy", "conj", "cumsum", "take")},
     reshape=_spread("reshape"),
     permute=_spread("transpose"),
-    flatten=lambda array: Traced(cells_of(array).flatten()),
+    flatten=lambda array: Traced(cells_of(array).flatten(), array._type),
     astype=_convert,
     fill=lambda array, value: array.__setitem__(..., value),
-    item=_float_of,
+    item=_item,
 )

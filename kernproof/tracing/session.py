@@ -22,6 +22,7 @@ class Session:
     sizes: dict[int, Expr] = field(default_factory=dict)  # lengths that differ from call to call
     specimen: Any = None  # an argument as the code really gets it
     readings: dict[str, str] = field(default_factory=dict)  # a float, and what it was read as
+    free_dimension: int | None = None  # the dimension of this run, if it stands for every other
     operations: int = 0
 
     @property

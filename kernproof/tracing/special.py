@@ -8,21 +8,25 @@ from typing import Any
 
 from kernproof.tracing.array import (
     Traced,
+    as_floats,
     cells_of,
     is_constant,
+    named,
     operation,
     subtract,
 )
 from kernproof.tracing.functions import NUMPY, norm, total
-from kernproof.tracing.ufuncs import UNARY, Table, exp, log, named, sqrt
+from kernproof.tracing.ufuncs import UNARY, Table, exp, log, sqrt
 
 
 def _on_one_number(function: Any) -> Callable[..., Any]:
     """`math` gives a plain float for constants, as callers expect of it."""
 
     def traced(*args: Any) -> Any:
-        result = function(*args)
-        return cells_of(result).item() if is_constant(result) else Traced(result._cells.item())
+        result = function(*(as_floats(arg) if isinstance(arg, Traced) else arg for arg in args))
+        return (
+            cells_of(result).item() if is_constant(result) else Traced(result._cells.item(), float)
+        )
 
     return traced
 
@@ -50,7 +54,7 @@ MATH_ON_VALUES: Table = {
     "comb": named("binomial"),
     "factorial": named("factorial"),
 }
-SPECIAL: Table = {
+_SPECIAL: Table = {
     **_SHARED,
     **{name: UNARY[name] for name in ("sinc", "log1p", "expm1")},
     **{name: named(f"bessel{name[0]}") for name in ("jv", "iv", "kv", "kn")},
@@ -63,3 +67,10 @@ SPECIAL: Table = {
     "expit": lambda t: 1 / (1 + exp(-t)),
     "ndtr": lambda t: (1 + operation("erf", t / sqrt(2))) / 2,
 }
+
+
+def _on_floats(function: Callable[..., Traced], *args: Any) -> Traced:
+    return function(*map(as_floats, args))
+
+
+SPECIAL: Table = {name: partial(_on_floats, function) for name, function in _SPECIAL.items()}

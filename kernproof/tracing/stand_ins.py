@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.tracing import cells, distances, special, tensors
+from kernproof.tracing import cells, distances, dtypes, special, tensors
 from kernproof.tracing.array import (
     POSITION,
     Size,
@@ -23,8 +23,10 @@ from kernproof.tracing.array import (
     cells_of,
     concrete,
     is_constant,
+    of_type,
     operation,
     size_of,
+    type_of,
 )
 from kernproof.tracing.constants import DOUBLE, ULPS
 from kernproof.tracing.functions import JOINERS, NUMPY, norm, type_test
@@ -168,7 +170,15 @@ def _extreme(op: str, *values: Any, **options: Any) -> Any:
         return getattr(builtins, op)(items, **options)
     if any(cells_of(item).size != 1 for item in items):
         raise UntraceableError(f"it calls {op} on arrays")
-    return operation(op, *items) if len(values) == 2 else NUMPY[op](items)
+    kinds = set(map(type_of, items))
+    if len(kinds) > 1 and not kinds <= {int, float, np.int64, np.float64}:
+        raise UntraceableError(f"the type of its {op} depends on the values")
+    kind = dtypes.result_type(_sum, *kinds) if len(kinds) > 1 else kinds.pop()
+    return of_type(operation(op, *items) if len(values) == 2 else NUMPY[op](items), kind)
+
+
+def _sum(*terms: Any) -> Any:
+    return sum(terms)
 
 
 def _length(value: Any) -> int:

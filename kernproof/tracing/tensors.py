@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from kernproof.tracing import distances
-from kernproof.tracing.array import METHODS, Traced, as_traced, cells_of, operation
+from kernproof.tracing.array import METHODS, Traced, as_traced, operation
 from kernproof.tracing.functions import NUMPY, clip, norm
 from kernproof.tracing.session import current
 from kernproof.tracing.ufuncs import Table, exp
@@ -37,7 +35,7 @@ def _vmap(function: Callable[..., Any], in_axes: Any = 0, out_axes: int = 0) -> 
     def mapped(*args: Any) -> Any:
         axes = in_axes if isinstance(in_axes, tuple | list) else [in_axes] * len(args)
         moved = {
-            place: Traced(np.moveaxis(cells_of(arg), axis, 0))
+            place: NUMPY["moveaxis"](as_traced(arg), axis, 0)
             for place, (arg, axis) in enumerate(zip(args, axes, strict=True))
             if axis is not None
         }

@@ -16,7 +16,7 @@ from kernproof.claim.shapes import ShapeError, Shapes
 from kernproof.errors import InputError
 from kernproof.tracing import cells
 from kernproof.tracing.adapted import Adapted, Paths
-from kernproof.tracing.array import DIMENSION, Traced, cells_of
+from kernproof.tracing.array import DIMENSION, Traced, as_type, cells_of
 from kernproof.tracing.mirror import Mirror
 from kernproof.tracing.ranges import symbols
 from kernproof.tracing.rolling import roll
@@ -117,7 +117,7 @@ class _Tracer:
                 paths = Paths(partial(self._kernel.formula, values))
                 mirror.replace(paths.cross, paths.cross)  # ours, and not to be copied
             else:
-                paths = self._guarded(self._kernel.paths, values)
+                paths = self._guarded(self._kernel.paths, _as_python_numbers(values))
             if path == "alone" and paths.alone is None:
                 return np.empty((0, 0))
             left = self._argument("x", sizes[:1])
@@ -142,7 +142,9 @@ class _Tracer:
         varying.pop(self._dimension, None)
         if self._free:
             varying |= {self._dimension: DIMENSION, 2 * self._dimension: 2 * DIMENSION}
-        return Session(varying, self._specimen, self._readings)
+        return Session(
+            varying, self._specimen, self._readings, self._dimension if self._free else None
+        )
 
     def _entries(self, name: str) -> list[Expr]:
         point = Expr("point", (), name)
@@ -153,7 +155,8 @@ class _Tracer:
         point_shape = np.shape(self._specimen)[len(count) :] and (self._dimension,)
         entries = np.array(rows, dtype=object).reshape((*count, *point_shape))
         entries.flags.writeable = False
-        return Traced(entries, specimen=self._specimen)
+        kind = float if type(self._specimen) in (int, float) else np.float64
+        return Traced(entries, kind, specimen=self._specimen)
 
     def _at(self, value: Expr, *names: str) -> Expr:
         """The value with these points as x and z. It may hold no others."""
@@ -171,6 +174,14 @@ class _Tracer:
 
     def _tidied(self, expr: Expr) -> Expr:
         return tidy(expr, self._dimension, {*self._positive, DIMENSION})
+
+
+def _as_python_numbers(values: dict[str, Any]) -> dict[str, Any]:
+    """Plain code gets a scalar parameter as a float of Python's, whose comparisons add up."""
+    return {
+        key: as_type(value, float) if isinstance(value, Traced) and not value.ndim else value
+        for key, value in values.items()
+    }
 
 
 def _matrix(value: Any, rows: int, columns: int) -> Any:

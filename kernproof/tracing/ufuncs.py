@@ -9,28 +9,38 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.tracing import cells
+from kernproof.tracing import cells, dtypes
 from kernproof.tracing.array import (
     Traced,
+    as_array,
     as_traced,
+    as_type,
     cells_of,
     entrywise,
     floor_divide,
+    named,
+    of_type,
     operation,
     remainder,
     subtract,
+    typed,
 )
 from kernproof.tracing.session import UntraceableError
 
 Table = dict[str, Callable[..., Any]]
 
 
-def named(name: str) -> Callable[..., Traced]:
-    return partial(operation, name)
-
-
 exp, log, sqrt = named("exp"), named("log"), named("sqrt")
-where = partial(entrywise, cells.choose)
+
+
+def where(condition: Any, chosen: Any, otherwise: Any) -> Traced:
+    kind = dtypes.result_type(_choice, *(as_traced(each)._type for each in (chosen, otherwise)))
+    return of_type(entrywise(cells.choose, condition, chosen, otherwise), kind)
+
+
+def _choice(chosen: Any, otherwise: Any) -> Any:
+    return np.where(True, chosen, otherwise)
+
 
 UNARY: Table = {
     **{
@@ -83,8 +93,9 @@ BINARY: Table = {
 class Ufunc:
     """An entrywise function, with a ufunc's `out`, `where`, `outer` and `reduce`."""
 
-    def __init__(self, function: Callable[..., Traced], arity: int) -> None:
-        self._function, self._arity = function, arity
+    def __init__(self, name: str) -> None:
+        self._real, self._arity = getattr(np, name), 1 if name in UNARY else 2
+        self._function = partial(typed, self._real, UNARY.get(name) or BINARY[name])
 
     def __call__(self, *args: Any, out: Any = None, where: Any = True) -> Traced:
         result = self._function(*args[: self._arity])
@@ -93,15 +104,16 @@ class Ufunc:
             return result
         if not isinstance(target, Traced):
             raise UntraceableError("it writes into an array that is not traced")
-        target[...] = entrywise(cells.choose, where, result, target)
+        merged = entrywise(cells.choose, where, as_type(result, target._type), target)
+        target[...] = of_type(merged, target._type)
         return target
 
     def outer(self, left: Any, right: Any) -> Traced:
         spread = (..., *[None] * cells_of(right).ndim)
-        return self._function(cells_of(left)[spread], right)
+        return self._function(as_array(left)[spread], as_array(right))
 
     def reduce(self, array: Any, axis: int = 0) -> Traced:
-        rows = Traced(np.moveaxis(cells_of(array), axis, 0))
-        if rows.dtype == bool:  # NumPy counts truth values here, where `+` is their "or"
-            raise UntraceableError("it reduces a mask with a ufunc")
-        return +reduce(self._function, rows)
+        array = as_traced(array)
+        kind = dtypes.scalar_type(self._real.reduce(np.ones(1, array.dtype)).dtype)
+        rows = Traced(np.moveaxis(cells_of(array), axis, 0), array._type)
+        return +reduce(self._function, as_type(rows, kind))
