@@ -61,13 +61,13 @@ class Traced:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return tuple(map(size_of, cells_of(self).shape))
+        return tuple(map(told_length, cells_of(self).shape))
 
     @property
     def size(self) -> Any:
         if current().library == "torch":
             return lambda dim=slice(None): self.shape[dim]
-        return size_of(cells_of(self).size)
+        return told_length(cells_of(self).size)
 
     @property
     def ndim(self) -> int:
@@ -96,6 +96,9 @@ class Traced:
         return len(cells_of(self))
 
     def __iter__(self) -> Iterator[Traced]:
+        current().note_counting(len(self))
+        if len(self) not in current().sizes:  # it may end a loop over the entries
+            current().positions.used(len(self))
         return (Traced(row, self._type) for row in cells_of(self))
 
     def __getitem__(self, key: Any) -> Traced:
@@ -211,6 +214,12 @@ def _on_sizes(action: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
 
 def size_of(length: int) -> int:
     return Size(length, current().sizes[length]) if length in current().sizes else length
+
+
+def told_length(length: int) -> int:
+    """A length that the code has asked for."""
+    current().note_length(length)
+    return size_of(length)
 
 
 def cells_of(value: Any) -> Cells:
@@ -384,11 +393,37 @@ def _is_open_mask(key: Any, array: Traced) -> bool:
 
 
 def _index(key: Any, array: Traced) -> Any:
-    if isinstance(key, tuple):
-        return tuple(_index(part, array) for part in key)
-    if isinstance(key, slice) and current().sizes:
+    parts = [
+        concrete(part, "it indexes by a value") if isinstance(part, Traced) else part
+        for part in (key if isinstance(key, tuple) else (key,))
+    ]
+    lengths = list(cells_of(array).shape)
+    for place, part in enumerate(parts):
+        if part is Ellipsis:
+            lengths = lengths[len(lengths) - sum(map(_axes_taken, parts[place + 1 :])) :]
+        for length in lengths[: _axes_taken(part)]:
+            _note_position(part, length)
+        lengths = lengths[_axes_taken(part) :]
+    return tuple(parts)
+
+
+def _axes_taken(part: Any) -> int:
+    if part is None or part is Ellipsis:
+        return 0
+    is_mask = isinstance(part, np.ndarray | np.bool_ | bool) and np.asarray(part).dtype == bool
+    return np.ndim(part) if is_mask else 1
+
+
+def _note_position(part: Any, length: int) -> None:
+    session = current()
+    ends = (part.start, part.stop, part.step) if isinstance(part, slice) else (part,)
+    if all(end is None for end in ends):
+        return
+    session.note_counting(length)
+    if length not in session.sizes and any(isinstance(end, Size) for end in ends):
+        session.positions.used(length)  # a table, with an entry for each position
+    if isinstance(part, slice) and (length in session.sizes or session.free_dimension):
         # X[:1000] is all of a small batch, and not all of a large one.
-        ends = [abs(end) for end in (key.start, key.stop, key.step) if type(end) is int]
-        if max(ends, default=0) > max(cells_of(array).shape):
-            raise UntraceableError("it depends on the size of the batch")
-    return concrete(key, "it indexes by a value") if isinstance(key, Traced) else key
+        fixed = [end for end in ends if end is not None and not isinstance(end, Size)]
+        if any(abs(operator.index(end)) > length for end in fixed):
+            Size(length, session.sizes.get(length, DIMENSION)).refuse()

@@ -42,6 +42,7 @@ _ON_FLOATS: dict[str, Callable[..., Any]] = {
     "sign": np.sign,
 }
 _KEEP_TRUTHS = ("*", "min", "max", "abs")
+_JUMPS = (*COMPARISONS, "min", "max", "floor", "sign", "abs")
 _OPPOSITE = dict(zip(COMPARISONS, (">=", ">", "<=", "<", "!=", "=="), strict=True))
 
 
@@ -190,6 +191,8 @@ def _on_constants(op: str, *cells: Any) -> Cell:
         return all(cells)
     values = [float(cell) for cell in cells]
     result = (_ON_FLOATS.get(op) or getattr(math, op, None) or _special(op))(*values)
+    if op in _JUMPS:
+        current().positions.compared.add(tuple(filter(math.isfinite, values)))
     if op in COMPARISONS:
         return bool(result)
     if op in ("min", "max"):

@@ -18,7 +18,7 @@ from kernproof.tracing.session import UntraceableError, current
 
 # A scalar type of NumPy, or Python's bool, int or float. They differ: True + True is 2.
 # Every float type of NumPy is float64 here, since a lower precision is only more rounding.
-ScalarType: TypeAlias = type[Any]
+ScalarType: TypeAlias = type
 Bounds: TypeAlias = tuple[float, float]
 
 MAX_EXACT = 2.0**53  # floats hold every integer up to here
@@ -50,13 +50,9 @@ def common_type(*kinds: ScalarType) -> ScalarType:
     return scalar_type(np.result_type(*set(kinds))) if kinds else np.float64
 
 
+@lru_cache(maxsize=1024)
 def result_type(function: Callable[..., Any], *kinds: ScalarType) -> ScalarType:
     """Found by running the real function, so the installed NumPy's own rules hold."""
-    return _result_type(function, kinds)
-
-
-@lru_cache(maxsize=1024)
-def _result_type(function: Callable[..., Any], kinds: tuple[ScalarType, ...]) -> ScalarType:
     with np.errstate(all="ignore"):
         result = function(*(kind(1) for kind in kinds))
     if type(result) in (bool, int, float):

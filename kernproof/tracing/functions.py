@@ -188,6 +188,9 @@ def _diff(array: Any, n: int = 1, axis: int = -1) -> Any:
     return NUMPY["moveaxis"](rows, 0, axis)
 
 
+_BY_POSITION = ("roll", "take", "delete", "diag", "diagonal")
+
+
 def _rearranging(name: str) -> Callable[..., Any]:
     """A function that only moves entries: NumPy does it, with the same views and copies."""
 
@@ -204,6 +207,9 @@ def _rearranging(name: str) -> Callable[..., Any]:
     def moved(*args: Any, **options: Any) -> Any:
         if {"out", "dtype", "values"} & options.keys():
             refuse_options(options)
+        if name in _BY_POSITION:
+            current().note_counting(max(cells_of(args[0]).shape, default=0))
+            current().positions.used(*args[1:], *options.values())
         result = getattr(np, name)(*unwrapped(args), **options)
         if isinstance(result, list | tuple):
             return type(result)(map(wrapped, result, args))

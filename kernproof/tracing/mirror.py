@@ -33,7 +33,7 @@ from kernproof.tracing import stand_ins
 from kernproof.tracing.array import MAX_CONSTANTS, Size, Traced
 from kernproof.tracing.cells import Known
 from kernproof.tracing.functions import type_test
-from kernproof.tracing.session import UntraceableError
+from kernproof.tracing.session import UntraceableError, current
 
 _UNCHANGING = (
     *(type(None), type(...), int, str, bytes, slice, range, Fraction, enum.Enum),
@@ -65,6 +65,8 @@ class Mirror:
 
     def image(self, value: Any) -> Any:
         """What traced code sees in place of a value from outside."""
+        if not isinstance(value, Size):
+            value = current().positions.seen(value)
         if isinstance(value, (*_UNCHANGING, _Image)):
             return value
         if id(value) not in self._images:
@@ -277,6 +279,11 @@ def nested_code(code: CodeType) -> Iterator[CodeType]:
             yield from nested_code(constant)
 
 
+def inline_integers(code: CodeType) -> list[int]:
+    """From Python 3.14 on, those below 256 are part of an instruction, and not of `co_consts`."""
+    return [step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_SMALL_INT"]
+
+
 def _require_plain(code: CodeType) -> None:
     """Refuses what could act on some later call, or some other input, though not on this one."""
     for part in nested_code(code):
@@ -298,5 +305,11 @@ def _require_plain(code: CodeType) -> None:
 def _exactly(constant: Any) -> Any:
     """The code, with literals that remember the arithmetic done on them."""
     if isinstance(constant, CodeType):
+        inline = inline_integers(constant)  # they cannot be replaced by floats
+        current().positions.used(*inline)
+        current().positions.integers.update(inline)
         return constant.replace(co_consts=tuple(map(_exactly, constant.co_consts)))
-    return Known(constant) if type(constant) is float else constant
+    constant = current().positions.seen(constant)
+    if type(constant) is tuple:
+        return tuple(map(_exactly, constant))
+    return Known(constant) if isinstance(constant, float) else constant

@@ -9,7 +9,7 @@ import inspect
 import itertools
 import operator
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ from kernproof.tracing.array import (
     is_constant,
     of_type,
     operation,
-    size_of,
+    told_length,
     type_of,
 )
 from kernproof.tracing.constants import DOUBLE, ULPS
@@ -183,12 +183,13 @@ def _sum(*terms: Any) -> Any:
 
 def _length(value: Any) -> int:
     rows = isinstance(value, list) and any(isinstance(each, Traced | list) for each in value)
-    return size_of(len(value)) if rows or isinstance(value, Traced) else len(value)
+    return told_length(len(value)) if rows or isinstance(value, Traced) else len(value)
 
 
 def _range(*ends: int) -> Iterable[int]:
     if not (sizes := [end for end in ends if isinstance(end, Size)]):
         return range(*ends)
+    current().note_counting(len(range(*ends)) + 1)  # it may leave out the first entry
     if any(abs(end) > 1 for end in ends if not isinstance(end, Size)):
         sizes[0].refuse()  # work in blocks, of which a small batch shows only the first
     return [Size(position, POSITION) for position in range(*ends)]
@@ -200,9 +201,17 @@ def _enumerate(items: Any, start: int = 0) -> Iterator[tuple[int, Any]]:
     return ((Size(i, POSITION) if varies else i, item) for i, item in enumerate(items, start))
 
 
+def _zip(*sequences: Any, strict: bool = False) -> Iterator[tuple[Any, ...]]:
+    """It ends with the shortest, which need not be the same one in a higher dimension."""
+    lengths = {len(each) for each in sequences if isinstance(each, Sized)}
+    if len(lengths) > 1:
+        current().positions.used(*(each for each in lengths if each not in current().sizes))
+    return zip(*sequences, strict=strict)
+
+
 _HARMLESS = (
     "abs all any bool callable dict divmod filter float frozenset int iter list map next object "
-    "pow reversed round set slice sorted str sum tuple zip Ellipsis NotImplemented"
+    "pow reversed round set slice sorted str sum tuple Ellipsis NotImplemented"
 )
 BUILTINS: dict[str, Any] = {
     **{name: getattr(builtins, name) for name in _HARMLESS.split()},
@@ -215,6 +224,7 @@ BUILTINS: dict[str, Any] = {
     "len": _length,
     "range": _range,
     "enumerate": _enumerate,
+    "zip": _zip,
     "print": _nothing,
     "type": type_test(type),
 }

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.tracing.mirror import nested_code
+from kernproof.tracing.mirror import inline_integers, nested_code
 
 MAX_OBJECTS = 400  # nearest first, so a limit drops only the far ends of large programs
 MAX_THRESHOLDS = 16
@@ -72,6 +72,8 @@ def _parts(value: Any) -> Iterator[object]:
         yield from (value.__func__, value.__self__)
     elif isinstance(value, tuple | list | frozenset) and len(value) <= MAX_THRESHOLDS:
         yield from value
+    elif isinstance(value, slice):  # a constant, from Python 3.14 on
+        yield from (value.start, value.stop, value.step)
     elif isinstance(value, dict) and len(value) <= MAX_THRESHOLDS:
         yield from value.values()
     elif isinstance(value, FunctionType) and _is_users(value):
@@ -86,7 +88,7 @@ def _parts(value: Any) -> Iterator[object]:
 
 def _of_function(function: FunctionType) -> Iterator[object]:
     for code in nested_code(function.__code__):
-        yield from code.co_consts
+        yield from (*code.co_consts, *inline_integers(code))
         for value in (function.__globals__.get(name) for name in code.co_names):
             if isinstance(value, ModuleType):
                 yield from (vars(value).get(name) for name in code.co_names)

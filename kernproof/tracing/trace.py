@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -18,14 +19,18 @@ from kernproof.tracing import cells
 from kernproof.tracing.adapted import Adapted, Paths
 from kernproof.tracing.array import DIMENSION, Traced, as_type, cells_of
 from kernproof.tracing.mirror import Mirror
+from kernproof.tracing.positions import FARTHEST, Positions
 from kernproof.tracing.ranges import symbols
 from kernproof.tracing.rolling import roll
 from kernproof.tracing.session import Session, UntraceableError, running
 from kernproof.tracing.tidying import tidy
 
-FREE_DIMENSIONS = (5, 7)  # stand for every dimension; no batch has such a size
+FREE_DIMENSIONS = (5, 7)  # the first to be traced on R^n; no batch has such a size
 BATCH_SIZES = ((2, 4), (3, 2), (4, 3), (3, 8))  # the first two that differ from the dimension
 _BY_BATCH = "its value for two points depends on the rest of the batch"
+_BY_DIMENSION = "it depends on the dimension: give a fixed one, such as R^3"
+
+_Result: TypeAlias = tuple[Expr, tuple[Expr, ...]]  # a formula and its obligations
 
 
 @dataclass(frozen=True)
@@ -41,15 +46,17 @@ class Trace:
 def trace(kernel: Adapted, domain: Domain, style: str, specimen: Any) -> Trace:
     """`specimen` is an argument as the code really gets it. Raises UntraceableError."""
     readings: dict[str, str] = {}
-    dimensions = (domain.dimension,) if domain.dimension else FREE_DIMENSIONS
+
+    def traced_in(dimension: int, positions: Positions) -> _Result:
+        free = not domain.dimension
+        return _Tracer(kernel, dimension, free, specimen, readings, positions).formula(style)
+
     try:
-        results = [
-            _Tracer(kernel, size, not domain.dimension, specimen, readings).formula(style)
-            for size in dimensions
-        ]
-        formula, obligations = results[0]
-        if any(result != results[0] for result in results):
-            raise UntraceableError("it depends on the dimension: give a fixed one, such as R^3")
+        formula, obligations = (
+            traced_in(domain.dimension, Positions())
+            if domain.dimension
+            else _in_every_dimension(traced_in)
+        )
         Shapes(domain.dimension)(formula)
     except ShapeError:
         raise UntraceableError("it picks entries: give a fixed dimension, such as R^3") from None
@@ -68,15 +75,45 @@ def trace(kernel: Adapted, domain: Domain, style: str, specimen: Any) -> Trace:
     )
 
 
+def _in_every_dimension(traced_in: Callable[[int, Positions], _Result]) -> _Result:
+    results: list[_Result] = []
+
+    def agreeing(dimensions: Iterable[int], large_as_floats: bool = False) -> Positions:
+        runs: list[Positions] = []
+        for dimension in dimensions:
+            runs.append(Positions(large_as_floats))
+            results.append(traced_in(dimension, runs[-1]))
+            if results[-1] != results[0] or runs[-1].compared != runs[0].compared:
+                raise UntraceableError(_BY_DIMENSION)
+        return runs[-1]
+
+    positions, last = agreeing(FREE_DIMENSIONS), FREE_DIMENSIONS[-1]
+    attempts = {tuple(positions.further_dimensions(last, large)): large for large in (False, True)}
+    if () in attempts:
+        return results[0]
+    for dimensions, with_large in attempts.items():
+        with suppress(UntraceableError):
+            if max(dimensions) <= FARTHEST:
+                agreeing((last, *dimensions), large_as_floats=not with_large)
+                return results[0]
+    raise UntraceableError(_BY_DIMENSION)
+
+
 class _Tracer:
     def __init__(
-        self, kernel: Adapted, dimension: int, free: bool, specimen: Any, readings: dict[str, str]
+        self,
+        kernel: Adapted,
+        dimension: int,
+        free: bool,
+        specimen: Any,
+        readings: dict[str, str],
+        positions: Positions,
     ) -> None:
         self._kernel, self._dimension, self._free = kernel, dimension, free
-        self._specimen, self._readings = specimen, readings
+        self._specimen, self._readings, self._positions = specimen, readings, positions
         self._positive = {parameter(each.name) for each in kernel.ranges if each.is_positive}
 
-    def formula(self, style: str) -> tuple[Expr, tuple[Expr, ...]]:
+    def formula(self, style: str) -> _Result:
         if self._kernel.formula and not self._kernel.formula_takes_batches:
             with running(self._session(())):
                 x, z = (Traced(self._entries(name)) for name in ("x0", "z0"))
@@ -143,7 +180,11 @@ class _Tracer:
         if self._free:
             varying |= {self._dimension: DIMENSION, 2 * self._dimension: 2 * DIMENSION}
         return Session(
-            varying, self._specimen, self._readings, self._dimension if self._free else None
+            varying,
+            self._specimen,
+            self._readings,
+            self._dimension if self._free else None,
+            self._positions,
         )
 
     def _entries(self, name: str) -> list[Expr]:

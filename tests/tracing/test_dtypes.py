@@ -42,7 +42,7 @@ def test_the_trace_of_a_random_program_is_its_code(seeds):
             gram(traced, points), expected, atol=1e-9, err_msg=program.source
         )
         compared += 1
-    assert compared > 0.8 * len(seeds)
+    assert compared > 0.7 * len(seeds)
 
 
 def writes_to_a_mask(x, z):

@@ -1,0 +1,64 @@
+"""What a run on R^n learns about positions, and the dimensions that are then traced as well.
+
+Code that only acts on whole vectors does the same in every dimension. Code that reads the length
+or counts entries may change its ways at any integer or length within its reach, so it is traced
+past them all.
+"""
+
+from __future__ import annotations
+
+import operator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+NEAR = 64  # tracing past this takes a few hundredths of a second
+FARTHEST = 1024  # and past this, more than a run may spend
+_PAST = 3  # a last block has several entries, so that it shows as a vector
+
+
+@dataclass
+class Positions:
+    """Shared by the runs in one dimension."""
+
+    # A large integer is nearly always a coefficient. Handed to the code as a float, it still
+    # serves as one, but raises an error as an index or a count.
+    large_as_floats: bool = False
+    reads_length: bool = False
+    counts_entries: bool = False
+    integers: set[int] = field(default_factory=set)  # in the code, or in the values that it read
+    lengths: set[int] = field(default_factory=set)  # of sequences; also positions that were used
+    # The operands of each comparison of constants. A counter makes them differ by dimension.
+    compared: set[tuple[float, ...]] = field(default_factory=set)
+
+    def seen(self, value: Any) -> Any:
+        """Takes note of a value from outside the run, and gives what the code gets for it."""
+        if isinstance(value, tuple | list | set | frozenset | dict):
+            self.lengths.add(len(value))
+        elif isinstance(value, range | slice):
+            self.used(value.start, value.stop, value.step)
+        elif isinstance(value, int | np.integer | np.ndarray):
+            numbers = np.asarray(value)
+            if numbers.dtype.kind in "biu":
+                self.lengths.update(numbers.shape)
+                sizes = {abs(int(each)) for each in np.unique(numbers)}
+                self.integers |= sizes
+                if self.large_as_floats and max(sizes, default=0) > NEAR:
+                    return numbers.astype(float)[()]
+        return value
+
+    def used(self, *positions: object) -> None:
+        whole = (each for each in positions if isinstance(each, int | np.integer))
+        self.lengths.update(abs(int.__int__(operator.index(each))) for each in whole)
+
+    def further_dimensions(self, traced: int, with_large: bool) -> list[int]:
+        """Those that must give the same formula, if the greatest so far is `traced`."""
+        if not (self.reads_length or self.counts_entries):
+            return []
+        near = {each for each in self.integers if each <= NEAR}
+        reach = max([0, *self.lengths, *(self.integers if with_large else near)])
+        if self.counts_entries:  # a count may equal an integer, or pass one that was computed
+            return [*sorted(each for each in near if each > traced), max(reach, NEAR) + _PAST]
+        has_large = near != self.integers
+        return [max(reach, traced) + _PAST] if reach >= traced or has_large else []
