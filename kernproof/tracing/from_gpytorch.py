@@ -97,7 +97,8 @@ def adapt_gpytorch(original: Any) -> Adapted:
 def _can_range(kernel: Any, weight: Weight) -> bool:
     """The weights of a network's layers mean nothing one by one, and are varied as wholes."""
     owner = kernel.get_submodule(weight.key.rpartition(".")[0])
-    return weight.is_learnable and weight.raw.numel() <= MAX_ENTRIES and not is_layer(owner)
+    is_plain = not (weight.is_opaque or is_layer(owner))
+    return weight.is_learnable and is_plain and weight.raw.numel() <= MAX_ENTRIES
 
 
 def _orders(kernel: Any) -> dict[str, Any]:

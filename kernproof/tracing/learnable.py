@@ -18,6 +18,8 @@ from kernproof.tracing.ranges import between, bounded
 
 SPREADS = (0.1, 0.3, 1, 3)  # of new weights, in units of the present ones: what fitting reaches
 DIGITS = 3  # of a new weight, after the leading one of its spread
+FAR_RAW = 40.0  # where a sigmoid or a softplus has reached its bound, to double precision
+PROBE_SLACK = 1e-2  # far above rounding, and far below the error of a wrong transform
 _LENGTH_SCALE = re.compile(r"length_?scale")
 
 
@@ -28,6 +30,7 @@ class Weight:
     key: str
     raw: Any
     constraint: Any
+    is_opaque: bool = False  # its transform does not match its bounds: the values are raw ones
 
     @property
     def name(self) -> str:
@@ -47,6 +50,23 @@ class Weight:
         if self.constraint and self.constraint.enforced:
             return [between(*ends, closed=False) for ends in zip(lows, highs, strict=True)]
         return [*map(bounded, lows, highs, self.present.ravel())]
+
+    def matches_its_bounds(self) -> bool:
+        """Whether its transform runs from bound to bound, and has the inverse that it states."""
+        if not (self.constraint and self.constraint.enforced):
+            return True
+        transform, inverse = self.constraint.transform, self.constraint.inverse_transform
+        probes = [self.raw.new_full(self.raw.shape, value) for value in (-2.0, 3.0)]
+        if not all(inverse(transform(each)).allclose(each, atol=PROBE_SLACK) for each in probes):
+            return False
+        ends = [self._array(transform(sign * FAR_RAW + 0 * probes[0])) for sign in (-1, 1)]
+        slack = PROBE_SLACK * np.minimum(1, abs(ends[1] - ends[0]))
+        return all(
+            np.all(
+                (abs(end - bound) <= slack) | (np.isinf(bound) & (abs(end - other) > FAR_RAW / 2))
+            )
+            for end, other, bound in zip(ends, ends[::-1], self._bounds(), strict=True)
+        )
 
     def to_raw(self, value: Any) -> Any:
         tensor = self.raw.new_tensor(value).reshape(self.raw.shape)
@@ -80,14 +100,18 @@ class Weight:
 
 def weights_of(module: Any) -> list[Weight]:
     is_lazy = sys.modules["torch"].nn.parameter.is_lazy
-    return [
-        Weight(key, raw, constraint_of(module, key))
+    weights = (
+        Weight(key, raw, _constraint_of(module, key))
         for key, raw in module.named_parameters()
         if not is_lazy(raw)
+    )
+    return [
+        each if each.matches_its_bounds() else Weight(each.key, each.raw, None, is_opaque=True)
+        for each in weights
     ]
 
 
-def constraint_of(module: Any, key: str) -> Any:
+def _constraint_of(module: Any, key: str) -> Any:
     """GPyTorch's, if the parameter has one."""
     path, _, name = key.rpartition(".")
     constraint = getattr(module.get_submodule(path), f"{name}_constraint", None)
@@ -105,12 +129,10 @@ def variations(held: Sequence[Weight], generator: np.random.Generator) -> Iterat
         yield {one.name: one.drawn(generator)}
 
 
-def assignments(raws: Mapping[str, Any]) -> list[str]:
-    """Python that gives a module named `kernel` these raw values."""
-    return [
-        f"kernel.get_parameter({key!r}).data[...] = torch.tensor({literal(np.array(raw.tolist()))})"
-        for key, raw in raws.items()
-    ]
+def assignments(raws: Mapping[str, Any], module: str = "kernel") -> list[str]:
+    """Python that gives a module these raw values."""
+    values = {key: f"torch.tensor({literal(np.array(raw.tolist()))})" for key, raw in raws.items()}
+    return [f"{module}.get_parameter({key!r}).data[...] = {each}" for key, each in values.items()]
 
 
 def stated_dimensions(module: Any) -> Iterator[int]:

@@ -6,7 +6,7 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 
 import kernproof as kp
 from kernproof.api.code.request import Request
-from kernproof.api.code.subject import prepare
+from kernproof.api.code.subject import adapt, prepare
 from kernproof.testing import fuzz
 
 torch = pytest.importorskip("torch")
@@ -72,6 +72,31 @@ def test_a_modules_weights_are_named_by_a_proof_and_varied_by_the_fuzzer():
     free = Weighted(lambda weight: weight)
     assert_reproduces(kp.check(free, "R^2", timeout=60), free)
     assert kp.check(free.requires_grad_(False), "R^2", timeout=60).status == "proved"
+
+
+def test_weights_behind_a_method_are_varied_and_those_behind_a_function_are_named():
+    free = Weighted(lambda weight: weight)
+    assert_reproduces(fuzz(free.forward, "R^2", effort=0.05, timeout=60), free.forward)
+    assert free.weight == 1
+    assert prepare(lambda X, Z: free(X, Z), Request()).adapted.learnable_held == ("free.weight",)
+
+
+@pytest.mark.parametrize(
+    ("constraint", "ranges"),
+    [
+        (constraints.Positive(), True),
+        (constraints.Interval(1e-4, 1e-3), True),
+        (constraints.LessThan(2), True),
+        (constraints.GreaterThan(0.1, transform=torch.exp, inv_transform=torch.log), True),
+        (constraints.Positive(transform=torch.exp), False),  # with the inverse of softplus
+        (constraints.Positive(transform=torch.sinh, inv_transform=torch.asinh), False),
+        (constraints.Positive(transform=torch.sigmoid, inv_transform=torch.logit), False),
+    ],
+)
+def test_bounds_are_believed_only_where_the_transform_matches_them(constraint, ranges):
+    adapted = adapt(kernels.RBFKernel(lengthscale_constraint=constraint), {})
+    assert bool(adapted.ranges) == ranges
+    assert adapted.learnable_held == (() if ranges else ("raw_lengthscale",))
 
 
 def test_dropout_is_found_in_training_mode_alone():

@@ -23,8 +23,7 @@ from kernproof.tracing.from_callable import adapt_callable, capitalises_its_poin
 from kernproof.tracing.from_gpytorch import adapt_gpytorch, is_gpytorch
 from kernproof.tracing.from_sklearn import adapt_sklearn, is_sklearn
 from kernproof.tracing.from_tinygp import adapt_tinygp, is_tinygp
-from kernproof.tracing.from_torch import adapt_torch
-from kernproof.tracing.modules import is_module
+from kernproof.tracing.from_torch import adapt_torch, is_torch, learnable_around
 from kernproof.tracing.ranges import Range, gathered
 from kernproof.tracing.surroundings import state_watch, thresholds
 
@@ -50,10 +49,11 @@ def adapt(kernel: Any, parameters: Mapping[str, Any], assumed: Sequence[str] = (
         return _adapt_formula(kernel)
     if is_tinygp(kernel):
         return adapt_tinygp(kernel, parameters, assumed)
-    if is_module(kernel) and not is_gpytorch(kernel):
+    if is_torch(kernel) and not is_gpytorch(kernel):
         return adapt_torch(kernel, parameters, assumed)
     if not (is_sklearn(kernel) or is_gpytorch(kernel) or isinstance(kernel, Kernel)):
-        return adapt_callable(kernel, parameters, assumed)
+        held = (name for name in learnable_around(kernel) if name not in (*parameters, *assumed))
+        return replace(adapt_callable(kernel, parameters, assumed), learnable_held=tuple(held))
     if parameters:
         raise InputError(f"parameters= is for functions: a {type(kernel).__name__} has its own")
     if isinstance(kernel, Kernel):
