@@ -26,7 +26,7 @@ NUDGE_ULPS = 16
 JIGGLE = 0.02  # of the least gap: it redraws the errors that a nudge is too fine for
 # A rounding error survives one move with a chance of under 2/3; a large set has many errors.
 MOVES, MIN_MOVES = 20, 3
-MAX_GUARD = 1e-6
+MAX_GUARD = 1e-6 * (1 + 1e-9)  # with room for the rounding of 1 - 1e-6
 HUGE_INTEGER = 10**4
 ROUGH = 1e-11  # third differences above this come from single precision inside the code
 
@@ -42,6 +42,7 @@ class Gauge:
     guard: float  # a tiny constant in the code, as in dot / (norms + 1e-12), is rounding by hand
     space: Space | None
     noise: float = 0.0  # what a nudge does to plain values: much, under a high root of a rounded 0
+    clipped_angle: float = 0.0  # what acos(min(c, 1 - 1e-9)) makes of an angle of 0
 
     @property
     def floor(self) -> float:
@@ -70,6 +71,7 @@ class Gauge:
         lost = self.epsilon * (max(reach, self.length) / gap) ** 2 + (self.blur / gap) ** 2
         sizes = np.abs(rows).max(axis=1)
         lost += self.guard / sizes[sizes > 0].min(initial=min(gap, 1)) ** 2
+        lost += self.clipped_angle / min(self.length, 1)
         lost_in_root = self.epsilon**0.5 * reach / self.length
         if not (lost + lost_in_root <= HOPELESS and value > SAFETY * lost):
             return False
@@ -173,7 +175,9 @@ def calibrate(
             length, blur = _lengths(runner, plain[-1], rows[-1], space, epsilon)
     guard = max((each for each in thresholds if each <= MAX_GUARD), default=0.0)
     gauge = Gauge(epsilon, typical, length, blur, guard * (guard < length / 100), space)
-    return replace(gauge, noise=gauge.noise_of(runner, few))
+    below_one = [each for each in thresholds if 0 < 1 - each <= MAX_GUARD]
+    angle = math.acos(min(below_one, default=1))
+    return replace(gauge, noise=gauge.noise_of(runner, few), clipped_angle=angle)
 
 
 def _along(point: Any, row: Floats, steps: Any, space: Space | None) -> Points:

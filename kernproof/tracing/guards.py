@@ -61,7 +61,7 @@ class _Place:
     in_result: bool = False  # it is only added and scaled
     in_divisor: bool = False
     in_argument: bool = False  # of a divisor, or of a function whose domain has an edge
-    in_length: bool = False  # it is the operand of a norm or an absolute value
+    in_length: bool = False  # it is the operand of a norm, an absolute value or a square
     # The formula is undefined as soon as the value passes these.
     low: int | None = None
     high: int | None = None
@@ -145,7 +145,7 @@ def _operand_place(node: Expr, index: int, place: _Place) -> _Place:
         in_result=place.in_result and op in ("+", "*", "/", "neg", "sum"),
         in_divisor=place.in_divisor and op in _SCALINGS,
         in_argument=place.in_argument and op in _ARITHMETIC,
-        in_length=op in ("norm", "abs") and index == 0,
+        in_length=(op in ("norm", "abs") or power == 2) and index == 0,
     )
 
 

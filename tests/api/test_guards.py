@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import kernproof as kp
+from kernproof.tracing.session import UntraceableError
 
 norm = np.linalg.norm
 SINGLE = np.finfo(np.float32).eps
@@ -51,6 +52,7 @@ GUARDED = [
     case("epsilon under a root", lambda x, z: matern(np.sqrt(np.sum((x - z) ** 2) + 1e-12))),
     case("epsilon on a distance", lambda x, z: matern(norm(x - z) + 1e-8)),
     case("epsilon on a difference", lambda x, z: np.exp(-norm(x - z + 1e-6)), slow=False),
+    case("epsilon in a square", lambda x, z: np.exp(-((x - z + 1e-6) ** 2)), "R"),
     case("epsilon on a divisor", lambda x, z: 2 * x * z / (x + z + 1e-8), "(0,inf)"),
     case("floor on a divisor", lambda x, z: min(x, z) / max(max(x, z), 1e-9), "(0,inf)"),
     case("stand-in for 0", lambda x, z: matern(np.where(x == z, 1e-10, abs(x - z))), "R"),
@@ -75,6 +77,7 @@ INVALID = [
     case("cut-off", lambda x, z: np.where(abs(x - z) > 2, 0, np.exp(-((x - z) ** 2))), "R"),
     case("rectifier", lambda x, z: np.maximum(x @ z, 1e-9), "R^3"),
     case("clip well inside", lambda x, z: np.pi - np.arccos(np.clip(x @ z, -0.9, 0.9)), "S^2"),
+    case("beside a clip", lambda x, z: np.exp(-(np.arccos(min(x @ z, 1 - 1e-6)) ** 2)), "S^2"),
     case("added term", lambda x, z: x * z - 1e-6, "R", slow=False),
     case("tiny added term", lambda x, z: x * z - 1e-12, "R"),
     case("beside a guard", lambda x, z: np.exp(-(np.maximum(norm(x - z), 1e-9) ** 3)), slow=False),
@@ -114,6 +117,17 @@ def test_where_only_a_guard_gives_a_value_it_is_undecided(kernel, options):
     verdict = check(kernel, options)
     assert verdict.status == "undecided", verdict
     assert "where the guard makes it 0" in " ".join(str(verdict).split())
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(("kernel", "options"), [*GUARDED, *UNDEFINED[:2]])
+def test_a_guard_does_not_refute_code_that_is_only_run(kernel, options, monkeypatch):
+    def refuse(*_):
+        raise UntraceableError("it is compiled")
+
+    monkeypatch.setattr("kernproof.api.code.inquiry.trace", refuse)
+    verdict = check(kernel, options)
+    assert verdict.status == "undecided", verdict
 
 
 def test_a_kernel_that_is_valid_with_its_guard_is_proved_as_it_stands():

@@ -24,7 +24,7 @@ from kernproof.tracing.guards import Guard
 SAMPLE_DIMENSION = 3  # for a domain of every dimension
 SAMPLE_SCALES = (1, 0.1, 10, 1000)
 CANCELLED = 1e-9  # what rounding leaves of a difference that is 0, for terms up to 1000^2
-ROUNDING = float(np.finfo(float).eps) ** (2 / 3)  # as the fuzzer grants: a third of the digits
+ROUNDING = 1e-12  # relative: what the eigenvalues of a few thousand rows of doubles are off by
 EXACT_CHECKS = 8  # for each pair, of the values at which floats overflow or cancel
 _SIZES = np.concatenate([[0], np.logspace(-15, 15, 1501)])  # in steps of 5%
 _SWEPT = parameter("#swept")

@@ -45,16 +45,12 @@ class Guarded:
     obligations: tuple[Expr, ...] = ()  # those of the trace, without their guards
 
     @property
-    def is_delicate(self) -> bool:
-        """Whether a fault too fine for floats could be the work of a guard or of rounding."""
-        formula = self.written.formula
-        return bool(self.guards) or has_stray_epsilon(formula) or has_rounded_constant(formula)
+    def has_fine_constant(self) -> bool:
+        """Whether a fine fault could be the work of a rounded constant, or of an unknown guard."""
+        return has_stray_epsilon(self.meant.formula) or has_rounded_constant(self.meant.formula)
 
     def notes(self) -> list[str]:
-        return [
-            f"left out a guard against rounding: {_shown(written)} is read as {_shown(meant)}"
-            for written, meant in self.guards
-        ]
+        return [f"left out a guard against rounding: {_reading(each)}" for each in self.guards]
 
     def causes(self, failure: Failure, values: Values) -> bool:
         """Whether the formula has the code's fault with its guards, and loses it without them."""
@@ -146,7 +142,13 @@ def _settings(prepared: Prepared, found: Trace, dimension: int) -> list[Values]:
     return [{**subject.first, **each, **size} for each in ({}, *drawn)]
 
 
-def _shown(expr: Expr) -> str:
-    """The middle of a long one is cut out: the guard's constant stands at an end."""
-    text, half = str(expr), MAX_SHOWN // 2
+def _reading(guard: Guard) -> str:
+    written, meant = map(str, guard)
+    if len(written) > MAX_SHOWN and meant in written:
+        return f"{_shown(written.replace(meant, '...'))} is read as {_shown(meant)}"
+    return f"{_shown(written)} is read as {_shown(meant)}"
+
+
+def _shown(text: str) -> str:
+    half = MAX_SHOWN // 2
     return text if len(text) <= MAX_SHOWN else f"{text[:half]} ... {text[-half:]}"

@@ -115,11 +115,11 @@ class Inquiry:
         try:
             text = f"k(x, z) = {found.formula}"
             claim = parse_claim(text, prepared.where, assume, bool(self._request.conditional))
+            claim = replace(claim, typed=claim.text, domain_inferred=self._request.domain is None)
+            self._guarded = guarded(claim, found, prepared, self._clock.share(FOR_GUARD))
         except InputError as error:
             raise UntraceableError(f"its formula is beyond the limits ({error.message})") from None
         self._notes += code_notes.on_trace(found)
-        claim = replace(claim, typed=claim.text, domain_inferred=self._request.domain is None)
-        self._guarded = guarded(claim, found, prepared, self._clock.share(FOR_GUARD))
         self._notes += self._guarded.notes()
         return found, self._guarded.meant
 
@@ -154,7 +154,7 @@ class Inquiry:
         ):
             own = self._confirmed(failure)
             return carried if own is None else own
-        if witness and carried is None and not failure:
+        if stated.status != "proved" and carried is None and not failure:
             stated = self._with_guards_if_proved(stated)
         if stated.status != "proved":
             return carried if witness else stated
@@ -235,7 +235,8 @@ class Inquiry:
         if shown is None:
             if (
                 self._campaign.failure
-                or self._guarded.is_delicate
+                or self._guarded.guards
+                or self._guarded.has_fine_constant
                 or self._trace.dimension
                 or witness.kind == "undefined"
                 or not self._agrees_at(witness)
@@ -282,7 +283,7 @@ class Inquiry:
                 shown = np.array(weights) @ gram @ weights < 0
                 least = inspector.gauge.floor * len(points)
                 shown = shown and inspector.negativity(gram) > least
-                if shown and self._guarded and self._guarded.is_delicate:
+                if shown and self._guarded and self._guarded.has_fine_constant:
                     shown = inspector.is_negative(points)
                 found = Failure("negative", "form", points, gram, weights) if shown else None
             else:
