@@ -75,18 +75,25 @@ class Evaluator:
         conditional: bool = False,
     ) -> Verdict:
         """On the kernel itself. By default, for points like those of the data."""
-        style = (
-            None if isinstance(self.kernel, str) or is_sympy(self.kernel) else self.convention.style
-        )
+        style = None if self.is_formula else self.convention.style
         if domain is None and self.convention.form == "objects":
-            sample = self.points[:: max(1, len(self.points) // SAMPLE)]
-            return check_code(
-                self.kernel, Request(None, sample, (), conditional, timeout, seed, style)
-            )
+            return self.verdict_on_points(timeout, seed, conditional)
         domain = domain or str(self._domain())
         return check(
             self.kernel, domain, conditional=conditional, timeout=timeout, seed=seed, style=style
         )
+
+    @property
+    def is_formula(self) -> bool:
+        return isinstance(self.kernel, str) or is_sympy(self.kernel)
+
+    def verdict_on_points(
+        self, timeout: float | None = DEFAULT_TIMEOUT, seed: int = 0, conditional: bool = False
+    ) -> Verdict:
+        """On code, which is run on a sample of the data alone."""
+        sample = self.points[:: max(1, len(self.points) // SAMPLE)]
+        request = Request(None, sample, (), conditional, timeout, seed, self.convention.style)
+        return check_code(self.kernel, replace(request, convention=self.convention))
 
     def _domain(self) -> Domain:
         """All of space, unless the data are in a part of it and the kernel takes no others."""

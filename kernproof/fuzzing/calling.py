@@ -8,7 +8,7 @@ import math
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
@@ -20,6 +20,7 @@ Points: TypeAlias = Sequence[Any]
 
 SLOW = 2e-3  # seconds for one pair, from which the clock and not the work limits a set
 MIN_SET, MIN_SETS = 5, 6
+_SILENT = ("torch", "jax", "tensorflow")
 _MUTABLE = (list, set, dict, bytearray, np.ndarray)
 
 
@@ -91,6 +92,7 @@ class Meter:
     entries: int = 0
     calls: int = 0
     epsilon: float = float(np.finfo(float).eps)
+    silent: bool = False  # the values come from a library that reports no overflow
 
     pairwise: tuple[float, int] = (0.0, 0)  # the seconds and the calls of the latest matrix
 
@@ -156,6 +158,7 @@ class Runner:
 
     def _read(self, result: Any, shape: tuple[int, ...]) -> Floats:
         array = as_array(result)
+        self.meter.silent |= type(result).__module__.startswith(_SILENT)
         if array.squeeze().shape != tuple(length for length in shape if length != 1):
             raise ValueError(f"the result has the shape {array.shape}, not {shape}")
         self.meter.epsilon = max(self.meter.epsilon, float(np.finfo(array.dtype).eps))
@@ -167,10 +170,3 @@ def _watching() -> Iterator[set[str]]:
     flags: set[str] = set()
     with np.errstate(all="call", call=lambda kind, _: flags.add(kind)):
         yield flags
-
-
-def overflows_in_scipy(runner: Runner, points: Points) -> bool:
-    """The special functions keep quiet about an overflow unless asked."""
-    special = sys.modules.get("scipy.special")
-    with special.errstate(overflow="raise", underflow="raise") if special else nullcontext():
-        return type(runner.run(points).error).__name__ == "SpecialFunctionError"

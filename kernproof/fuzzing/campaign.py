@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.fuzzing import consistency, pools
+from kernproof.fuzzing import consistency, pools, scales
 from kernproof.fuzzing.calling import (
     Convention,
     Floats,
@@ -23,8 +23,9 @@ from kernproof.fuzzing.calling import (
 from kernproof.fuzzing.failure import Failure
 from kernproof.fuzzing.inspection import Inspector
 from kernproof.fuzzing.pools import origin
-from kernproof.fuzzing.rounding import calibrate
+from kernproof.fuzzing.rounding import GROSS, calibrate
 from kernproof.fuzzing.shrinking import complexity, shrink
+from kernproof.fuzzing.spelling import spelled
 from kernproof.numeric.witness.space import Space
 
 # Work is counted in calls of the code, so that a seed fixes the result. At an effort of 1:
@@ -35,6 +36,9 @@ POOL = {"pairwise": 30, "matrix": 64}  # points of one set; pairwise code pays f
 OBJECT_POOLS = (8, 24, 64, 100)
 SLOWNESS = {"torch": 3, "jax": 8}  # of one call, beside NumPy
 PLAIN = 8  # points for calibration; also the one size of batch that JAX is given most
+MIN_POINTS = 10  # with finite values; a run on fewer says nothing, unless there are no others
+# At far parameters the code may cancel in ways that no calibration sees, so only this much counts.
+FAR_DEPTH = GROSS / 10
 SMALL_WITNESS = 4  # points; a larger one is kept while the search goes on for a while
 # For code on integers. Beyond, factorials take for ever and arrays overflow without a word.
 MAX_WHOLE = {"numbers": 200, "vectors": 12}
@@ -58,6 +62,8 @@ class Subject:
     conditional: bool = False
     formula: Callable[[Values, Floats], Floats] | None = None  # the Gram matrix that it should give
     is_excused: Callable[[Failure], bool] = lambda _: False
+    silent: bool = False  # whether it overflows without a word from NumPy
+    ladders: Callable[[], Iterable[Iterable[Values]]] = tuple  # each moves a scale, step by step
     # Values for what the formula holds fixed, such as the weights of a network.
     variations: Callable[[np.random.Generator], Iterable[Values]] = lambda _: ()
 
@@ -73,7 +79,7 @@ class _SettledError(Exception):
 class Campaign:
     def __init__(self, subject: Subject, seed: int) -> None:
         self.subject, self._seed = subject, seed
-        self.meter = Meter()
+        self.meter = Meter(silent=subject.silent)
         self.failure: Failure | None = None
         self.mismatch = ""  # how the code differs from its formula
         self.hints: dict[str, str] = {}
@@ -81,6 +87,8 @@ class Campaign:
         self.sets = self.largest = self.compared = self.examples = 0
         self.settings: set[str] = set()
         self.finished = True
+        self._offered: set[str] = set()
+        self._judged: set[str] = set()  # the points among those that had finite values
         self._generator = np.random.default_rng(seed)
         self._convention = next(iter(subject.conventions.values()))
         self._inspectors: dict[tuple[Space | None, str], Inspector] = {}
@@ -102,6 +110,7 @@ class Campaign:
                     self._vary_batches()
                 self._vary_held(round(2 * SETTINGS * max(effort, 0.5)))
                 if steered:
+                    self._vary_scales(calls)
                     self._steer(round(STEERED * effort), calls)
                     self._try_lattices(effort)
                 if self._earliest and not self.failure:
@@ -112,11 +121,27 @@ class Campaign:
         except _SettledError:
             pass
 
+    @property
+    def points_judged(self) -> int:
+        return len(self._judged)
+
+    @property
+    def is_too_short(self) -> bool:
+        exhaustive = self.finished and self._judged == self._offered and len(self._judged) > 1
+        return len(self._judged) < MIN_POINTS and not exhaustive
+
+    def _runner(self, space: Space | None, values: Values) -> Runner:
+        cross, alone, diagonal = self.subject.paths(values)
+        return Runner(cross, alone, diagonal, self.subject.conventions[space], self.meter)
+
+    def fresh_inspector(self, space: Space | None, values: Values) -> Inspector:
+        """On a copy of the code that is built anew, and that no earlier call has touched."""
+        return replace(self.inspector(space, values), runner=self._runner(space, values))
+
     def inspector(self, space: Space | None, values: Values) -> Inspector:
         key = space, repr(values)
         if key not in self._inspectors:
-            cross, alone, diagonal = self.subject.paths(values)
-            runner = Runner(cross, alone, diagonal, self.subject.conventions[space], self.meter)
+            runner = self._runner(space, values)
             gauge = calibrate(runner, self._plain(space), space, self.subject.thresholds)
             self._inspectors[key] = Inspector(runner, gauge, self.subject.conditional, self.hints)
         return self._inspectors[key]
@@ -193,6 +218,31 @@ class Campaign:
             found = consistency.find_random(self.inspector(space, values), self._plain(space))
             self._keep(found, space, values)
 
+    def _vary_scales(self, calls: float) -> None:
+        """Far from its usual values, code may fail in any way: only a negative form counts."""
+        space, limit = [*self.subject.conventions][:3][-1], self.meter.calls + calls
+        size = POOL[self._convention.style]
+        if self.failure or self._convention.library == "integers":
+            return
+        points = self.subject.objects[:size]
+        if space:
+            spanning = scales.spanning_points(space, np.random.default_rng(self._seed), size)
+            points = list(self._thinned(spanning))
+        for ladder in self.subject.ladders():
+            for values in scales.telling_steps(ladder, partial(self._runner, space), points):
+                if self.failure or self.meter.calls > limit:
+                    return
+                inspector = replace(self.inspector(space, values), hints={}, least_depth=FAR_DEPTH)
+                gram = inspector.runner.gram(points)
+                self._count("far parameters", points, values)
+                if inspector.negativity(gram) > GROSS:
+                    self._keep(inspector.find_negative(points, gram), space, values)
+
+    def _count(self, name: str, points: Points, values: Values) -> None:
+        self.kinds[name] = None
+        self.settings.add(repr(values))
+        self.sets, self.largest = self.sets + 1, max(self.largest, len(points))
+
     def _vary_batches(self) -> None:
         if self._convention.style == "pairwise":
             return
@@ -248,14 +298,15 @@ class Campaign:
             points = [point for point in points if np.abs(point).max() <= reach] or [origin(space)]
         points = points[: self.meter.affordable_size()]
         gram = inspector.runner.gram(points)
-        self.kinds[name] = None
-        self.settings.add(repr(values))
-        self.sets, self.largest = self.sets + 1, max(self.largest, len(points))
+        self._count(name, points, values)
+        is_counting = len(self._judged) < MIN_POINTS
+        self._offered.update(map(spelled, points) if is_counting else ())
         if not np.isfinite(gram).all():
             self._keep(inspector.find_undefined(points, gram), space, values)
             points, gram = _finite_part(points, gram)
             if not len(points):
                 return -1.0
+        self._judged.update(map(spelled, points) if is_counting else ())
         self._earliest = self._earliest or (inspector, points[:PLAIN], gram[:PLAIN, :PLAIN])
         fewer_than = len(self.failure.points) if self.failure else np.inf
         found = inspector.find_asymmetric(points, gram)
@@ -266,8 +317,12 @@ class Campaign:
                 consistency.find_inconsistent(inspector, points[:count], gram[:count, :count])
                 or found
             )
-        if thorough and not found and inspector.runner.alone and self._convention.style == "matrix":
-            found = inspector.negative(points, test="form alone")
+        is_drawn = len(self.settings) <= 2 * SETTINGS and repr(values) != repr(self.subject.first)
+        if self._convention.style == "matrix" and (thorough or is_drawn):
+            if not (found or thorough):
+                found = consistency.find_path_dependent(inspector, points, gram)
+            if not found and inspector.runner.alone:
+                found = inspector.negative(points, test="form alone")
         self._keep(found, space, values)
         if self.subject.formula and not self.mismatch and not self.subject.is_varied(values):
             self._compare(inspector, points, gram, values)
@@ -296,11 +351,21 @@ class Campaign:
         if self.subject.is_excused(setting(found)):
             return
         shrunk = shrink(found, space, self.subject.objects, self.meter)
-        self.failure = found = setting(
-            found if self.subject.is_excused(setting(shrunk)) else shrunk
-        )
+        found = found if self.subject.is_excused(setting(shrunk)) else shrunk
+        if not self._recurs(found, space, values):
+            self.hints.setdefault("copy", "a failure was seen that a fresh copy does not show")
+            return
+        self.failure = setting(found)
         if found.kind != "negative" or len(found.points) <= SMALL_WITNESS:
             raise _SettledError
+
+    def _recurs(self, found: Failure, space: Space | None, values: Values) -> bool:
+        """These few calls are made even if shrinking has used up the time."""
+        deadline, self.meter.deadline = self.meter.deadline, np.inf
+        try:
+            return consistency.recurs(self.fresh_inspector(space, values), found)
+        finally:
+            self.meter.deadline = deadline
 
 
 def _finite_part(points: Points, gram: Floats) -> tuple[Points, Floats]:

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
-from kernproof.fuzzing.calling import Floats, Points, Run, Runner, overflows_in_scipy
+from kernproof.fuzzing.calling import Floats, Points, Run, Runner
 from kernproof.fuzzing.failure import Failure
+from kernproof.fuzzing.overflow import overflows_in_scipy, overflows_in_torch
 from kernproof.fuzzing.pools import origin, plain_points
 from kernproof.fuzzing.rounding import GROSS, SINGLE, Gauge, coordinates, holds_huge_integers, like
 from kernproof.numeric.witness.subsets import ALL_TRIPLES, negative_subset
 
 ORDINARY = (1e-12, 1e4)  # sizes of entries at which code has no excuse for NaN
 MODEST = 4  # up to this size, an overflow that NumPy did not report is not assumed
+FARTHER = 1.5  # points that overflow when moved out by this factor may have underflowed already
 SPARES = 64  # more points, where NaN shows only in some batches
 TWINS = 32  # pairs of close points; careless code fails on about a quarter of them
 SUSPECTS = 4  # pairs with a NaN or an asymmetry that are looked into, of one set of points
@@ -27,6 +29,7 @@ class Inspector:
     gauge: Gauge
     conditional: bool
     hints: dict[str, str] = field(default_factory=dict)  # by topic: the first of each is kept
+    least_depth: float = 0.0  # of a negative eigenvalue that counts, where rounding is unknown
 
     def undefined(self, points: Points) -> Failure | None:
         run = self.runner.run(points)
@@ -90,11 +93,28 @@ class Inspector:
             or (rows is None and holds_huge_integers(list(points)))
             or (rows is not None and self._leaves_domain(rows))
             or (rows is not None and self._overflows_unseen(points, rows, run))
+            or (not run.error and overflows_in_torch(self.runner, points))
         )
         if excused:
             where = "" if rows is None else f" at points of size {reach:.3g}"
             self.hints.setdefault("overflow", f"the code overflows or underflows{where}")
         return excused
+
+    def is_real(self, measure: Callable[[Points], float], points: Points, least: float) -> bool:
+        """Whether a deviation is due neither to rounding nor to the range of floats."""
+        return self.gauge.is_real(measure, points, least) and not self.is_near_overflow(points)
+
+    def is_near_overflow(self, points: Points) -> bool:
+        """Then finite values may be wrong too, as a quotient with an infinite divisor is 0."""
+        if "overflow" in (run := self.runner.run(points)).flags:
+            return self.is_excused(points, run)
+        rows, space = coordinates(points), self.gauge.space
+        if rows is None or space is None or space.is_discrete:
+            return False
+        farther = like(points, space.project(rows * FARTHER))
+        run = self.runner.run(farther)
+        broken = "overflow" in run.flags or not np.isfinite(run.values).all()
+        return broken and self.is_excused(farther, run)
 
     def _domain_offset(self) -> float:
         return float(np.abs(origin(self.gauge.space)).max()) if self.gauge.space else 0.0
@@ -113,7 +133,8 @@ class Inspector:
         reach = np.abs(rows).max()
         if reach <= MODEST * min(1, self.gauge.length):
             return False
-        silent = self.runner.convention.library.startswith(("torch", "jax")) and not run.error
+        silent = self.runner.convention.library.startswith(("torch", "jax")) 
+        silent = (silent or self.runner.meter.silent) and not run.error
         silent |= isinstance(run.error, ZeroDivisionError)
         silent |= not run.error and not run.flags and bool(np.isinf(run.values).any())
         space = self.gauge.space
@@ -132,7 +153,7 @@ class Inspector:
         def measure(pair: Points) -> float:
             return float(self.asymmetry(self.runner.gram(pair)).max())
 
-        if len(points) != 2 or not self.gauge.is_real(measure, points, self.gauge.floor):
+        if len(points) != 2 or not self.is_real(measure, points, self.gauge.floor):
             return None
         return Failure(
             "asymmetric", "swap", points, self.runner.gram(points), again=self.asymmetric
@@ -166,10 +187,19 @@ class Inspector:
         return self.runner.call(self.runner.alone, [batch], (len(points), len(points))).values
 
     def is_negative(self, points: Points, test: str = "form") -> bool:
-        least = self.gauge.floor * len(points)
-        return self.gauge.is_real(
-            lambda each: self.negativity(self._gram(each, test)), points, least
-        )
+        least = max(self.gauge.floor * len(points), self.least_depth)
+        return self.is_real(lambda each: self.negativity(self._gram(each, test)), points, least)
+
+    def shows(self, failure: Failure) -> bool:
+        """Whether this copy of the code fails as another did, on the values of k(X, Z) or k(X)."""
+        if failure.kind == "negative":
+            weights = np.array(failure.weights)
+            return bool(weights @ self._gram(failure.points, failure.test) @ weights < 0)
+        gram = self.runner.gram(failure.points)
+        if failure.kind == "asymmetric":
+            return bool(self.asymmetry(gram).max() > self.gauge.floor)
+        pair = self.runner.gram(failure.points[:1], failure.points[-1:])
+        return not (np.isfinite(gram).all() and np.isfinite(pair).all())
 
     def negative(self, points: Points, test: str = "form") -> Failure | None:
         """A failure on these very points, or on fewer."""

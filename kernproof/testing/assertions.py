@@ -37,7 +37,8 @@ def assert_valid_kernel(
     """Fails with a counterexample if the kernel is refuted. The arguments are those of `fuzz`.
 
     The kernel is proved where it has a formula, and fuzzed where it has none. With
-    `require_proof`, a kernel that was only fuzzed fails too.
+    `require_proof`, a kernel that was only fuzzed fails too. So does a run that tried next to no
+    points, for want of time or of finite values.
     """
     __tracebackhide__ = True
     request = _request(
@@ -46,6 +47,11 @@ def assert_valid_kernel(
     verdict = _decide(kernel, request)
     if verdict.status == "refuted":
         raise AssertionError(verdict.describe(hints=False) + _how_to_reproduce(verdict))
+    if verdict.status == "undecided" and "too_few_points" in verdict.evidence:
+        raise AssertionError(
+            f"too few points were tried for a pass: {verdict.evidence['too_few_points']} gave "
+            f"finite values\n{verdict.describe(hints=False)}"
+        )
     if require_proof and verdict.status != "proved":
         raise AssertionError(f"a proof was required\n{verdict.describe(hints=False)}")
     return verdict

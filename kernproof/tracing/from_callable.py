@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import functools
 import inspect
 import numbers
@@ -15,6 +14,7 @@ import numpy as np
 from kernproof.claim.domain import REALS, Line, parse_domain
 from kernproof.errors import InputError
 from kernproof.tracing.adapted import Adapted, Paths, Source
+from kernproof.tracing.instances import Template
 from kernproof.tracing.ranges import Range, between, ranges_of
 
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
@@ -44,6 +44,7 @@ def adapt_callable(kernel: Any, parameters: Mapping[str, Any], assumed: Iterable
         if key not in given and each.default is each.empty and each.kind != each.VAR_KEYWORD:
             advice = f'assume "{key} > 0", say, or pass parameters={{"{key}": 1.0}}'
             raise InputError(f"{name} needs a value for {key}", suggestion=advice)
+    template = Template(kernel, (given & attributes.keys()) - keywords.keys())
 
     def split(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         values = {**fixed, **values}
@@ -52,13 +53,17 @@ def adapt_callable(kernel: Any, parameters: Mapping[str, Any], assumed: Iterable
 
     def paths(values: Mapping[str, Any]) -> Paths:
         fields, options = split(values)
-        function = with_attributes(kernel, fields)
+        function = template.built(fields)
         function = functools.partial(function, **options) if options else function
         return Paths(function, function if _second_is_optional(kernel) else None)
 
     def source(values: Mapping[str, Any]) -> Source:
         fields, options = split(values)
         setup = [f"object.__setattr__(kernel, {key!r}, {literal(fields[key])})" for key in fields]
+        setup += [f"vars(kernel).pop({name!r}, None)" for name in template.cached]
+        if template.arguments:
+            arguments = ", ".join(f"{name}=kernel.{name}" for name in template.arguments)
+            setup.append(f"kernel = type(kernel)({arguments})")
         more = "".join(f", {key}={literal(value)}" for key, value in options.items())
         more = more.replace("{", "{{").replace("}", "}}")
         return Source(
@@ -88,13 +93,6 @@ def literal(value: Any) -> str:
         dtype = "" if value.dtype in (float, int) else f", dtype={value.dtype.name!r}"
         return f"np.array({value.tolist()}{dtype})"
     return repr(value.item() if isinstance(value, np.generic) else value)
-
-
-def with_attributes(kernel: Any, fields: Mapping[str, Any]) -> Any:
-    changed = copy.copy(kernel) if fields else kernel
-    for key, value in fields.items():
-        object.__setattr__(changed, key, value)  # frozen dataclasses too
-    return changed
 
 
 def capitalises_its_points(kernel: Callable[..., Any]) -> bool:

@@ -88,13 +88,14 @@ class Inquiry:
             return self._observed(campaign.failure)
         if stated is not None and not campaign.mismatch:
             return self._about(stated)
+        too_few = {"too_few_points": campaign.points_judged} if campaign.is_too_short else {}
         return undecided(
             self._prepared.adapted.name,
             f"the code ran without a failure, which proves nothing; {self._reason}",
             **self._heading(),
             tried=code_notes.tried(campaign),
             notes=[*self._notes, *campaign.hints.values()],
-            evidence={"examples": campaign.sets},
+            evidence={"examples": campaign.sets} | too_few,
         )
 
     def _traced(self) -> tuple[Trace, Claim]:
@@ -276,13 +277,14 @@ class Inquiry:
             conventions.setdefault(space, [*conventions.values()][-1])
             values = self._values_at(witness)
             self._campaign.meter.deadline = self._clock.deadline
-            inspector = self._campaign.inspector(space, values)
+            inspector = self._campaign.fresh_inspector(space, values)
             weights = [float(weight) for weight in witness.weights]
             if witness.kind == "negative":
                 gram = inspector.runner.gram(points)
                 shown = np.array(weights) @ gram @ weights < 0
                 least = inspector.gauge.floor * len(points)
                 shown = shown and inspector.negativity(gram) > least
+                shown = shown and not inspector.is_near_overflow(points)
                 if shown and self._guarded and self._guarded.has_fine_constant:
                     shown = inspector.is_negative(points)
                 found = Failure("negative", "form", points, gram, weights) if shown else None

@@ -40,6 +40,7 @@ _TESTS = {
     "row": _AGREE.format("gram(P[-1:], P)", "gram(P, P)[-1:]"),
     "column": _AGREE.format("gram(P, P[-1:])", "gram(P, P)[:, -1:]"),
     "order": _AGREE.format("gram(P[::-1], P)", "gram(P, P)[::-1]"),
+    "reversed": _AGREE.format("gram(P, P[::-1])", "gram(P, P)[:, ::-1]"),
     "alone": _AGREE.format("{alone}", "gram(P, P)"),
     "diagonal": _AGREE.format("{diagonal}", "np.diag({whole})"),
     "sizes": "i, j = (np.arange(size) % len(P) for size in {sizes})\n"

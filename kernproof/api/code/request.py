@@ -10,6 +10,7 @@ from typing import Any
 
 from kernproof.api.formula import DEFAULT_TIMEOUT, require_settings
 from kernproof.errors import InputError
+from kernproof.fuzzing.calling import Convention
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Request:
     parameters: Mapping[str, Any] | None = None
     effort: float = 1.0
     prove: bool = True
+    convention: Convention | None = None  # how the code takes `points`, where that is known
 
     def __post_init__(self) -> None:
         require_settings(self.timeout, self.seed)

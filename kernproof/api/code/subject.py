@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,6 +16,7 @@ from kernproof.claim.numbers import rational_value
 from kernproof.errors import InputError
 from kernproof.fuzzing import detection
 from kernproof.fuzzing.campaign import Subject, simplest_first
+from kernproof.fuzzing.scales import RUNGS
 from kernproof.kernels.base import Kernel
 from kernproof.numeric import evaluate
 from kernproof.tracing.adapted import Adapted, Paths, Source
@@ -24,12 +25,14 @@ from kernproof.tracing.from_gpytorch import adapt_gpytorch, is_gpytorch
 from kernproof.tracing.from_sklearn import adapt_sklearn, is_sklearn
 from kernproof.tracing.from_tinygp import adapt_tinygp, is_tinygp
 from kernproof.tracing.from_torch import adapt_torch, is_torch, learnable_around
-from kernproof.tracing.ranges import Range, gathered
+from kernproof.tracing.modules import is_module
+from kernproof.tracing.ranges import Range, exactly, gathered
 from kernproof.tracing.surroundings import state_watch, thresholds
 
 COLLECTED_EXAMPLES = 80  # of six points each
 MAX_OBJECTS = 500
 MAX_REJECTIONS = 2000  # draws of parameters that the assumptions may refuse in a row
+MAX_SCALES = 8  # parameters that are moved far, one at a time
 MAX_NAME = 80
 
 
@@ -132,6 +135,8 @@ def prepare(kernel: Any, request: Request) -> Prepared:
         thresholds=thresholds(kernel, *adapted.parts),
         conditional=bool(request.conditional),
         variations=adapted.variations,
+        silent=is_tinygp(kernel),
+        ladders=lambda: _ladders(ranges, first, assumptions),
     )
     if request.points is None:
         domain = (
@@ -148,7 +153,7 @@ def prepare(kernel: Any, request: Request) -> Prepared:
         _listed(request.points) if strategy is None else _drawn(strategy, examples, request.seed)
     )
     objects = simplest_first(drawn)[: round(MAX_OBJECTS * max(1, request.effort))]
-    conventions = {None: detection.for_objects(code, objects)}
+    conventions = {None: request.convention or detection.for_objects(code, objects)}
     subject = replace(subject, conventions=conventions, objects=objects, strategy=strategy)
     where = "the given points" if strategy is None else short_name(strategy)
     return Prepared(adapted, subject, None, where, assumptions, has_changed)
@@ -169,6 +174,30 @@ def _listed(points: Any) -> list[Any]:
 
 def _satisfies(values: Mapping[str, Any], assumptions: Assumptions) -> bool:
     return all(evaluate.constant(each, values) == 1 for each in assumptions.comparisons)
+
+
+def _ladders(
+    ranges: Sequence[Range], first: Mapping[str, Any], assumptions: Assumptions
+) -> Iterator[Iterator[dict[str, Any]]]:
+    """Up and down from its first value: each parameter alone, then all positive ones at once."""
+    groups: dict[str, list[Range]] = {}
+    for each in sorted(ranges, key=lambda each: not each.is_positive):
+        if not (each.line.integer or each.line.values):
+            groups.setdefault(each.key, []).append(each)
+    chosen = [*groups.values()][:MAX_SCALES]
+    positive = [each for group in chosen for each in group if each.is_positive]
+
+    def steps(group: Sequence[Range], rungs: Sequence[float]) -> Iterator[dict[str, Any]]:
+        yield dict(first)
+        for rung in rungs:
+            moved = {each.name: rung for each in group if exactly(rung) in each.line}
+            if moved and _satisfies(values := {**first, **moved}, assumptions):
+                yield values
+
+    for group in chosen + [positive] * (len({each.key for each in positive}) > 1):
+        start = abs(first[group[0].name]) or 1
+        yield steps(group, [rung for rung in RUNGS if rung > start])
+        yield steps(group, [rung for rung in RUNGS[::-1] if rung < start])
 
 
 def _sampler(

@@ -63,14 +63,11 @@ class KernelOnPoints:
         return self.evaluator.diagonal(_unbatch(points))
 
     def verdict(self, domain: str | None, **options: Any) -> Verdict:
-        """A kernel that is valid where the data lie, as min(x, z) above zero, is not at fault."""
-        verdict = self.evaluator.verdict(domain, **options)
-        if domain or verdict.status != "refuted" or self.points.dtype == object:
-            return verdict
-        if self.points.min() < 0:
-            return verdict
-        narrow = self.evaluator.verdict(f"[0,inf)^{self.points.shape[1]}", **options)
-        return narrow if narrow.status == "proved" else verdict
+        from kernproof.api.gram.judging import verdict_for_data
+
+        if domain:
+            return self.evaluator.verdict(domain, **options)
+        return verdict_for_data(self.evaluator, **options)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The evaluator holds closures, so it is made again."""
