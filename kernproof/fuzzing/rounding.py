@@ -79,7 +79,10 @@ class Gauge:
         count = max(MIN_MOVES, round(MOVES * min(1, 4 / len(points))))
         nudged = []
         for moved in self._moved(points, rows, count, NUDGE_ULPS * self.epsilon * np.abs(rows)):
-            nudged.append(measure(moved))
+            nearby = measure(moved)
+            if gross and self.space is None and np.isnan(nearby):
+                continue  # a lookup by label has no value beside the given points
+            nudged.append(nearby)
             # A fault at special values goes altogether. Noise differs from nudge to nudge.
             special = gross and np.ptp(np.nan_to_num(nudged)) <= value / 100
             if not (special or abs(nudged[-1] - value) <= value / 8):

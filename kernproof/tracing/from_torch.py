@@ -48,10 +48,10 @@ def adapt_torch(kernel: Any, parameters: Mapping[str, Any], assumed: Iterable[st
         adapted = as_callable(refitted.module)
 
         def cross(*points: Any) -> Any:
-            refitted.ready(lambda: function()(*points))
-            return function()(*points)
+            refitted.ready(lambda: current()(*points))
+            return current()(*points)
 
-        def function() -> Any:
+        def current() -> Any:
             return adapted.paths(others).cross  # with attributes to set, this copies the mode
 
         return Paths(cross)

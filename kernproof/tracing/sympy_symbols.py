@@ -55,7 +55,7 @@ def _spelling(symbol: Any) -> str:
 def _of_lambda(kernel: Any, symbols: list[Any]) -> dict[Any, Expr]:
     if len(kernel.signature) != 2:
         raise InputError("a SymPy Lambda for a kernel takes two points")
-    roles = {}
+    roles: dict[Any, Expr] = {}
     for argument, point in zip(kernel.signature, (X, Z), strict=True):
         if isinstance(argument, sympy.Tuple):
             roles |= {entry: point.entry(index) for index, entry in enumerate(argument)}

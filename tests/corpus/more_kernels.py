@@ -460,7 +460,7 @@ class Remembering:
         return self.last[2]
 
 
-case("refuted", "R^2", "cache_by_identity")(Remembering())
+case("passes", "R^2", "cache_by_identity")(Remembering())
 
 
 @case("refuted", "R")

@@ -97,7 +97,8 @@ def _declared_domain(reading: Reading, claim: Claim) -> Domain:
     size = max([*sizes, claim.domain.dimension or 0, int(bool(lines))]) or None
     if size and len(set(lines.values())) > 1:
         return parse_domain(" x ".join(lines.get(index, "R") for index in range(size)))
-    return Domain.box(*parse_domain(next(iter(lines.values()), "R")).lines, size=size)
+    (shared,) = parse_domain(next(iter(lines.values()), "R")).lines
+    return Domain.box(shared, size=size)
 
 
 def check_sympy(

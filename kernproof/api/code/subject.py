@@ -25,7 +25,6 @@ from kernproof.tracing.from_gpytorch import adapt_gpytorch, is_gpytorch
 from kernproof.tracing.from_sklearn import adapt_sklearn, is_sklearn
 from kernproof.tracing.from_tinygp import adapt_tinygp, is_tinygp
 from kernproof.tracing.from_torch import adapt_torch, is_torch, learnable_around
-from kernproof.tracing.modules import is_module
 from kernproof.tracing.ranges import Range, exactly, gathered
 from kernproof.tracing.surroundings import state_watch, thresholds
 

@@ -31,7 +31,7 @@ def verdict_for_data(evaluator: Evaluator, **options: Any) -> Verdict:
         return verdict
     points = np.array(verdict.witness.points, dtype=float).reshape(-1, data.shape[1])
     has_no_value = verdict.witness.kind in ("undefined", "inconsistent")
-    note = [f"it fails at points unlike the data, on {verdict.domain}"]
+    note = [f"it fails at points unlike the data, such as {points[0].tolist()}"]
     for domain, is_natural in _narrower(data, points):
         narrow = evaluator.verdict(domain, **options)
         if narrow.status == "proved":
