@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from benchmarks.measure import Row, seconds
 from kernproof.claim import Claim
 from kernproof.numeric.witness import find_witness
-from kernproof.symbolic.prove import find_proof
+from kernproof.symbolic.proof.prove import find_proof
 from tests.corpus import read_claims
 
 BY_HAND = 4  # points

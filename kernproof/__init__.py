@@ -7,13 +7,13 @@ from kernproof.errors import CertificateError, InputError
 
 if TYPE_CHECKING:
     from kernproof.api.check import check
-    from kernproof.api.features.feature_map import FeatureMap, feature_map
-    from kernproof.api.features.search import NoFeatureMapError
-    from kernproof.api.formula import verify
-    from kernproof.api.gram.mercer import MercerMap
-    from kernproof.api.gram.operations import check_gram, mercer_map, repair
-    from kernproof.api.gram.report import GramReport, IndefiniteError
-    from kernproof.api.verdict import Verdict
+    from kernproof.engine.formulas import verify
+    from kernproof.engine.verdict import Verdict
+    from kernproof.features.feature_map import FeatureMap, feature_map
+    from kernproof.features.search import NoFeatureMapError
+    from kernproof.matrices.mercer import MercerMap
+    from kernproof.matrices.operations import check_gram, mercer_map, repair
+    from kernproof.matrices.report import GramReport, IndefiniteError
 
 __version__ = "0.1.0"
 __all__ = [

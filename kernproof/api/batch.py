@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from kernproof.api.formula import DEFAULT_TIMEOUT, check_claim
-from kernproof.api.verdict import checked, summary
 from kernproof.claim import Claim
 from kernproof.engine import cluster, spread
+from kernproof.engine.formulas import DEFAULT_TIMEOUT, check_claim
 from kernproof.engine.outcome import Doubt
+from kernproof.engine.verdict import checked, summary
 from kernproof.errors import InputError
 from kernproof.files.batches import Entry, read_claim
 from kernproof.report.terminal import printable

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
-from kernproof.api import reference
-from kernproof.api.formula import DEFAULT_TIMEOUT, check_formula
-from kernproof.api.verdict import Verdict
+from kernproof.code import reference
+from kernproof.engine.formulas import DEFAULT_TIMEOUT, check_formula
+from kernproof.engine.verdict import Verdict
 from kernproof.errors import InputError
 
 
@@ -45,8 +45,8 @@ def check(
     if isinstance(kernel, str):
         kernel = load_kernel(kernel)
     if not isinstance(kernel, str) and not is_sympy(kernel):
-        from kernproof.api.code.deciding import check_code
-        from kernproof.api.code.request import Request
+        from kernproof.code.deciding import check_code
+        from kernproof.code.request import Request
 
         request = Request(domain, None, assume, conditional, timeout, seed, style, parameters)
         return check_code(kernel, request)
@@ -61,7 +61,7 @@ def check(
         return check_formula(
             kernel, domain, assume, conditional=conditional, timeout=timeout, seed=seed
         )
-    from kernproof.api.code.expressions import check_sympy
+    from kernproof.code.expressions import check_sympy
 
     return check_sympy(kernel, domain, assume, conditional, timeout, seed)
 

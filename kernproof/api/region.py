@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import product
 
-from kernproof.api.formula import check_claim
 from kernproof.claim import Claim
 from kernproof.claim.domain import MAX_DIMENSION
 from kernproof.claim.numbers import read_rational
+from kernproof.engine.formulas import check_claim
 from kernproof.engine.variations import pinned, restated
 from kernproof.errors import InputError
 from kernproof.report.region import Axis

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from kernproof.checker.context import Context, Scope
+from kernproof.checker.algebra.context import Context, Scope
 from kernproof.checker.failure import UnprovedError
 from kernproof.claim.claim import Claim
 from kernproof.claim.domain import Domain

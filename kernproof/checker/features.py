@@ -12,10 +12,10 @@ from typing import TypeAlias
 
 from flint import fmpz
 
-from kernproof.checker.context import Context, Scope
+from kernproof.checker.algebra.context import Context, Scope
+from kernproof.checker.algebra.normal import against_zero, negation
+from kernproof.checker.algebra.terms import UNIT, Atom, Rational, Term
 from kernproof.checker.failure import insist
-from kernproof.checker.normal import against_zero, negation
-from kernproof.checker.terms import UNIT, Atom, Rational, Term
 from kernproof.claim import Claim
 from kernproof.claim.expr import (
     ONE,

@@ -11,7 +11,7 @@ from fractions import Fraction
 
 from flint import arb
 
-from kernproof.checker.intervals import ANY, NONNEGATIVE, POSITIVE, Interval
+from kernproof.checker.algebra.intervals import ANY, NONNEGATIVE, POSITIVE, Interval
 from kernproof.claim.expr import PI, Expr, call, number
 
 _UNIT = Interval(-1, 1)

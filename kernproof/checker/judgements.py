@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ParamSpec
 
-from kernproof.checker.calculus import interval_of
-from kernproof.checker.context import Context, Scope
+from kernproof.checker.algebra.calculus import interval_of
+from kernproof.checker.algebra.context import Context, Scope
 from kernproof.checker.failure import insist
 from kernproof.claim.domain import NAMED_LINES, Line
 from kernproof.claim.expr import Expr, X, Z, at

@@ -8,9 +8,9 @@ from itertools import combinations
 
 from flint import fmpq, fmpq_mat
 
-from kernproof.checker.context import Context
+from kernproof.checker.algebra.context import Context
+from kernproof.checker.algebra.terms import NOUGHT, UNIT, Term
 from kernproof.checker.failure import UnprovedError, insist
-from kernproof.checker.terms import NOUGHT, UNIT, Term
 from kernproof.claim.expr import Expr
 
 Matrix = list[list[Term]]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import InitVar, dataclass
 from typing import Any
 
-from kernproof.checker.context import Context, Scope
+from kernproof.checker.algebra.context import Context, Scope
 from kernproof.checker.failure import UnprovedError, insist
 from kernproof.checker.judgements import CND, PSD, RULES, Judgement, require_well_formed
 from kernproof.checker.lines import Line

@@ -14,9 +14,9 @@ from functools import lru_cache
 
 from flint import arb
 
+from kernproof.checker.algebra.intervals import Interval
+from kernproof.checker.algebra.terms import Atom, Term
 from kernproof.checker.functions import BASIC
-from kernproof.checker.intervals import Interval
-from kernproof.checker.terms import Atom, Term
 from kernproof.claim.domain import Block, Domain
 
 NOISE = 1e-9  # relative to the size of a term's monomials, far above their rounding

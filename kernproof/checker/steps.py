@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 from kernproof.checker import judgements
-from kernproof.checker.context import Scope
+from kernproof.checker.algebra.context import Scope
 from kernproof.checker.judgements import RULES, Kind
 from kernproof.checker.rules import FAMILIES
 from kernproof.claim.claim import Assumptions

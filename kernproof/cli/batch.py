@@ -6,9 +6,9 @@ from collections import Counter
 from contextlib import nullcontext
 
 from kernproof.api.batch import Settings, checking, require_same_batch, status_of
-from kernproof.api.formula import require_settings
 from kernproof.claim import parse_domain
 from kernproof.cli.console import EXIT_STATUS, complain, progress, say
+from kernproof.engine.formulas import require_settings
 from kernproof.engine.spread import require_jobs
 from kernproof.errors import InputError
 from kernproof.files.atomic import STANDARD_STREAM, check_output

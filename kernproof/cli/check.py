@@ -22,7 +22,7 @@ from kernproof.cli.options import (
 from kernproof.errors import InputError
 
 if TYPE_CHECKING:
-    from kernproof.api.verdict import Verdict
+    from kernproof.engine.verdict import Verdict
 
 MAX_FORMULA_BYTES = 2**20  # the parser's own limit is far lower; this ends an endless stream
 
@@ -135,7 +135,7 @@ def _decide(kernel: str, options: Mapping[str, Any]) -> Verdict:
 
 
 def _show(verdict: Verdict, as_json: bool, latex: bool, hints: bool) -> None:
-    from kernproof.api.verdict import each_hint
+    from kernproof.engine.verdict import each_hint
     from kernproof.report.verdict_text import hint_line
 
     if as_json:

@@ -13,8 +13,8 @@ from kernproof.cli.options import AssumeOption, DomainOption
 from kernproof.errors import InputError
 
 if TYPE_CHECKING:
-    from kernproof.api.features.search import NoFeatureMapError
-    from kernproof.report.features import Listing
+    from kernproof.features.listing import Listing
+    from kernproof.features.search import NoFeatureMapError
 
 
 def features(
@@ -49,7 +49,7 @@ def features(
 
     Exits with 0 for a map, 1 if the formula is not a kernel, and 3 if no map was found.
     """
-    from kernproof.api.features import search
+    from kernproof.features import search
 
     if latex and as_json:
         raise InputError("give --latex or --json, not both")
@@ -72,8 +72,8 @@ def features(
 
 
 def _show(listing: Listing, form: str) -> None:
-    from kernproof.report.features import lines, to_dict
-    from kernproof.report.features_markup import to_latex
+    from kernproof.features.listing import lines, to_dict
+    from kernproof.features.markup import to_latex
 
     if form == "text":
         say("\n".join(lines(listing)))
@@ -91,7 +91,7 @@ def _show_failure(error: NoFeatureMapError, form: str) -> None:
 
 
 def _compare(listing: Listing, formula: str, timeout: float, form: str) -> None:
-    from kernproof.api.features.search import difference, mismatch, other_claim
+    from kernproof.features.search import difference, mismatch, other_claim
 
     claim = other_claim(listing, formula)
     place = mismatch(listing, claim, timeout)

@@ -74,7 +74,7 @@ def gram(
 
     Exits 0 if it is, 1 if it is not, and 3 if a test that never formed it could not tell.
     """
-    from kernproof.api.gram.operations import check_gram
+    from kernproof.matrices.operations import check_gram
     from kernproof.report.figure import check_picture, save_figure
 
     _require_kernel(kernel, domain=domain, rank=rank, full=full, strings=strings, style=style)
@@ -118,9 +118,9 @@ def mercer(
 
     Their inner products are the matrix. Exits 1, with the reason, if there are none.
     """
-    from kernproof.api.gram.operations import mercer_map
-    from kernproof.api.gram.report import IndefiniteError
     from kernproof.files.matrix_writer import output_format, write_matrix
+    from kernproof.matrices.operations import mercer_map
+    from kernproof.matrices.report import IndefiniteError
     from kernproof.report.figure import check_picture, save_figure
 
     _require_kernel(kernel, strings=strings, style=style)
@@ -162,9 +162,9 @@ def repair(
     as_json: Json = False,
 ) -> None:
     """Make a matrix positive semidefinite, and say how far it moved."""
-    from kernproof.api.gram.sources import from_file
     from kernproof.files.matrix_reader import naming, read_matrix
     from kernproof.files.matrix_writer import output_format, write_matrix
+    from kernproof.matrices.sources import from_file
     from kernproof.numeric import repair as repairs
 
     repairs.require_method(method)
@@ -198,8 +198,8 @@ def _require_kernel(kernel: str | None, **options: object) -> None:
 def _subject(file: str, kernel: str | None, strings: bool) -> tuple[Any, Any]:
     if kernel is None:
         return Path(file), None
-    from kernproof.api.gram.sources import read_points
-    from kernproof.api.reference import is_reference, load
+    from kernproof.code.reference import is_reference, load
+    from kernproof.matrices.sources import read_points
 
     loaded = load(kernel) if is_reference(kernel) else kernel
     return loaded, read_points(file, loaded, strings)

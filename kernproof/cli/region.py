@@ -48,8 +48,8 @@ def region(
 
     Each point of a grid over one or two parameters, or the dimension, is checked as a claim.
     """
-    from kernproof.api.formula import require_settings
     from kernproof.api.region import places, read_axes, status_at
+    from kernproof.engine.formulas import require_settings
     from kernproof.engine.spread import on_threads, require_jobs
     from kernproof.notation import read_claim
     from kernproof.report import figure

@@ -27,7 +27,7 @@ def verify(
     Exits 0 if it holds (a refutation can hold too), 1 if it does not, 3 if the checker could not
     tell, and 2 if it is no certificate.
     """
-    from kernproof.api.formula import replay
+    from kernproof.engine.formulas import replay
     from kernproof.files.certificates import UnreplayableError, read_certificate
 
     try:

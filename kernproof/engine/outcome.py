@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 if TYPE_CHECKING:
     from kernproof.checker.lines import Line
     from kernproof.checker.proof import Proved
-    from kernproof.checker.witness import Refuted
-    from kernproof.checker.witness_format import Witness
+    from kernproof.checker.witness.check import Refuted
+    from kernproof.checker.witness.format import Witness
     from kernproof.claim import Claim
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from kernproof.checker.algebra.context import UnprovedError
 from kernproof.checker.assumptions import require_satisfiable
-from kernproof.checker.context import UnprovedError
 from kernproof.checker.proof import check_proof
-from kernproof.checker.witness import Witness, check_witness
+from kernproof.checker.witness.check import Witness, check_witness
 from kernproof.claim import Claim
 from kernproof.engine.outcome import Doubt, Outcome, Proof, Refutation
 from kernproof.errors import BrokenCertificateError, CertificateError, InputError

@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
+from kernproof.checker.algebra.context import UnprovedError
 from kernproof.checker.assumptions import require_satisfiable
-from kernproof.checker.context import UnprovedError
 from kernproof.checker.proof import check_proof
 from kernproof.claim import Claim
 from kernproof.engine.outcome import Doubt, Outcome, Proof, Refutation
 from kernproof.errors import CertificateError
-from kernproof.symbolic.prove import DEFAULT_EFFORT, QUICK_EFFORT, Attempt, find_proof
+from kernproof.symbolic.proof.prove import DEFAULT_EFFORT, QUICK_EFFORT, Attempt, find_proof
 
 if TYPE_CHECKING:
     from kernproof.numeric.witness import WitnessSearch

@@ -124,7 +124,7 @@ def _is_proved(claim: Claim) -> bool:
 
 def _proves(claim: Claim) -> bool:
     from kernproof.checker.proof import check_proof
-    from kernproof.symbolic.prove import find_proof
+    from kernproof.symbolic.proof.prove import find_proof
 
     steps = find_proof(claim).steps
     return steps is not None and check_proof(claim, steps) is not None

@@ -38,7 +38,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def plot(self, X: Any = None, y: Any = None) -> Figure:
         """The decision boundary in 1 or 2 dimensions, over X and y or else the training points."""
-        from kernproof.report.boundary import plot_boundary
+        from kernproof.learners.boundary import plot_boundary
 
         check_is_fitted(self)
         if self._drawn is None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from kernproof.checker.context import Context
-from kernproof.checker.terms import Term
+from kernproof.checker.algebra.context import Context
+from kernproof.checker.algebra.terms import Term
 from kernproof.claim.expr import (
     ONE,
     ZERO,

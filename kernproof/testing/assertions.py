@@ -8,16 +8,16 @@ from dataclasses import replace
 from typing import Any
 
 from kernproof.api.check import check, is_sympy, load_kernel
-from kernproof.api.code.deciding import check_code
-from kernproof.api.code.reproduction import formula_reproduction
-from kernproof.api.code.request import Request
-from kernproof.api.formula import DEFAULT_TIMEOUT
-from kernproof.api.verdict import Verdict
+from kernproof.code.deciding import check_code
+from kernproof.code.libraries.from_callable import is_strategy
+from kernproof.code.reproduction import formula_reproduction
+from kernproof.code.request import Request
+from kernproof.engine.formulas import DEFAULT_TIMEOUT
+from kernproof.engine.verdict import Verdict
 from kernproof.errors import InputError
 from kernproof.notation import read_claim
 from kernproof.report.terminal import printable
 from kernproof.testing.defaults import STACK
-from kernproof.tracing.from_callable import is_strategy
 
 
 def assert_valid_kernel(
@@ -138,7 +138,7 @@ def _on_formula(kernel: object, request: Request) -> Verdict:
     if isinstance(kernel, str):
         claim = read_claim(kernel, request.domain, request.assume, bool(request.conditional))
     else:
-        from kernproof.api.code.expressions import sympy_claim
+        from kernproof.code.expressions import sympy_claim
 
         claim, _ = sympy_claim(kernel, request.domain, request.assume, request.conditional)
     return check_code(claim, replace(request, domain=str(claim.domain)))

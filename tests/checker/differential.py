@@ -12,10 +12,10 @@ from unittest.mock import patch
 import mpmath as mp
 from flint import ctx
 
-from kernproof.checker.ball_numbers import ImpreciseError, UndefinedError
-from kernproof.checker.balls import Evaluator
-from kernproof.checker.context import Context, Scope, UnprovedError
-from kernproof.checker.signs import Signs
+from kernproof.checker.algebra.context import Context, Scope, UnprovedError
+from kernproof.checker.algebra.signs import Signs
+from kernproof.checker.witness.ball_numbers import ImpreciseError, UndefinedError
+from kernproof.checker.witness.balls import Evaluator
 from kernproof.claim import parse_assumptions, parse_domain, parse_expression
 from kernproof.claim.expr import call, lift
 from kernproof.errors import InputError

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from kernproof.checker.witness import meets
+from kernproof.checker.witness.check import meets
 
 # Binary fractions, which mpmath holds exactly.
 NUMBERS = [

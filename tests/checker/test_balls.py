@@ -6,9 +6,9 @@ import mpmath as mp
 import pytest
 from flint import arb, ctx, fmpq
 
-from kernproof.checker.ball_functions import FUNCTIONS
-from kernproof.checker.ball_numbers import ImpreciseError, UndefinedError, ball, settle
-from kernproof.checker.balls import Evaluator, float_value
+from kernproof.checker.witness.ball_functions import FUNCTIONS
+from kernproof.checker.witness.ball_numbers import ImpreciseError, UndefinedError, ball, settle
+from kernproof.checker.witness.balls import Evaluator, float_value
 from kernproof.claim import parse_expression
 from kernproof.claim.functions import ARITY
 from tests.reference_evaluator import reference_value

@@ -2,8 +2,8 @@
 
 import pytest
 
-from kernproof.checker.calculus import require_continuous, require_nonnegative, slope
-from kernproof.checker.context import Context, Scope, UnprovedError
+from kernproof.checker.algebra.calculus import require_continuous, require_nonnegative, slope
+from kernproof.checker.algebra.context import Context, Scope, UnprovedError
 from kernproof.claim import Assumptions, parse_domain, parse_expression
 
 

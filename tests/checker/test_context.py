@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from kernproof.checker.context import Context, Scope, UnprovedError
+from kernproof.checker.algebra.context import Context, Scope, UnprovedError
 from kernproof.claim import parse_assumptions, parse_domain, parse_expression
 from kernproof.claim.expr import X, Z
 from kernproof.claim.parser import POINTS, Parser

@@ -2,12 +2,12 @@
 
 import pytest
 
+from kernproof.checker.algebra.context import Context, Scope
 from kernproof.checker.assumptions import require_satisfiable
-from kernproof.checker.context import Context, Scope
 from kernproof.checker.failure import UnprovedError
 from kernproof.checker.features import Table, confirm, context_for
 from kernproof.checker.proof import check_proof
-from kernproof.checker.witness import Witness, check_witness
+from kernproof.checker.witness.check import Witness, check_witness
 from kernproof.claim import parse_claim, parse_expression
 from kernproof.errors import BrokenCertificateError, CertificateError, InputError
 from tests.checker.differential import without_samples

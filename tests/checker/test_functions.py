@@ -6,7 +6,7 @@ import mpmath as mp
 import pytest
 import z3
 
-from kernproof.checker.calculus import derivative
+from kernproof.checker.algebra.calculus import derivative
 from kernproof.checker.functions import BASIC, DERIVATIVES, RANGES
 from kernproof.claim import parse_expression
 from kernproof.claim.expr import X, call

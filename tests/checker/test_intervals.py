@@ -8,7 +8,7 @@ import mpmath as mp
 import pytest
 from flint import arb
 
-from kernproof.checker.intervals import Interval, exactly
+from kernproof.checker.algebra.intervals import Interval, exactly
 
 ENDS = [-math.inf, -2, Fraction(-1, 2), 0, Fraction(1, 2), math.inf]
 VALUES = [Fraction(t) for t in "-9 -2 -1 -1/2 -1/9 0 1/9 1/2 1 9".split()]

@@ -4,7 +4,7 @@ import pytest
 
 from kernproof.claim import parse_claim
 from kernproof.numeric.witness import find_witness
-from kernproof.symbolic.prove import QUICK_EFFORT, find_proof
+from kernproof.symbolic.proof.prove import QUICK_EFFORT, find_proof
 from tests.sampling import sampled
 
 PITFALLS = {

@@ -171,7 +171,7 @@ def test_odd_data_never_crashes_a_rule():
 def test_running_out_of_resources_is_no_rejection():
     value = "a^2 - a*b + b^2"
     claim = parse_claim(f"k(x,z) = {value}", "R+")
-    small = patch("kernproof.checker.signs.MAX_SOLVED_SIZE", 0)
+    small = patch("kernproof.checker.algebra.signs.MAX_SOLVED_SIZE", 0)
     with small, pytest.raises(UnprovedError) as caught:
         check_proof(claim, [step("constant", f"{value} on R+", value=value)])
     assert caught.value.exhausted

@@ -9,14 +9,14 @@ import mpmath as mp
 import pytest
 
 from kernproof.checker.failure import UnprovedError
-from kernproof.checker.witness import Refuted, Witness, check_witness
-from kernproof.checker.witness_terms import (
+from kernproof.checker.witness.check import Refuted, Witness, check_witness
+from kernproof.checker.witness.terms import (
     is_function_of_difference,
     is_function_of_inner_products,
 )
 from kernproof.claim import Claim, parse_claim, parse_expression
 from kernproof.errors import BrokenCertificateError, CertificateError
-from kernproof.symbolic.prove import find_proof
+from kernproof.symbolic.proof.prove import find_proof
 from tests.reference_evaluator import reference_form
 from tests.sampling import sampled
 

@@ -5,9 +5,9 @@ from contextlib import nullcontext
 
 import pytest
 
-from kernproof.api.formula import check_claim
 from kernproof.cli import console, main
 from kernproof.engine import cluster, jobs
+from kernproof.engine.formulas import check_claim
 from tests.engine import jobs as misbehaving
 
 PROVED, REFUTED, BAD = '{"formula": "x*z"}', '{"formula": "x*z - 1"}', '{"formula": "2x"}'

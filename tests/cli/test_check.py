@@ -7,8 +7,8 @@ import sys
 import pytest
 
 import kernproof
-from kernproof.api import formula
 from kernproof.cli import main
+from kernproof.engine import formulas as formula
 
 COMMAND = [sys.executable, "-m", "kernproof"]
 
@@ -63,7 +63,7 @@ def test_the_verdict_is_printed_before_hints_are_sought(capsys, monkeypatch):
         yield from real(*_)
 
     real = formula._advise
-    monkeypatch.setattr("kernproof.api.formula._advise", advise)
+    monkeypatch.setattr("kernproof.engine.formulas._advise", advise)
     assert main(["check", "(x*z + c)^2"]) == 1
     assert capsys.readouterr().out == "\n  hint: proved if c >= 0\n"
 
@@ -92,7 +92,7 @@ def test_plot(capsys, tmp_path):
 
 
 def test_an_internal_error_never_reads_as_a_verdict(capsys, monkeypatch):
-    monkeypatch.setattr("kernproof.api.formula.check_claim", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("kernproof.engine.formulas.check_claim", lambda *_, **__: 1 / 0)
     assert main(["check", "x*z"]) == 70
     assert "internal error" in capsys.readouterr().err
 

@@ -5,9 +5,9 @@ import sys
 import pytest
 
 import kernproof as kp
-from kernproof.api.verdict import Witness, observed
 from kernproof.cli import main
 from kernproof.engine import jobs
+from kernproof.engine.verdict import Witness, observed
 from tests.engine import jobs as misbehaving
 
 RECORD = {

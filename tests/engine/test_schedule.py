@@ -2,7 +2,7 @@ from kernproof.claim import parse_claim
 from kernproof.engine import schedule
 from kernproof.engine.outcome import Doubt, Proof, Refutation
 from kernproof.numeric.witness import WitnessSearch
-from kernproof.symbolic.prove import find_proof
+from kernproof.symbolic.proof.prove import find_proof
 
 
 def decide(formula):

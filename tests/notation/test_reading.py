@@ -6,9 +6,9 @@ import pytest
 from sklearn.base import clone
 
 import kernproof as kp
-from kernproof.api.formula import check_claim
 from kernproof.claim import parse_claim
 from kernproof.cli import main
+from kernproof.engine.formulas import check_claim
 from kernproof.kernels import Formula
 from kernproof.notation import read_claim
 from tests.corpus import read_claims

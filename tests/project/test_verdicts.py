@@ -12,7 +12,7 @@ import kernproof as kp
 from kernproof.checker.proof import check_proof
 from kernproof.claim import parse_claim
 from kernproof.numeric.witness import WitnessSearch
-from kernproof.symbolic.prove import QUICK_EFFORT, find_proof
+from kernproof.symbolic.proof.prove import QUICK_EFFORT, find_proof
 from tests.corpus import read_claims
 from tests.reference_evaluator import reference_form, reference_value
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import kernproof as kp
-from kernproof.api.verdict import about, label, summary
+from kernproof.engine.verdict import about, label, summary
 
 
 def check(*arguments, **options):

@@ -2,7 +2,7 @@ import pytest
 
 from kernproof.checker.proof import check_proof
 from kernproof.claim import Claim, parse_claim
-from kernproof.symbolic.prove import QUICK_EFFORT, find_proof
+from kernproof.symbolic.proof.prove import QUICK_EFFORT, find_proof
 from tests.corpus import read_claims
 from tests.sampling import sampled
 from tests.symbolic.rewritings import rewritten

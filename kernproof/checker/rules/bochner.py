@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from kernproof.checker.calculus import require_continuous, require_nonnegative, slope
-from kernproof.checker.context import Context
+from kernproof.checker.algebra.calculus import require_continuous, require_nonnegative, slope
+from kernproof.checker.algebra.context import Context
 from kernproof.checker.failure import insist
 from kernproof.checker.judgements import (
     MONOTONE,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from kernproof.checker.context import Context
+from kernproof.checker.algebra.context import Context
 from kernproof.checker.failure import insist
 from kernproof.checker.judgements import (
     PSD,

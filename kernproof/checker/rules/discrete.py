@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from kernproof.checker.context import Context
+from kernproof.checker.algebra.context import Context
 from kernproof.checker.failure import insist
 from kernproof.checker.judgements import HALF_LINE, PSD, Conclusion, at_both, constant_in, rule
 from kernproof.checker.rules.sphere import gegenbauer_polynomial

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from kernproof.checker.context import Context
+from kernproof.checker.algebra.context import Context
+from kernproof.checker.algebra.normal import negation
 from kernproof.checker.failure import insist
 from kernproof.checker.judgements import (
     CND,
@@ -17,7 +18,6 @@ from kernproof.checker.judgements import (
     rule,
     taken,
 )
-from kernproof.checker.normal import negation
 from kernproof.claim.expr import Expr, X, add, at, call, walk
 from kernproof.claim.functions import is_entrywise
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cache
 
-from kernproof.checker.context import Context
+from kernproof.checker.algebra.context import Context
 from kernproof.checker.failure import insist
 from kernproof.checker.judgements import Conclusion, Kind, constant_in, rule
 from kernproof.claim.expr import ZERO, Expr, number, parameter, substitute

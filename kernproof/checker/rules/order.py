@@ -6,18 +6,18 @@ from fractions import Fraction
 
 from flint import fmpq, fmpq_mat
 
-from kernproof.checker.calculus import (
+from kernproof.checker.algebra.calculus import (
     interior,
     interval_of,
     require_continuous,
     require_nonnegative,
     slope,
 )
-from kernproof.checker.context import Context
+from kernproof.checker.algebra.context import Context
+from kernproof.checker.algebra.terms import Term
 from kernproof.checker.failure import insist
 from kernproof.checker.judgements import PSD, Conclusion, Judgement, at_both, rule, taken
 from kernproof.checker.matrices import read_square, require_semidefinite
-from kernproof.checker.terms import Term
 from kernproof.claim.expr import Expr, X, Z, add, at, call, number
 
 LESSER, GREATER = call("min", X, Z), call("max", X, Z)

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from kernproof.checker.calculus import (
+from kernproof.checker.algebra.calculus import (
     interior,
     require_continuous,
     require_nonnegative,
     slope,
 )
-from kernproof.checker.context import Context, bounds_of
+from kernproof.checker.algebra.context import Context, bounds_of
+from kernproof.checker.algebra.intervals import Interval
 from kernproof.checker.failure import insist
-from kernproof.checker.intervals import Interval
 from kernproof.checker.judgements import (
     BERNSTEIN,
     CND,

@@ -5,10 +5,16 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
-from kernproof.checker.calculus import derivative, interior, interval_of, require_continuous, slope
-from kernproof.checker.context import Context, bounds_of
+from kernproof.checker.algebra.calculus import (
+    derivative,
+    interior,
+    interval_of,
+    require_continuous,
+    slope,
+)
+from kernproof.checker.algebra.context import Context, bounds_of
+from kernproof.checker.algebra.intervals import Interval
 from kernproof.checker.failure import insist
-from kernproof.checker.intervals import Interval
 from kernproof.checker.judgements import (
     PSD,
     SERIES,

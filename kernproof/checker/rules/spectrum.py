@@ -11,13 +11,18 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate, pairwise
 
-from kernproof.checker.calculus import derivative, require_continuous, require_nonnegative, slope
-from kernproof.checker.context import Context
+from kernproof.checker.algebra.calculus import (
+    derivative,
+    require_continuous,
+    require_nonnegative,
+    slope,
+)
+from kernproof.checker.algebra.context import Context
+from kernproof.checker.algebra.rewrites import expand_angles
+from kernproof.checker.algebra.terms import NOUGHT, UNIT, Term
 from kernproof.checker.failure import UnprovedError, insist
 from kernproof.checker.judgements import Conclusion, Kind, constant_in, rule
-from kernproof.checker.rewrites import expand_angles
 from kernproof.checker.rules.bochner import dimension_of, piecewise, piecewise_spans
-from kernproof.checker.terms import NOUGHT, UNIT, Term
 from kernproof.claim.expr import ZERO, Expr, X, Z, add, at, call, multiply, number
 from kernproof.claim.numbers import rational_value
 

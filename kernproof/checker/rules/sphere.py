@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from flint import fmpq_poly
 
-from kernproof.checker.context import Context
+from kernproof.checker.algebra.context import Context
 from kernproof.checker.failure import insist
 from kernproof.checker.judgements import (
     HALF_LINE,

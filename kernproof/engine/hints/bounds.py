@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import permutations
 from typing import TypeAlias
 
-from kernproof.checker.context import Context, Scope, UnprovedError
+from kernproof.checker.algebra.context import Context, Scope, UnprovedError
 from kernproof.claim import Claim, Domain, Expr
 from kernproof.claim.expr import call, parameter, parameters, walk
 from kernproof.engine.variations import literal

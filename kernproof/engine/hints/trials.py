@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from kernproof.checker.algebra.context import UnprovedError
 from kernproof.checker.assumptions import require_satisfiable
-from kernproof.checker.context import UnprovedError
-from kernproof.checker.witness import Witness, check_witness
+from kernproof.checker.witness.check import Witness, check_witness
 from kernproof.claim import Claim, Expr
 from kernproof.engine.outcome import Proof, Refutation
 from kernproof.engine.schedule import Inquiry
 from kernproof.engine.variations import restated
 from kernproof.errors import CertificateError, InputError
-from kernproof.symbolic.prove import DEFAULT_EFFORT, QUICK_EFFORT
+from kernproof.symbolic.proof.prove import DEFAULT_EFFORT, QUICK_EFFORT
 
 MAX_REPLAYED = 40  # points; checking a larger witness costs more than the search that it saves
 

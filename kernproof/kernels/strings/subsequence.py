@@ -22,7 +22,7 @@ from kernproof.kernels.text import TextKernel
 from kernproof.kernels.wide_array import WideArray
 
 if TYPE_CHECKING:
-    from kernproof.report.string_table import StringTable
+    from kernproof.kernels.strings.table import StringTable
 
 MAX_FEATURES = 200_000  # listed in about a second; past it the dynamic programme is the point
 MAX_TABLE_SIDE = 60  # symbols of a string, beyond which nobody can read the table
@@ -71,7 +71,7 @@ class Subsequence(TextKernel):
 
     def table(self, s: str, t: str) -> StringTable:
         """The tables of the dynamic programme, one for each order up to the highest."""
-        from kernproof.report.string_table import StringTable
+        from kernproof.kernels.strings.table import StringTable
 
         rows, columns = self._symbols(s), self._symbols(t)
         if not 0 < min(len(rows), len(columns)) <= max(len(rows), len(columns)) <= MAX_TABLE_SIDE:

@@ -11,8 +11,8 @@ from typing import TypeAlias
 import numpy as np
 from flint import ctx, fmpq
 
-from kernproof.checker.ball_numbers import ImpreciseError, UndefinedError
-from kernproof.checker.balls import PRECISIONS, Evaluator
+from kernproof.checker.witness.ball_numbers import ImpreciseError, UndefinedError
+from kernproof.checker.witness.balls import PRECISIONS, Evaluator
 from kernproof.claim import Claim, Expr
 from kernproof.claim.expr import parameters
 from kernproof.numeric.evaluate import at_points, to_float

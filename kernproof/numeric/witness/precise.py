@@ -10,9 +10,9 @@ from operator import mul
 import numpy as np
 from flint import arb, arb_mat, ctx
 
-from kernproof.checker.ball_numbers import ImpreciseError, UndefinedError, ball, rational
-from kernproof.checker.balls import Evaluator, Place
-from kernproof.checker.witness_format import Kind, Point
+from kernproof.checker.witness.ball_numbers import ImpreciseError, UndefinedError, ball, rational
+from kernproof.checker.witness.balls import Evaluator, Place
+from kernproof.checker.witness.format import Kind, Point
 from kernproof.numeric.witness.case import Case
 from kernproof.numeric.witness.subsets import negative_subset
 

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import TypeAlias
 
-from kernproof.checker.context import Context
+from kernproof.checker.algebra.context import Context
+from kernproof.checker.algebra.rewrites import expand_angles
+from kernproof.checker.algebra.terms import NOUGHT, UNIT, Monomial, Term
 from kernproof.checker.failure import insist
 from kernproof.checker.features import multiplied_out
-from kernproof.checker.rewrites import expand_angles
-from kernproof.checker.terms import NOUGHT, UNIT, Monomial, Term
 from kernproof.claim.expr import ZERO, Expr, X, at, call
 from kernproof.symbolic.features.roots import root
 from kernproof.symbolic.forms import product, written
-from kernproof.symbolic.separation import (
+from kernproof.symbolic.proof.separation import (
     coefficient_matrix,
     factors_by_points,
     formal_inverse,

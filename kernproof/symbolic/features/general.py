@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from kernproof.checker.context import Context
+from kernproof.checker.algebra.context import Context
+from kernproof.checker.algebra.terms import Term
 from kernproof.checker.failure import UnprovedError, insist
 from kernproof.checker.features import context_for, whole_number
-from kernproof.checker.terms import Term
 from kernproof.claim import Claim, Domain
 from kernproof.claim.expr import (
     ONE,
@@ -28,7 +28,7 @@ from kernproof.claim.expr import (
     walk,
 )
 from kernproof.claim.functions import is_entrywise
-from kernproof.symbolic.features.laws import K, Law
+from kernproof.symbolic.features.coefficient_formulas import K, Law
 from kernproof.symbolic.features.probe import has_interior
 from kernproof.symbolic.features.roots import root, square_root
 from kernproof.symbolic.features.series import Series, read_series

@@ -12,9 +12,9 @@ from typing import Any, TypeAlias
 
 from flint import arb, arb_mat, ctx
 
-from kernproof.checker.ball_numbers import ImpreciseError, UndefinedError, ball, rational
-from kernproof.checker.balls import Evaluator, Place
 from kernproof.checker.features import Table
+from kernproof.checker.witness.ball_numbers import ImpreciseError, UndefinedError, ball, rational
+from kernproof.checker.witness.balls import Evaluator, Place
 from kernproof.claim import Claim, Domain
 from kernproof.claim.expr import ONE, Expr, X, call
 

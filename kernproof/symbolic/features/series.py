@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from kernproof.checker.context import Context
+from kernproof.checker.algebra.context import Context
+from kernproof.checker.algebra.terms import Term
 from kernproof.checker.failure import UnprovedError, insist
-from kernproof.checker.terms import Term
 from kernproof.claim.expr import ONE, Expr, X, Z, at, call, number, parameter, transform, walk
+from kernproof.symbolic.features.coefficient_formulas import TESTED_TERMS, Law, find_law
 from kernproof.symbolic.features.elimination import separated
-from kernproof.symbolic.features.laws import TESTED_TERMS, Law, find_law
 from kernproof.symbolic.features.roots import root
 from kernproof.symbolic.features.taylor import Taylor, analytic_if, degree
 from kernproof.symbolic.features.words import MAX_DEGREE, envelope
 from kernproof.symbolic.forms import factors, product, raised, summands, total, written
-from kernproof.symbolic.separation import by_points, ratio
+from kernproof.symbolic.proof.separation import by_points, ratio
 
 MAX_CANDIDATES = 12  # for the inner kernel, the shortest first
 MAX_INNER_FEATURES = 200  # they are written out in the general term

@@ -3,14 +3,14 @@
 import re
 from dataclasses import dataclass, replace
 
-from kernproof.checker.context import Context, Scope
+from kernproof.checker.algebra.context import Context, Scope
 from kernproof.checker.judgements import RULES, Judgement
 from kernproof.checker.proof import conclude
 from kernproof.checker.steps import data_types, read_step
 from kernproof.claim import Claim, Domain, Line, parse_assumptions
 from kernproof.claim.expr import X, Z, at, call
 from kernproof.numeric.witness import find_witness
-from kernproof.symbolic.prove import find_proof
+from kernproof.symbolic.proof.prove import find_proof
 from tests.checker.tables import read_table
 
 ROWS = read_table("rules/steps.txt")

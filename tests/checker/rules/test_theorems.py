@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 import pytest
 
-from kernproof.checker.context import Context, Scope
+from kernproof.checker.algebra.context import Context, Scope
 from kernproof.checker.failure import UnprovedError
 from kernproof.checker.judgements import RULES, Judgement, require_well_formed
 from kernproof.checker.steps import data_types

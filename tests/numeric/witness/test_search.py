@@ -5,10 +5,10 @@ from pathlib import Path
 import mpmath as mp
 import pytest
 
-from kernproof.checker.witness import Witness, check_witness
+from kernproof.checker.witness.check import Witness, check_witness
 from kernproof.claim import Claim, parse_claim
 from kernproof.numeric.witness import WitnessSearch, find_witness
-from kernproof.symbolic.prove import find_proof
+from kernproof.symbolic.proof.prove import find_proof
 from tests.reference_evaluator import reference_form, reference_value
 from tests.sampling import sampled
 

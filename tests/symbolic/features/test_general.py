@@ -9,11 +9,11 @@ import pytest
 import sympy
 
 import kernproof as kp
-from kernproof.api.features.jobs import other_maps
 from kernproof.checker.features import context_for
 from kernproof.claim import parse_claim, parse_expression
+from kernproof.features.jobs import other_maps
 from kernproof.numeric.evaluate import at_points, gram
-from kernproof.symbolic.features import laws
+from kernproof.symbolic.features import coefficient_formulas as laws
 from kernproof.symbolic.features.taylor import Taylor
 
 WHOLE = ["integer(d)", "d >= 1", "c >= 0"]

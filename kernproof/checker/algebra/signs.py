@@ -1,0 +1,213 @@
+"""Side conditions: shows that a term is positive, not negative, not zero, or zero."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from functools import reduce
+from itertools import islice
+
+from kernproof.checker import samples
+from kernproof.checker.algebra.intervals import ANY, NONNEGATIVE, POSITIVE, Interval, exactly
+from kernproof.checker.algebra.solver import Query
+from kernproof.checker.algebra.terms import Atom, Monomial, Term
+from kernproof.checker.functions import BASIC
+from kernproof.checker.samples import Sample, point_of
+from kernproof.claim.domain import Domain
+
+MAX_LEMMAS = 24  # more would slow Z3 down more than they help it
+MAX_SOLVED_SIZE = 400  # monomials; Z3's resource count does not cover reading a larger term
+MAX_LISTED_VALUES = 64
+UNANSWERED_COST = 40  # a query that runs into its limit counts as this many
+SAMPLES, MAX_DRAWS = 12, 60
+
+_ALGEBRAIC = ("param", "point", "group", "abs")
+_RANGE_OF = {">": POSITIVE, ">=": NONNEGATIVE, "==": exactly(0), "!=": ANY}
+
+
+class Signs:
+    """What is known in one scope. For a generic entry, a relation is one of every entry."""
+
+    def __init__(self, domain: Domain, sum_of: Callable[[Term], Term]) -> None:
+        self._domain, self._sum_of = domain, sum_of
+        self._samples: list[Sample] | None = None
+        self.facts: list[tuple[Term, str]] = []
+        self.finite: dict[Atom, tuple[Fraction, ...]] = {}
+        self.exhausted = False
+        self.queries = 0
+        self._learned: dict[Term, Interval] = {}
+        self._answers: dict[tuple[Term, str], bool] = {}
+
+    def assume(self, term: Term, relation: str) -> None:
+        self.facts.append((term, relation))
+        self.learn(term, _RANGE_OF[relation])
+        self._answers, self._samples = {(term, relation): True}, None
+
+    @property
+    def samples(self) -> list[Sample]:
+        """A few places where the facts hold, some of them on the diagonal."""
+        if self._samples is None:
+            small = (self._domain.dimension or 0) <= samples.MAX_DIMENSION
+            places = (
+                Sample(n, point_of(self._domain, n), point_of(self._domain, n + (n % 4 < 3)))
+                for n in range(MAX_DRAWS if small else 0)
+            )
+            fitting = (each for each in places if all(each.meets(*fact) for fact in self.facts))
+            self._samples = list(islice(fitting, SAMPLES))
+        return self._samples
+
+    def is_plainly_false(self, term: Term, relation: str) -> bool:
+        return any(sample.breaks(term, relation) for sample in self.samples)
+
+    def learn(self, term: Term, interval: Interval) -> None:
+        """Remembers a range, which then also bounds a*term + b."""
+        if interval == ANY or not term.atoms:
+            return
+        scale, core = _core(term)
+        interval = interval.plus(exactly(-term.offset)).scaled(1 / Fraction(scale))
+        interval = interval.meet(self._learned.get(core, ANY))
+        self._learned[core] = interval = interval.integers() if core.integer else interval
+        if core.parts == {((core.atoms[0], 1),): 1}:
+            core.atoms[0].bounds = core.atoms[0].bounds.meet(interval)
+
+    def range(self, term: Term) -> Interval:
+        parts = (self._monomial_range(monomial).scaled(c) for monomial, c in term)
+        interval = reduce(Interval.plus, parts, exactly(0))
+        if not term.atoms:
+            return interval
+        scale, core = _core(term)
+        if core not in self._learned:
+            return interval
+        return interval.meet(self._learned[core].scaled(scale).plus(exactly(term.offset)))
+
+    def plainly(self, term: Term, relation: str) -> bool:
+        """Whether intervals show `term relation 0`, for the term or for its factors."""
+        if self.range(term).shows(relation):
+            return True
+        if len(term) < 2:
+            return False
+        content, monomial, sums = term.factors
+        ranges = [self._monomial_range(monomial), *(self.range(s).power(k) for s, k in sums)]
+        return reduce(Interval.times, ranges).scaled(content).shows(relation)
+
+    def shows(self, term: Term, relation: str) -> bool:
+        """Whether `term relation 0` is shown, for a relation >, >=, == or !=."""
+        if self.plainly(term, relation):
+            return True
+        if (term, relation) not in self._answers:
+            shown = not self.is_plainly_false(term, relation) and (
+                self._by_entries(term, relation) or self._by_solver(term, relation)
+            )
+            self._answers[term, relation] = shown
+            if shown:
+                self.learn(term, _RANGE_OF[relation])
+        return self._answers[term, relation]
+
+    def contradictory(self) -> bool:
+        """Whether the facts are shown to exclude each other."""
+        if all(_is_bound(*fact) for fact in self.facts):
+            ranges = [fact.atoms[0].bounds for fact, _ in self.facts]
+            return any(r.low > r.high or (r.low == r.high and any(r[2:])) for r in ranges)
+        query = self.query()
+        if query.solve()[0] == "unsat":
+            return True
+        whole = [atom for atom in query.atoms if atom.integer]
+        for atom in whole:
+            query.whole(atom)
+        return bool(whole) and query.solve("smt")[0] == "unsat"
+
+    def query(self, term: Term | None = None, relation: str = "") -> Query:
+        """What is known, with the negation of `term relation 0`."""
+        query = Query(self._square_sums)
+        if term is not None:
+            query.state(term, relation, truth=False)
+        for fact in self.facts:
+            query.state(*fact)
+        present = set(query.atoms)
+        lemmas = [
+            core
+            for core in self._learned
+            if present.issuperset(core.atoms)
+            and any(atom.op not in _ALGEBRAIC for atom in core.atoms)
+            and len(core) <= MAX_LEMMAS
+        ]
+        for core in sorted(lemmas, key=len)[:MAX_LEMMAS]:
+            query.bound(core, self._learned[core])
+        for atom, values in self.finite.items():
+            if atom in query.atoms and len(values) <= MAX_LISTED_VALUES:
+                query.one_of(atom, values)
+        return query
+
+    def _monomial_range(self, monomial: Monomial) -> Interval:
+        exponentials = [(atom, e) for atom, e in monomial if atom.op == "exp"]
+        ranges = [atom.bounds.power(e) for atom, e in monomial if atom.op != "exp"]
+        if exponentials:
+            logarithm = self.range(Term.sum(atom.args[0].scaled(e) for atom, e in exponentials))
+            ranges.append(logarithm.image(BASIC["exp"].ball).meet(POSITIVE))
+        return reduce(Interval.times, ranges) if ranges else exactly(1)
+
+    def _by_entries(self, term: Term, relation: str) -> bool:
+        """c + Sum_i f_i has the sign that c and every f_i have."""
+        entries, rest = gather_sums(term)
+        if not entries or term.axis:
+            return False
+        if relation == "!=":
+            return self._by_entries(term, ">") or self._by_entries(-term, ">")
+        if relation == ">" and self.plainly(rest, ">"):
+            return self.shows(entries, ">=")
+        weak = "==" if relation == "==" else ">="
+        return self.plainly(rest, weak) and self.shows(entries, relation)
+
+    def _by_solver(self, term: Term, relation: str) -> bool:
+        if not term.atoms or self._range_is_sharp(term):
+            return False
+        self.queries += 1
+        too_large = len(term.fraction[0]) > MAX_SOLVED_SIZE
+        answer = "unknown" if too_large else self.query(term, relation).solve()[0]
+        self.exhausted |= answer == "unknown"
+        self.queries += UNANSWERED_COST * (answer == "unknown")
+        return answer == "unsat"
+
+    def _range_is_sharp(self, term: Term) -> bool:
+        """True of a linear form in independent variables, so Z3 could add nothing."""
+        tied = {
+            a for fact, sign in self.facts if not _is_bound(fact, sign) for a in fact.nested_atoms
+        }
+        free = all(a.op in ("param", "point") and a not in tied for a in term.atoms)
+        linear = all(len(m) <= 1 and all(e == 1 for _, e in m) for m in term.parts)
+        return free and linear and not any(atom in self.finite for atom in term.atoms)
+
+    def _square_sums(self, atom: Atom) -> Iterator[tuple[Term, Term]]:
+        """For Cauchy-Schwarz: Sum(f(x) g(z))^2 <= Sum(f(x)^2) Sum(g(z)^2)."""
+        ((monomial, _),) = atom.args[0]
+        left = [power for power in monomial if power[0].points == {"x"}]
+        right = [power for power in monomial if power[0].points == {"z"}]
+        if left and right and len(left) + len(right) == len(monomial):
+            f, g = Term.of(left) ** 2, Term.of(right) ** 2
+            if f.axis and g.axis:
+                yield self._sum_of(f), self._sum_of(g)
+
+
+def gather_sums(term: Term) -> tuple[Term, Term]:
+    """(f, c) such that the term is Sum_i f_i + c, for the sums along one axis."""
+    sums = [atom for atom in term.atoms if atom.op == "sum"]
+    along = {atom for atom in sums if atom.args[0].axis == sums[0].args[0].axis}
+    entries, rest = [], []
+    for monomial, coefficient in term:
+        found = [(atom, e) for atom, e in monomial if atom in along]
+        if len(found) == 1 and found[0][1] == 1:
+            others = (power for power in monomial if power != found[0])
+            entries.append(Term.of(others, coefficient) * found[0][0].args[0])
+        else:
+            rest.append((monomial, coefficient))
+    return Term.sum(entries), Term.total(rest)
+
+
+def _core(term: Term) -> tuple[Fraction | int, Term]:
+    return (term - Term.number(term.offset) if term.offset else term).primitive
+
+
+def _is_bound(fact: Term, relation: str) -> bool:
+    powers = [monomial for monomial in fact.parts if monomial]
+    atoms = fact.nested_atoms
+    return relation != "!=" and len(atoms) == 1 and powers == [((atoms[0], 1),)]

@@ -1,0 +1,298 @@
+"""An expression at exact points: a value, certainly undefined, or not known at this precision."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial, reduce
+from typing import TypeAlias
+
+from flint import arb, ctx, fmpq
+
+from kernproof.checker.witness.ball_functions import FUNCTIONS
+from kernproof.checker.witness.ball_numbers import (
+    EXACT_BITS,
+    HALF,
+    ONE,
+    PI,
+    ZERO,
+    ImpreciseError,
+    Real,
+    Surd,
+    UndefinedError,
+    ball,
+    rational,
+    settle,
+)
+from kernproof.claim.expr import INF, Expr
+from kernproof.claim.functions import is_reduction
+from kernproof.errors import CertificateError
+
+PRECISIONS = (128, 512, 2048, 8192, 32768)  # bits; the last resolves numbers of 4,000 digits twice
+MAX_REMEMBERED = 200_000  # results; some 100 MB at the most
+
+_FLOAT_BITS = 53
+_ARITHMETIC: dict[str, Callable[..., fmpq]] = {  # the common case, which needs no memory
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "neg": operator.neg,
+}
+
+
+@dataclass(frozen=True)
+class Failure:
+    """An entry without a value. It is carried along, since `where` may yet discard it."""
+
+    cause: str | None = None  # None: cannot tell
+
+
+Entry: TypeAlias = Real | Failure
+Value: TypeAlias = list[Entry]  # a number is a vector of length 1
+
+
+class Matrix(list[Entry]):
+    """The entries, row by row."""
+
+    def __init__(self, entries: Iterable[Entry], columns: int) -> None:
+        super().__init__(entries)
+        self.columns = columns
+
+
+class Place:
+    """A point, and the values of the expressions that depend on it alone."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self.entries = list(entries)
+        self.known: dict[Expr, Value] = {}
+
+
+class Evaluator:
+    """Evaluates at the precision of `flint.ctx`, which must not change while it is in use.
+
+    The same operation on the same numbers gives the very same ball, so that log(x) - log(z) is
+    exactly zero at x = z. With `assume_defined`, an argument that cannot be told from the edge of
+    its function's domain, as in acos(1 + [-1e-99, 1e-99]), counts as inside: the result then
+    encloses the value if there is one.
+    """
+
+    def __init__(
+        self,
+        parameters: Mapping[str, Fraction],
+        definitions: Mapping[str, Expr] | None = None,
+        assume_defined: bool = False,
+    ) -> None:
+        self._parameters = parameters
+        self._definitions = definitions or {}
+        self._assume_defined = assume_defined
+        self._constants: dict[Expr, Value] = {}
+        self._results: dict[tuple[object, ...], tuple[Real, tuple[Entry, ...]]] = {}
+        self._image_lengths: dict[str, int] = {}
+        self._of_definitions = Evaluator({}) if definitions else self
+
+    def __call__(
+        self, expr: Expr, x: Sequence[Fraction] = (), z: Sequence[Fraction] = ()
+    ) -> Real | list[Real]:
+        """Raises UndefinedError or ImpreciseError where there is no value to give."""
+        value = _reals(self._value(expr, Place(map(rational, x)), Place(map(rational, z)), {}))
+        return value[0] if len(value) == 1 else value
+
+    def number(self, expr: Expr, x: Place, z: Place) -> Real:
+        """For many pairs among the same points. A Place belongs to one Evaluator."""
+        (value,) = _reals(self._value(expr, x, z, {}))
+        return value
+
+    def _value(self, node: Expr, x: Place, z: Place, of_pair: dict[Expr, Value]) -> Value:
+        points = node.points
+        if len(points) == 2:
+            known = of_pair
+        else:
+            known = (x.known if "x" in points else z.known) if points else self._constants
+        value = known.get(node)
+        if value is None:
+            if node.op == "point":
+                return (x if node.data == "x" else z).entries
+            args = [self._value(arg, x, z, of_pair) for arg in _operands(node)]
+            value = known[node] = self._compute(node, args)
+        return value
+
+    def _compute(self, node: Expr, args: list[Value]) -> Value:
+        op = node.op
+        if op in ("num", "param"):
+            return [rational(node.data if op == "num" else self._parameters[node.data])]
+        if op in ("pi", "e"):
+            return [PI if op == "pi" else self._apply(node, "exp", ONE)]
+        if op in ("+", "*"):
+            total = args[0]
+            for operand, value in zip(node.args[1:], args[1:], strict=True):
+                total = self._each(
+                    node, "-" if op == "+" and operand.op == "neg" else op, total, value
+                )
+            return total
+        if op == "where":
+            return _shaped([_choose(*entries) for entries in _broadcast(args)], args)
+        if op in FUNCTIONS and not is_reduction(node):
+            return self._each(node, op, *args)
+        if op == "list":
+            entries = [entry for arg in args for entry in arg]
+            return Matrix(entries, len(args[0])) if node.args[0].op == "list" else entries
+        if op == "@":
+            return self._product(node, *args)
+        if op in ("index", "slice"):
+            part = [args[0][node.data]] if op == "index" else args[0][slice(*node.data)]
+            failure = _failure(args[0])
+            return [failure] * len(part) if failure else part
+        if op in ("kernel", "function", "map", "psd"):
+            return self._unknown(node, args)
+        return [self._reduce(node, args)]
+
+    def _reduce(self, node: Expr, args: list[Value]) -> Entry:
+        op, apply = node.op, partial(self._apply, node)
+        if op == "norm":
+            return self._norm(node, *args)
+        if op == "dot":
+            return reduce(partial(apply, "+"), self._each(node, "*", *args))
+        if op == "delta":
+            equal = self._each(node, "==", *args)
+            return reduce(partial(apply, "*"), equal)
+        return reduce(partial(apply, {"sum": "+", "prod": "*"}.get(op, op)), args[0])
+
+    def _norm(self, node: Expr, vector: Value, order: Value | None = None) -> Entry:
+        apply = partial(self._apply, node)
+        if INF in node.args:
+            return reduce(partial(apply, "max"), self._each(node, "abs", vector))
+        if order is None:
+            if len(vector) == 1:
+                return apply("abs", vector[0])
+            squares = reduce(partial(apply, "+"), self._each(node, "*", vector, vector))
+            return apply("^", squares, HALF)
+        powers = self._each(node, "^", self._each(node, "abs", vector), order)
+        norm = apply("^", reduce(partial(apply, "+"), powers), apply("/", ONE, order[0]))
+        return _choose(apply(">", order[0], ZERO), norm, Failure(f"{node} needs an order > 0"))
+
+    def _product(self, node: Expr, left: Value, right: Value) -> Value:
+        columns = right.columns if isinstance(right, Matrix) else 1
+        inner = len(right) // columns
+        if inner != (left.columns if isinstance(left, Matrix) else len(left)):
+            raise CertificateError(f"with these definitions the shapes in {node} do not fit")
+        entries = [
+            reduce(
+                partial(self._apply, node, "+"),
+                self._each(node, "*", left[start : start + inner], right[column::columns]),
+            )
+            for start in range(0, len(left), inner)
+            for column in range(columns)
+        ]
+        is_matrix = isinstance(left, Matrix) and isinstance(right, Matrix)
+        return Matrix(entries, columns) if is_matrix else entries
+
+    def _unknown(self, node: Expr, args: list[Value]) -> Value:
+        """A definition that fails is the witness's fault, and no failure of the claim."""
+        failure = _failure(entry for arg in args for entry in arg)
+        x, z = Place(args[0] if args else ()), Place(args[-1] if args else ())
+        value = self._of_definitions._value(self._definitions[node.data], x, z, {})
+        if node.op == "map" and self._image_lengths.setdefault(node.data, len(value)) != len(value):
+            raise CertificateError(f"the values of {node.data} differ in length")
+        if failure:
+            return [failure] * len(value)
+        if (own := _failure(value)) and own.cause:
+            raise CertificateError(f"the definition of {node.data} fails: {own.cause}")
+        return [own] * len(value) if own else value
+
+    def _each(self, node: Expr, op: str, *args: Value) -> Value:
+        first, last = args[0], args[-1]
+        if len(first) == len(last) == 1 and type(first) is type(last) is list:
+            return [self._apply(node, op, *(first + last if len(args) > 1 else first))]
+        return _shaped([self._apply(node, op, *entries) for entries in _broadcast(args)], args)
+
+    def _apply(self, node: Expr, op: str, *args: Entry) -> Entry:
+        if op in _ARITHMETIC and type(args[0]) is fmpq and type(args[-1]) is fmpq:
+            exact: fmpq = _ARITHMETIC[op](*args)
+            return exact if exact.height_bits() <= EXACT_BITS else ball(exact)
+        key = (op, *map(_identity, args))
+        if key in self._results:
+            return self._results[key][0]
+        if type(args[0]) is Failure or type(args[-1]) is Failure:
+            return _failure(args) or Failure()
+        try:
+            result = self._result(op, args)
+        except UndefinedError as error:
+            return Failure(f"{node} {error}")
+        except ImpreciseError:
+            return Failure()
+        if len(self._results) >= MAX_REMEMBERED:
+            self._results.clear()
+        self._results[key] = result, args  # holding the operands keeps their ids from reuse
+        return result
+
+    def _result(self, op: str, args: tuple[Entry, ...]) -> Real:
+        try:
+            return settle(FUNCTIONS[op](*args))
+        except ImpreciseError as error:
+            if not self._assume_defined or error.if_defined is None:
+                raise
+            return settle(error.if_defined)
+
+
+def float_value(
+    expr: Expr, x: Sequence[Fraction], z: Sequence[Fraction], parameters: Mapping[str, Fraction]
+) -> float | None:
+    """The value to a float's precision, NaN if there is none, None if the balls cannot tell."""
+    for bits in PRECISIONS[:3]:
+        with ctx.workprec(bits):
+            try:
+                places = Place(map(rational, x)), Place(map(rational, z))
+                value = ball(Evaluator(parameters).number(expr, *places))
+            except UndefinedError:
+                return math.nan
+            except ImpreciseError:
+                continue
+            if value.rel_accuracy_bits() >= _FLOAT_BITS or abs(value) < math.ulp(0):
+                return float(value)
+    return None
+
+
+def _operands(node: Expr) -> Sequence[Expr]:
+    """Those to evaluate: a + (-b) is subtracted, so that it can be seen to cancel."""
+    if node.op == "+":
+        return [node.args[0], *(a.args[0] if a.op == "neg" else a for a in node.args[1:])]
+    return node.args[:1] if node.op == "norm" and INF in node.args else node.args
+
+
+def _identity(value: Entry) -> object:
+    if isinstance(value, Surd):
+        return _identity(value.square), value.pi_power
+    return (int(value.p), int(value.q)) if isinstance(value, fmpq) else id(value)
+
+
+def _broadcast(args: Sequence[Value]) -> Iterable[tuple[Entry, ...]]:
+    length = max(map(len, args))
+    if length > 1:
+        args = [arg * length if len(arg) == 1 else arg for arg in args]
+    return zip(*args, strict=True)
+
+
+def _shaped(entries: Value, args: Sequence[Value]) -> Value:
+    for arg in args:
+        if type(arg) is Matrix:
+            return Matrix(entries, arg.columns)
+    return entries
+
+
+def _choose(test: Entry, first: Entry, second: Entry) -> Entry:
+    return test if isinstance(test, Failure) else first if test == ONE else second
+
+
+def _failure(entries: Iterable[Entry]) -> Failure | None:
+    """The failure that they pass on: a certain one, if there is one."""
+    failures = [entry for entry in entries if type(entry) is Failure]
+    return min(failures, key=lambda each: each.cause is None) if failures else None
+
+
+def _reals(value: Value) -> list[Real]:
+    if failure := _failure(value):
+        raise UndefinedError(failure.cause) if failure.cause else ImpreciseError()
+    return [entry for entry in value if isinstance(entry, fmpq | Surd | arb)]

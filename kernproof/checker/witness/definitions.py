@@ -1,0 +1,63 @@
+"""The formulas that a witness puts in for unknown kernels, functions, maps and matrices."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from flint import fmpq, fmpq_mat
+
+from kernproof.checker.witness.ball_numbers import rational
+from kernproof.checker.witness.format import Definition
+from kernproof.claim import Claim, Domain, Expr, parse_expression
+from kernproof.claim.expr import X, Z, walk
+from kernproof.claim.numbers import rational_value
+from kernproof.claim.shapes import ShapeError, Shapes
+from kernproof.errors import BrokenCertificateError, CertificateError, InputError
+
+EVERY_DIMENSION = Domain.box(size=None)  # whatever the arguments of an unknown are, they lie here
+
+
+def read_definitions(claim: Claim, definitions: Mapping[str, Definition]) -> dict[str, Expr]:
+    """The formula of each unknown, once it is seen to be what the claim assumes."""
+    kinds = dict(claim.assumptions.unknowns)
+    for name in sorted(kinds.keys() ^ definitions.keys()):
+        fault = "has no definition" if name in kinds else "is no unknown of the claim"
+        raise CertificateError(f"in the witness, {name[:40]!r} {fault}")
+    return {name: _read(name, kind, definitions[name]) for name, kind in kinds.items()}
+
+
+def _read(name: str, kind: str, definition: Definition) -> Expr:
+    names = {"kernel": {"x": X, "z": Z}, "psd": {}}.get(kind, {"x": X})
+    try:
+        formula = parse_expression(definition.formula, names=names)
+        rank = len(Shapes(None)(formula))
+    except (InputError, ShapeError) as error:
+        raise BrokenCertificateError(f"the definition of {name} cannot be read: {error}") from None
+    if any(node.op == "param" for node in walk(formula)):
+        raise BrokenCertificateError(f"the definition of {name} has a name without a value")
+    if rank not in {"psd": (2,), "map": (0, 1)}.get(kind, (0,)):
+        raise CertificateError(f"the definition of {name} has the wrong shape for a {kind}")
+    if (definition.proof is not None) != (kind == "kernel"):
+        raise BrokenCertificateError(f"{name}: kernels, and only they, come with a proof")
+    if definition.proof is not None:
+        from kernproof.checker.proof import check_proof  # few witnesses need the rules
+
+        check_proof(Claim(formula, EVERY_DIMENSION), definition.proof)
+    if kind == "psd" and not _is_psd(_matrix(name, formula)):
+        raise CertificateError(f"the definition of {name} is not symmetric and PSD")
+    return formula
+
+
+def _matrix(name: str, formula: Expr) -> fmpq_mat:
+    rows: list[list[fmpq]] = []
+    for row in formula.args:
+        values = [rational_value(entry) for entry in row.args]
+        if formula.op != "list" or None in values:
+            raise BrokenCertificateError(f"{name} is a list of rows of rational numbers")
+        rows.append([rational(value) for value in values if value is not None])
+    return fmpq_mat(rows)
+
+
+def _is_psd(matrix: fmpq_mat) -> bool:
+    """The eigenvalues of a symmetric M are >= 0 exactly if det(t + M) has coefficients >= 0."""
+    return matrix == matrix.transpose() and all(c >= 0 for c in (-matrix).charpoly().coeffs())

@@ -1,0 +1,97 @@
+"""Decides a kernel that is written as code, or is one of our own kernel objects."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from kernproof.code.inquiry import FIRST_LOOK, FOR_FORMULA, FOR_KNOWN_FAILURE, Clock, Inquiry
+from kernproof.code.request import Request
+from kernproof.code.subject import prepare, short_name
+from kernproof.engine import jobs, worker
+from kernproof.engine.formulas import check_formula
+from kernproof.engine.verdict import Verdict, about, despite_proof
+from kernproof.errors import InputError
+from kernproof.kernels.base import Kernel
+from kernproof.kernels.statement import Statement
+
+
+def check_code(kernel: Any, request: Request) -> Verdict:
+    clock = Clock(request.timeout)
+    if isinstance(kernel, Kernel):
+        return _check_object(kernel, request, clock)
+    return _run(kernel, request, clock)
+
+
+def _run(kernel: Any, request: Request, clock: Clock) -> Verdict:
+    prepared = prepare(kernel, request)
+    verdict = Inquiry(prepared, request, clock, kernel).verdict()
+    return (
+        _with_proof(verdict, prepared.adapted.learnable_held, clock) if request.prove else verdict
+    )
+
+
+def _with_proof(verdict: Verdict, held: Sequence[str], clock: Clock) -> Verdict:
+    """Where only the code was seen to fail, a proof of its formula tells the user what to mend."""
+    claim, witness = verdict.claim, verdict.witness
+    if verdict.basis != "observed" or claim is None or witness is None:
+        return verdict
+    if held and witness.kind in ("negative", "asymmetric"):
+        return verdict  # the formula may well fail too, at other values of what was held
+    with suppress(worker.GaveUpError):
+        if proof := worker.run(jobs.prove, claim, timeout=clock.share(FOR_KNOWN_FAILURE)):
+            return despite_proof(verdict, claim, proof, held)
+    return verdict
+
+
+def _check_object(kernel: Kernel, request: Request, clock: Clock) -> Verdict:
+    """It states its own formula. One with stand-ins for its parts can prove, but not refute."""
+    if kernel.takes == "strings" and request.domain is not None:
+        raise InputError(f"{short_name(kernel)} takes strings, not points of {request.domain}")
+    if request.parameters or request.assume:
+        raise InputError(f"the parameters of {short_name(kernel)} have values: none can range")
+    statement = kernel.statement(request.domain)
+    if statement is None or not request.prove:
+        return _run(kernel, _with_points(kernel, statement, request), clock)
+    stated = _stated(kernel, statement, request, clock)
+    if stated.status == "refuted" and statement.exact and request.points is None:
+        return stated
+    if stated.status != "proved":
+        return _run(kernel, _with_points(kernel, statement, request), clock)
+    if not statement.runs_user_code:
+        return stated
+    brief = replace(_with_points(kernel, statement, request), effort=request.effort * FIRST_LOOK)
+    try:
+        ran = _run(kernel, brief, clock)
+    except InputError:
+        if request.domain or request.points is not None:
+            raise
+        return about(stated, notes=["its own functions were not run: give points that they take"])
+    return ran if ran.status == "refuted" else about(stated, tried=ran.evidence["tried"])
+
+
+def _stated(kernel: Kernel, statement: Statement, request: Request, clock: Clock) -> Verdict:
+    verdict = check_formula(
+        statement.formula,
+        statement.domain,
+        statement.assume,
+        conditional=request.conditional,
+        timeout=clock.share(FOR_FORMULA),
+        seed=request.seed,
+    )
+    where = "strings" if kernel.takes == "strings" else None
+    return about(
+        verdict, short_name(kernel), domain=where, notes=statement.notes, hints=statement.exact
+    )
+
+
+def _with_points(kernel: Kernel, statement: Statement | None, request: Request) -> Request:
+    if request.points is None and kernel.takes == "strings":
+        from hypothesis import strategies
+
+        return replace(request, points=strategies.text("abc ", max_size=8))
+    if request.points is None and statement:
+        return replace(request, domain=statement.domain)
+    return request

@@ -1,0 +1,381 @@
+"""Runs the fuzzer: a sweep of structured sets, then a search that Hypothesis steers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from kernproof.code.fuzzing import consistency, pools, scales
+from kernproof.code.fuzzing.calling import (
+    Convention,
+    Floats,
+    Meter,
+    OutOfTimeError,
+    Points,
+    Runner,
+    take,
+)
+from kernproof.code.fuzzing.failure import Failure
+from kernproof.code.fuzzing.inspection import Inspector
+from kernproof.code.fuzzing.pools import origin
+from kernproof.code.fuzzing.rounding import GROSS, calibrate
+from kernproof.code.fuzzing.shrinking import complexity, shrink
+from kernproof.code.fuzzing.spelling import spelled
+from kernproof.numeric.witness.space import Space
+
+# Work is counted in calls of the code, so that a seed fixes the result. At an effort of 1:
+CALLS = {"pairwise": 36_000, "matrix": 900}
+STEERED = 100  # examples
+SETTINGS = 12  # of the parameters, beside the present one
+POOL = {"pairwise": 30, "matrix": 64}  # points of one set; pairwise code pays for each pair
+OBJECT_POOLS = (8, 24, 64, 100)
+SLOWNESS = {"torch": 3, "jax": 8}  # of one call, beside NumPy
+PLAIN = 8  # points for calibration; also the one size of batch that JAX is given most
+MIN_POINTS = 10  # with finite values; a run on fewer says nothing, unless there are no others
+# At far parameters the code may cancel in ways that no calibration sees, so only this much counts.
+FAR_DEPTH = GROSS / 10
+SMALL_WITNESS = 4  # points; a larger one is kept while the search goes on for a while
+# For code on integers. Beyond, factorials take for ever and arrays overflow without a word.
+MAX_WHOLE = {"numbers": 200, "vectors": 12}
+LARGE_BATCH, MAX_BATCH, MAX_SQUARE = 300, 20_000, 1_100
+
+Values = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What is fuzzed. Without a space, its points are `objects`, or come from `strategy`."""
+
+    paths: Callable[[Values], Sequence[Any]]  # k(X, Z), k(X) or None, the diagonal or None
+    conventions: dict[Any, Convention]  # for each Space, or for None
+    first: Values = field(default_factory=dict)
+    draw: Callable[[np.random.Generator], Values] | None = None
+    strategies: Values = field(default_factory=dict)
+    objects: Points = ()
+    strategy: Any = None
+    thresholds: Sequence[float] = ()
+    conditional: bool = False
+    formula: Callable[[Values, Floats], Floats] | None = None  # the Gram matrix that it should give
+    is_excused: Callable[[Failure], bool] = lambda _: False
+    silent: bool = False  # whether it overflows without a word from NumPy
+    ladders: Callable[[], Iterable[Iterable[Values]]] = tuple  # each moves a scale, step by step
+    # Values for what the formula holds fixed, such as the weights of a network.
+    variations: Callable[[np.random.Generator], Iterable[Values]] = lambda _: ()
+
+    def is_varied(self, values: Values) -> bool:
+        """Whether the values are beyond the formula, which then says nothing about the code."""
+        return not values.keys() <= self.first.keys()
+
+
+class _SettledError(Exception):
+    pass
+
+
+class Campaign:
+    def __init__(self, subject: Subject, seed: int) -> None:
+        self.subject, self._seed = subject, seed
+        self.meter = Meter(silent=subject.silent)
+        self.failure: Failure | None = None
+        self.mismatch = ""  # how the code differs from its formula
+        self.hints: dict[str, str] = {}
+        self.kinds: dict[str, None] = {}
+        self.sets = self.largest = self.compared = self.examples = 0
+        self.settings: set[str] = set()
+        self.finished = True
+        self._offered: set[str] = set()
+        self._judged: set[str] = set()  # the points among those that had finite values
+        self._generator = np.random.default_rng(seed)
+        self._convention = next(iter(subject.conventions.values()))
+        self._inspectors: dict[tuple[Space | None, str], Inspector] = {}
+        self._sweeps: dict[Space | None, Iterator[tuple[str, Points]]] = {}
+        self._figures: list[tuple[Space, Floats]] = []
+        self._earliest: tuple[Inspector, Points, Floats] | None = None
+
+    def run(self, effort: float, deadline: float, steered: bool) -> None:
+        """May be called again, and then goes on with sets that it has not tried."""
+        self.meter.deadline, self.finished = deadline, True
+        library = self._convention.library.partition(".")[0]
+        calls = effort * CALLS[self._convention.style] / SLOWNESS.get(library, 1)
+        try:
+            with np.errstate(all="ignore"):
+                self._sweep(calls)
+                self._try_twins()
+                self._vary_parameters(round(SETTINGS * max(effort, 0.5)))
+                if not self.failure:
+                    self._vary_batches()
+                self._vary_held(round(2 * SETTINGS * max(effort, 0.5)))
+                if steered:
+                    self._vary_scales(calls)
+                    self._steer(round(STEERED * effort), calls)
+                    self._try_lattices(effort)
+                if self._earliest and not self.failure:
+                    found = consistency.find_changed(*self._earliest)
+                    self._keep(found, self._earliest[0].gauge.space, self.subject.first)
+        except OutOfTimeError:
+            self.finished = False
+        except _SettledError:
+            pass
+
+    @property
+    def points_judged(self) -> int:
+        return len(self._judged)
+
+    @property
+    def is_too_short(self) -> bool:
+        exhaustive = self.finished and self._judged == self._offered and len(self._judged) > 1
+        return len(self._judged) < MIN_POINTS and not exhaustive
+
+    def _runner(self, space: Space | None, values: Values) -> Runner:
+        cross, alone, diagonal = self.subject.paths(values)
+        return Runner(cross, alone, diagonal, self.subject.conventions[space], self.meter)
+
+    def fresh_inspector(self, space: Space | None, values: Values) -> Inspector:
+        """On a copy of the code that is built anew, and that no earlier call has touched."""
+        return replace(self.inspector(space, values), runner=self._runner(space, values))
+
+    def inspector(self, space: Space | None, values: Values) -> Inspector:
+        key = space, repr(values)
+        if key not in self._inspectors:
+            runner = self._runner(space, values)
+            gauge = calibrate(runner, self._plain(space), space, self.subject.thresholds)
+            self._inspectors[key] = Inspector(runner, gauge, self.subject.conditional, self.hints)
+        return self._inspectors[key]
+
+    def _plain(self, space: Space | None) -> Points:
+        return list(pools.plain_points(space, PLAIN)) if space else self.subject.objects[:PLAIN]
+
+    def _sets(self, space: Space | None, values: Values) -> Iterator[tuple[str, Points]]:
+        if space is None:
+            return self._object_sets(values)
+        length = self.inspector(space, values).gauge.length
+        sets = pools.sweep(space, self._generator, length, self.subject.thresholds)
+        return ((name, list(self._thinned(points))) for name, points in sets)
+
+    def _thinned(self, points: Floats) -> Floats:
+        if self._convention.library == "jax":  # which compiles anew for each size
+            return points[np.arange(PLAIN * (1 if len(points) <= 12 else 3)) % len(points)]
+        return points[: POOL[self._convention.style]]
+
+    def _object_sets(self, values: Values) -> Iterator[tuple[str, Points]]:
+        objects = self.subject.objects
+        for size in dict.fromkeys(min(size, len(objects)) for size in OBJECT_POOLS):
+            yield "simplest", objects[:size]
+        runner, size = self.inspector(None, values).runner, OBJECT_POOLS[-2]
+        for _ in range(len(objects) // size * 4):
+            yield (
+                "sample",
+                take(objects, np.sort(self._generator.permutation(len(objects))[:size])),
+            )
+            likeness = runner.gram(
+                take(objects, self._generator.integers(len(objects), size=1)), objects
+            )[0]
+            yield "neighbours", take(objects, np.sort(np.argsort(-likeness)[:size]))
+
+    def _sweep(self, calls: float) -> None:
+        for space in self.subject.conventions:
+            limit = self.meter.calls + calls / min(len(self.subject.conventions), 3)
+            if space not in self._sweeps:
+                self._sweeps[space] = self._sets(space, self.subject.first)
+            for count, (name, points) in enumerate(self._sweeps[space]):
+                self._inspect(name, points, space, self.subject.first, thorough=count < 4)
+                if space and name not in ("threshold", "far offset", "cluster", "duplicates"):
+                    self._figures.append((space, np.array(points)))
+                if (
+                    self.meter.calls > limit
+                    and name not in ("landmarks", "threshold")
+                    and count > 2
+                ):
+                    break
+
+    def _try_twins(self) -> None:
+        for space in [*self.subject.conventions][:3]:
+            if not self.failure:
+                found = self.inspector(space, self.subject.first).undefined_nearby()
+                self._keep(found, space, self.subject.first)
+
+    def _vary_parameters(self, count: int) -> None:
+        spaces = list(self.subject.conventions)
+        for index in range(count if self.subject.draw and not self.failure else 0):
+            assert self.subject.draw
+            values = {**self.subject.first, **self.subject.draw(self._generator)}
+            space = spaces[index % len(spaces)]
+            for name, points in islice(self._sets(space, values), 2):
+                self._inspect(name, points, space, values, thorough=False)
+
+    def _vary_held(self, count: int) -> None:
+        """Batches are not compared: in training mode, a layer may well normalise by its batch."""
+        spaces = list(self.subject.conventions)[::-1]
+        variations = () if self.failure else self.subject.variations(self._generator)
+        for index, varied in enumerate(islice(variations, count)):
+            values, space = {**self.subject.first, **varied}, spaces[index % len(spaces)]
+            for _, points in islice(self._sets(space, values), 2):
+                self._inspect("varied weights", points, space, values, thorough=False)
+            found = consistency.find_random(self.inspector(space, values), self._plain(space))
+            self._keep(found, space, values)
+
+    def _vary_scales(self, calls: float) -> None:
+        """Far from its usual values, code may fail in any way: only a negative form counts."""
+        space, limit = [*self.subject.conventions][:3][-1], self.meter.calls + calls
+        size = POOL[self._convention.style]
+        if self.failure or self._convention.library == "integers":
+            return
+        points = self.subject.objects[:size]
+        if space:
+            spanning = scales.spanning_points(space, np.random.default_rng(self._seed), size)
+            points = list(self._thinned(spanning))
+        for ladder in self.subject.ladders():
+            for values in scales.telling_steps(ladder, partial(self._runner, space), points):
+                if self.failure or self.meter.calls > limit:
+                    return
+                inspector = replace(self.inspector(space, values), hints={}, least_depth=FAR_DEPTH)
+                gram = inspector.runner.gram(points)
+                self._count("far parameters", points, values)
+                if inspector.negativity(gram) > GROSS:
+                    self._keep(inspector.find_negative(points, gram), space, values)
+
+    def _count(self, name: str, points: Points, values: Values) -> None:
+        self.kinds[name] = None
+        self.settings.add(repr(values))
+        self.sets, self.largest = self.sets + 1, max(self.largest, len(points))
+
+    def _vary_batches(self) -> None:
+        if self._convention.style == "pairwise":
+            return
+        space, values = next(iter(self.subject.conventions)), self.subject.first
+        named = [int(each) + 1 for each in self.subject.thresholds if PLAIN <= each < MAX_BATCH]
+        shapes = [(2, 3), (LARGE_BATCH, 3), (3, LARGE_BATCH)]
+        for size in named:
+            square = size if size <= MAX_SQUARE else int(size**0.5) + 1
+            shapes += [(size, 2), (2, size), (square, square)]
+        for shape in shapes:
+            inspector = self.inspector(space, values)
+            found = consistency.find_size_dependent(inspector, self._plain(space), *shape)
+            self._keep(found, space, values)
+
+    def _try_lattices(self, effort: float) -> None:
+        values = self.subject.first
+        for space in [*self.subject.conventions][:3] if effort >= 0.5 else ():
+            if space and not self.failure and self._convention.library != "jax":
+                inspector = self.inspector(space, values)
+                lattice = pools.failing_lattice(inspector.runner, inspector.gauge, space)
+                if lattice is not None:
+                    self._inspect("large lattice", list(lattice), space, values, thorough=False)
+
+    def _steer(self, examples: int, calls: float) -> None:
+        from kernproof.code.fuzzing import drawing
+
+        subject, limit = self.subject, self.meter.calls + calls
+        if self._figures:
+            sets: Any = drawing.placed_sets(self._figures)
+        elif subject.strategy is not None:
+            sets = drawing.object_sets(subject.strategy, 2 * PLAIN).map(lambda each: (None, each))
+        else:
+            return
+
+        def score(example: Any) -> float | None:
+            (space, points), drawn, seed = example
+            moved = subject.draw(np.random.default_rng(seed)) if subject.draw and seed else {}
+            self.examples += 1
+            values = {**subject.first, **moved, **drawn}
+            depth = self._inspect("steered", list(points), space, values, thorough=False)
+            return depth if self.meter.calls <= limit else None
+
+        strategy = drawing.with_parameters(sets, subject.strategies, subject.draw is not None)
+        drawing.explore(strategy, score, examples, self._seed)
+
+    def _inspect(
+        self, name: str, points: Points, space: Space | None, values: Values, thorough: bool
+    ) -> float:
+        """Evaluates a set once and searches it. The answer is how near it came to failing."""
+        inspector = self.inspector(space, values)
+        if space and self._convention.library == "integers":
+            reach = MAX_WHOLE[self._convention.form] + np.abs(origin(space)).max()
+            points = [point for point in points if np.abs(point).max() <= reach] or [origin(space)]
+        points = points[: self.meter.affordable_size()]
+        gram = inspector.runner.gram(points)
+        self._count(name, points, values)
+        is_counting = len(self._judged) < MIN_POINTS
+        self._offered.update(map(spelled, points) if is_counting else ())
+        if not np.isfinite(gram).all():
+            self._keep(inspector.find_undefined(points, gram), space, values)
+            points, gram = _finite_part(points, gram)
+            if not len(points):
+                return -1.0
+        self._judged.update(map(spelled, points) if is_counting else ())
+        self._earliest = self._earliest or (inspector, points[:PLAIN], gram[:PLAIN, :PLAIN])
+        fewer_than = len(self.failure.points) if self.failure else np.inf
+        found = inspector.find_asymmetric(points, gram)
+        found = found or inspector.find_negative(points, gram, fewer_than=fewer_than)
+        if thorough or found or name == "threshold":
+            count = len(points) if self._convention.style == "matrix" else 3
+            found = (
+                consistency.find_inconsistent(inspector, points[:count], gram[:count, :count])
+                or found
+            )
+        is_drawn = len(self.settings) <= 2 * SETTINGS and repr(values) != repr(self.subject.first)
+        if self._convention.style == "matrix" and (thorough or is_drawn):
+            if not (found or thorough):
+                found = consistency.find_path_dependent(inspector, points, gram)
+            if not found and inspector.runner.alone:
+                found = inspector.negative(points, test="form alone")
+        self._keep(found, space, values)
+        if self.subject.formula and not self.mismatch and not self.subject.is_varied(values):
+            self._compare(inspector, points, gram, values)
+        return inspector.negativity(gram)
+
+    def _compare(self, inspector: Inspector, points: Points, gram: Floats, values: Values) -> None:
+        def measure(points: Points, gram: Floats | None = None) -> float:
+            assert self.subject.formula
+            gram = inspector.runner.gram(points) if gram is None else gram
+            gaps = np.abs(
+                inspector.gauge.relative(
+                    gram - self.subject.formula(values, np.array(points)), gram
+                )
+            )
+            return float(np.where(np.isfinite(gaps), gaps, 0).max())
+
+        self.compared += 1
+        gap, least = measure(points, gram), consistency.tolerance(inspector)
+        if gap > least and inspector.gauge.is_real(measure, points, least):
+            self.mismatch = f"the code differs from the formula read from it, by {gap:.2g}"
+
+    def _keep(self, found: Failure | None, space: Space | None, values: Values) -> None:
+        if found is None or (self.failure and len(found.points) >= len(self.failure.points)):
+            return
+        setting = partial(replace, parameters=values, dimension=space.dimension if space else None)
+        if self.subject.is_excused(setting(found)):
+            return
+        shrunk = shrink(found, space, self.subject.objects, self.meter)
+        found = found if self.subject.is_excused(setting(shrunk)) else shrunk
+        if not self._recurs(found, space, values):
+            self.hints.setdefault("copy", "a failure was seen that a fresh copy does not show")
+            return
+        self.failure = setting(found)
+        if found.kind != "negative" or len(found.points) <= SMALL_WITNESS:
+            raise _SettledError
+
+    def _recurs(self, found: Failure, space: Space | None, values: Values) -> bool:
+        """These few calls are made even if shrinking has used up the time."""
+        deadline, self.meter.deadline = self.meter.deadline, np.inf
+        try:
+            return consistency.recurs(self.fresh_inspector(space, values), found)
+        finally:
+            self.meter.deadline = deadline
+
+
+def _finite_part(points: Points, gram: Floats) -> tuple[Points, Floats]:
+    kept = np.arange(len(points))
+    while (bad := ~np.isfinite(gram[np.ix_(kept, kept)])).any():
+        kept = np.delete(kept, np.argmax(bad.sum(axis=0) + bad.sum(axis=1)))
+    return take(points, kept), gram[np.ix_(kept, kept)]
+
+
+def simplest_first(points: Points) -> list[Any]:
+    """Without repeats."""
+    distinct = {complexity(point): point for point in points}
+    return [distinct[key] for key in sorted(distinct)]

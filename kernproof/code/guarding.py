@@ -1,0 +1,154 @@
+"""Keeps apart the formula that code computes and the one that it means, which has no guards."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from kernproof.claim.claim import Claim, parse_claim
+from kernproof.claim.expr import Expr, X, at, parameter
+from kernproof.code.fuzzing.calling import Floats
+from kernproof.code.fuzzing.consistency import tolerance
+from kernproof.code.fuzzing.failure import Failure
+from kernproof.code.fuzzing.inspection import Inspector
+from kernproof.code.fuzzing.rounding import least_gap
+from kernproof.code.guard_facts import SampledFacts
+from kernproof.code.subject import Prepared
+from kernproof.code.tracing.constants import has_rounded_constant
+from kernproof.code.tracing.guards import Guard, has_stray_epsilon, without_guards
+from kernproof.code.tracing.tidying import tidy
+from kernproof.code.tracing.trace import Trace
+from kernproof.engine.verdict import Witness
+from kernproof.numeric import evaluate
+from kernproof.numeric.witness.space import Space
+
+DRAWN_SETTINGS = 3  # of the parameters, at which a guard is told from a cap
+ANY_DIMENSION = 5  # tidying asks only whether a value is a vector
+NEARBY = 1e-4  # of the least gap: near enough for a limit, and far enough for floats at 0/0
+EXACT_ROWS = 8  # of a witness, which may have thousands
+MAX_SHOWN = 60  # characters of a guard in a note
+
+Values = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Guarded:
+    written: Claim
+    meant: Claim
+    guards: tuple[Guard, ...] = ()
+    obligations: tuple[Expr, ...] = ()  # those of the trace, without their guards
+
+    @property
+    def has_fine_constant(self) -> bool:
+        """Whether a fine fault could be the work of a rounded constant, or of an unknown guard."""
+        return has_stray_epsilon(self.meant.formula) or has_rounded_constant(self.meant.formula)
+
+    def notes(self) -> list[str]:
+        return [f"left out a guard against rounding: {_reading(each)}" for each in self.guards]
+
+    def causes(self, failure: Failure, values: Values) -> bool:
+        """Whether the formula has the code's fault with its guards, and loses it without them."""
+        if not self.guards or failure.test not in ("form", "form alone", "swap"):
+            return False
+        assert failure.gram is not None
+        points, weights = np.array(failure.points, dtype=float), np.array(failure.weights)
+
+        def fault(gram: Floats) -> float:
+            if failure.kind == "asymmetric":
+                return float(abs(gram[0, 1] - gram[1, 0]))
+            return float(-weights @ gram @ weights)
+
+        written = fault(evaluate.gram(self.written.formula, points, None, values))
+        return written >= fault(failure.gram) / 2 and not (
+            fault(self._continued(points, values)) >= written / 2
+        )
+
+    def _continued(self, points: Floats, values: Values) -> Floats:
+        """The Gram matrix without guards. Where it is undefined, values from nearby stand in."""
+        space = Space(self.meant.domain, points.shape[1])
+        step = NEARBY * min(least_gap(points), 1) * np.cos(np.arange(points.shape[1]))
+        near, nearer = space.project(points + 2 * step), space.project(points + step)
+        gram = evaluate.gram(self.meant.formula, points, None, values)
+        for other in (near, nearer):
+            nearby = evaluate.gram(self.meant.formula, near, other, values)
+            gram = np.where(np.isfinite(gram), gram, nearby)
+        return gram
+
+    def effect_at(self, witness: Witness, values: Values) -> str:
+        """What the guards do at a pair of points where the formula is undefined without them."""
+        values = {**{name: float(each) for name, each in witness.parameters.items()}, **values}
+        pair = np.array([witness.points[0], witness.points[-1]], dtype=float)
+        value = evaluate.gram(self.written.formula, pair, None, values)[0, 1] + 0.0
+        x, z = (", ".join(f"{entry:g}" for entry in point) for point in pair)
+        where = f"x = {x}, z = {z}" if pair.shape[1] == 1 else f"x = ({x}), z = ({z})"
+        where += "".join(f", {name} = {values[name]:g}" for name in witness.parameters)
+        return f"without its guard it is undefined at {where}, where the guard makes it {value:g}"
+
+
+def guarded(written: Claim, found: Trace, prepared: Prepared, timeout: float | None) -> Guarded:
+    """`written` is the claim about the traced formula; `timeout` is for each side condition."""
+    facts = SampledFacts(written, partial(_settings, prepared, found), timeout)
+    formula, guards = without_guards(found.formula, facts)
+    if not guards:
+        return Guarded(written, written)
+    names = [each.name for each in prepared.adapted.ranges if each.is_positive]
+    tidied = partial(
+        tidy,
+        dimension=written.domain.dimension or ANY_DIMENSION,
+        positive={parameter(name) for name in (*names, found.dimension) if name},
+    )
+    formula = tidied(formula)
+    known = {found.formula: formula, tidied(at(found.formula, X, X)): tidied(at(formula, X, X))}
+    obligations = tuple(
+        each.with_args(known.get(a) or tidied(without_guards(a, facts)[0]) for a in each.args)
+        for each in found.obligations
+    )
+    text = f"k(x, z) = {formula}"
+    meant = parse_claim(text, prepared.where, written.assumptions.texts, written.conditional)
+    meant = replace(meant, typed=meant.text, domain_inferred=written.domain_inferred)
+    return Guarded(written, meant, guards, obligations)
+
+
+def agrees(inspector: Inspector, formula: Expr, witness: Witness, values: Values) -> bool:
+    """Whether the code gives the formula's values at the witness, to within its rounding."""
+    from kernproof.checker.witness.balls import float_value
+
+    points = np.array(witness.points, dtype=float)
+    gram, expected = (
+        inspector.runner.gram(list(points)),
+        evaluate.gram(formula, points, None, values),
+    )
+    exact = {name: Fraction(value) for name, value in {**values, **witness.parameters}.items()}
+    # Floats may fail the formula just as they fail the code, so some rows are computed exactly.
+    for i, j in product(range(min(len(points), EXACT_ROWS)), repeat=2):
+        x, z = ([*map(Fraction, witness.points[row])] for row in (i, j))
+        value = float_value(formula, x, z, exact)
+        expected[i, j] = expected[i, j] if value is None else value
+    return bool(
+        (np.abs(inspector.gauge.relative(gram - expected, gram)) <= tolerance(inspector)).all()
+    )
+
+
+def _settings(prepared: Prepared, found: Trace, dimension: int) -> list[Values]:
+    subject, generator = prepared.subject, np.random.default_rng(0)
+    drawn = [subject.draw(generator) for _ in range(DRAWN_SETTINGS)] if subject.draw else []
+    size = {found.dimension: dimension} if found.dimension else {}
+    return [{**subject.first, **each, **size} for each in ({}, *drawn)]
+
+
+def _reading(guard: Guard) -> str:
+    written, meant = map(str, guard)
+    if len(written) > MAX_SHOWN and meant in written:
+        return f"{_shown(written.replace(meant, '...'))} is read as {_shown(meant)}"
+    return f"{_shown(written)} is read as {_shown(meant)}"
+
+
+def _shown(text: str) -> str:
+    half = MAX_SHOWN // 2
+    return text if len(text) <= MAX_SHOWN else f"{text[:half]} ... {text[-half:]}"

@@ -1,0 +1,61 @@
+"""A kernel written as code, in the one form that the tracer and the fuzzer work on."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kernproof.code.libraries.ranges import Range
+
+TRAINING = "training"  # among the values for `paths` and `source`: run it as fitting does
+
+
+class Paths(NamedTuple):
+    """The ways to call a kernel: k(X, Z), and where it has them, k(X) and its diagonal."""
+
+    cross: Callable[..., Any]
+    alone: Callable[..., Any] | None = None
+    diagonal: Callable[..., Any] | None = None
+
+
+class Source(NamedTuple):
+    """The same, as Python that needs only the kernel's own library and the name `kernel`."""
+
+    setup: tuple[str, ...] = ()
+    cross: str = "kernel({}, {})"
+    alone: str = "kernel({})"
+    diagonal: str = "kernel.diag({})"
+
+
+@dataclass(frozen=True)
+class Adapted:
+    """`paths`, `source` and `formula` take values for the keys of `ranges` and `strategies`."""
+
+    name: str
+    paths: Callable[[Mapping[str, Any]], Paths]
+    source: Callable[[Mapping[str, Any]], Source]
+    ranges: tuple[Range, ...] = ()
+    held: Mapping[str, Any] = field(default_factory=dict)
+    strategies: Mapping[str, Any] = field(default_factory=dict)
+    style: str | None = None
+    libraries: tuple[str, ...] = ()  # the kinds of array that it takes, where that is known
+    parts: tuple[Any, ...] = ()  # the user's own code inside a library's kernel, as it is run
+    # For a library whose code cannot be followed: its value for two traced vectors, or batches.
+    formula: Callable[[Mapping[str, Any], Any, Any], Any] | None = None
+    formula_takes_batches: bool = False  # as it must where the user's own code is part of it
+    learnable_held: tuple[str, ...] = ()  # what training moves, but a proof takes as it is
+    dimensions: tuple[int, ...] = ()  # that it or its parts state: the first to fit is the default
+    # For the fuzzer alone: values for some of `learnable_held`, or for TRAINING, without end.
+    variations: Callable[[np.random.Generator], Iterable[Mapping[str, Any]]] = lambda _: ()
+
+    def vector_lengths(self) -> list[int]:
+        """Of its parameters. One of them may be the dimension, as with several length scales."""
+        ranging = Counter(each.key for each in self.ranges).values()
+        shapes = (getattr(value, "shape", ()) for value in self.held.values())
+        held = [shape[-1] for shape in shapes if shape]
+        held += [len(value) for value in self.held.values() if isinstance(value, list | tuple)]
+        return [length for length in dict.fromkeys([*ranging, *held]) if length > 1]

@@ -1,0 +1,21 @@
+"""Checks, in the worker, that each way of calling traced code gives the same kernel."""
+
+from __future__ import annotations
+
+from kernproof.claim.claim import Claim
+from kernproof.claim.expr import Expr
+
+
+def all_hold(claim: Claim, comparisons: tuple[Expr, ...]) -> bool:
+    from kernproof.checker.algebra.context import Context, Scope, UnprovedError
+
+    context = Context(Scope(claim.domain, claim.assumptions))
+    try:
+        for comparison in comparisons:
+            context.require_defined(comparison.args[0])
+        return all(
+            context.equal(each.args[0], each.args[1]) or (each.op != "==" and context.holds(each))
+            for each in comparisons
+        )
+    except UnprovedError:
+        return False

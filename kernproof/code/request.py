@@ -1,0 +1,39 @@
+"""What is asked about a kernel that is written as code."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from kernproof.code.fuzzing.calling import Convention
+from kernproof.engine.formulas import DEFAULT_TIMEOUT, require_settings
+from kernproof.errors import InputError
+
+
+@dataclass(frozen=True)
+class Request:
+    domain: str | None = None
+    points: Any = None  # a Hypothesis strategy for one point, or a list of points
+    assume: str | Iterable[str] | None = ()
+    conditional: bool = False
+    timeout: float | None = DEFAULT_TIMEOUT
+    seed: int = 0
+    style: str | None = None
+    parameters: Mapping[str, Any] | None = None
+    effort: float = 1.0
+    prove: bool = True
+    convention: Convention | None = None  # how the code takes `points`, where that is known
+
+    def __post_init__(self) -> None:
+        require_settings(self.timeout, self.seed)
+        if self.style not in (None, "pairwise", "matrix"):
+            raise InputError(f'the style is "pairwise" or "matrix", not {self.style!r}')
+        if self.parameters is not None and not isinstance(self.parameters, Mapping):
+            raise InputError('parameters are a dict, such as {"scale": "(0,inf)"}')
+        if not isinstance(self.effort, Real) or not 0 < float(self.effort) < math.inf:
+            raise InputError(f"the effort is a positive number, not {self.effort!r}")
+        if self.domain is not None and self.points is not None:
+            raise InputError("give a domain or points, not both")

@@ -1,0 +1,315 @@
+"""A private copy of everything that a function can reach, in which it runs on traced arrays.
+
+No module is patched, so other threads see nothing. The copy admits only what it can follow:
+whatever could carry state or hide a branch raises UntraceableError.
+"""
+
+from __future__ import annotations
+
+import abc
+import builtins
+import dis
+import enum
+import functools
+import inspect
+import sys
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from itertools import pairwise
+from types import (
+    CellType,
+    CodeType,
+    FunctionType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+)
+from typing import Any, NoReturn
+
+import numpy as np
+
+from kernproof.code.tracing import stand_ins
+from kernproof.code.tracing.array import MAX_CONSTANTS, Size, Traced
+from kernproof.code.tracing.functions import type_test
+from kernproof.code.tracing.scalar_ops import Known
+from kernproof.code.tracing.session import UntraceableError, current
+
+_UNCHANGING = (
+    *(type(None), type(...), int, str, bytes, slice, range, Fraction, enum.Enum),
+    *(np.dtype, np.integer, np.bool_, Known, Size, Traced),
+)
+_COMPILED = ("numpy", "scipy", "torch", "jax", "jaxlib", "numba")
+_INTROSPECTION = frozenset(["__class__", "__dict__", "__globals__", "__closure__", "__array__"])
+_CACHED = type(functools.cache(abs))  # the cache of a pure function changes nothing
+_FIELD = type(inspect.getattr_static(inspect.Attribute, "name"))  # of a named tuple
+_MISSING = object()
+
+
+class Mirror:
+    def __init__(self) -> None:
+        self._stand_ins = stand_ins.by_identity()
+        if networks := sys.modules.get("torch.nn"):
+            self._stand_ins[id(networks.Module.__call__)] = _forward
+        self._images: dict[int, tuple[object, Any]] = {}
+        self._containers: list[tuple[Any, list[object]]] = []
+        self._builtins = {
+            **stand_ins.BUILTINS,
+            "isinstance": type_test(lambda value, kind: isinstance(real(value), real(kind))),
+            "hasattr": type_test(lambda value, name: hasattr(real(value), name)),
+            "callable": lambda value: callable(real(value)),
+            "getattr": getattr,
+            "super": self._super,
+            "__import__": lambda *args: self.image(__import__(*args)),
+        }
+
+    def image(self, value: Any) -> Any:
+        """What traced code sees in place of a value from outside."""
+        if not isinstance(value, Size):
+            value = current().positions.seen(value)
+        if isinstance(value, (*_UNCHANGING, _Image)):
+            return value
+        if id(value) not in self._images:
+            self._images[id(value)] = value, self._stand_ins.get(id(value)) or self._reflect(value)
+        return self._images[id(value)][1]
+
+    def replace(self, value: object, image: object) -> None:
+        self._images[id(value)] = value, image
+
+    def require_no_state(self) -> None:
+        for container, contents in self._containers:
+            if list(map(id, _contents(container))) != list(map(id, contents)):
+                raise UntraceableError("it keeps state between calls")
+
+    def _reflect(self, value: Any) -> Any:
+        kind = type(value)
+        if kind is np.ndarray or isinstance(value, float | np.floating):
+            return stand_ins.fixed(value)
+        if kind.__module__.startswith(("torch", "jax")) and hasattr(kind, "__array__"):
+            return stand_ins.fixed(np.asarray(value.detach() if hasattr(kind, "detach") else value))
+        if kind in (tuple, frozenset, list, set, dict) and len(value) <= MAX_CONSTANTS:
+            return self._container(value)
+        if kind is functools.partial:
+            options = {name: self.image(each) for name, each in value.keywords.items()}
+            return functools.partial(self.image(value.func), *self.image(value.args), **options)
+        if kind is MethodType:
+            return functools.partial(self.image(value.__func__), self.image(value.__self__))
+        if kind is _CACHED or kind.__name__ == "PjitFunction":  # what jax.jit returns
+            return self.image(value.__wrapped__)
+        if isinstance(value, type) and (value.__module__ in ("builtins", "numpy")):
+            return value if value not in (np.vectorize, np.memmap) else _Image(value, self)
+        name = getattr(value, "__name__", None) if inspect.isbuiltin(value) else None
+        if name in self._builtins and getattr(builtins, name, None) is value:
+            return self._builtins[name]
+        return stand_ins.on_constants(value) or _Image(value, self)
+
+    def _container(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            copy: Any = {key: self.image(each) for key, each in value.items()}
+        else:
+            copy = type(value)(map(self.image, value))
+        self._containers.append((copy, _contents(copy)))
+        return copy
+
+    def call(self, target: Any, *args: Any, **options: Any) -> Any:
+        kind = target if isinstance(target, FunctionType | type) else type(target)
+        if str(kind.__module__).partition(".")[0] in _COMPILED:
+            raise UntraceableError(f"it calls {_name(target)}")
+        if isinstance(target, FunctionType):
+            return self._clone(target)(*args, **options)
+        if isinstance(target, type) and target.__module__.startswith("tinygp.") and not args:
+            return self.image(target(**options))  # frozen, and made by a metaclass
+        if type(target) in (type, abc.ABCMeta) and target.__new__ is object.__new__:
+            made = _Image(object.__new__(target), self, writable=True)
+            if target.__init__ is not object.__init__:
+                self.member(made, "__init__")(*args, **options)
+            return made
+        if isinstance(inspect.getattr_static(kind, "__call__", None), FunctionType):
+            return self.member(self.image(target), "__call__")(*args, **options)
+        raise UntraceableError(f"it calls {_name(target)}")
+
+    def member(self, owner: _Image, name: str, classes: tuple[type, ...] = ()) -> Any:
+        """An attribute, found as Python finds it, with any code that this runs being followed."""
+        own = real(owner)
+        if isinstance(own, ModuleType | type):
+            return self.image(getattr(own, name))
+        if classes:
+            found = next(vars(kind)[name] for kind in classes if name in vars(kind))
+        else:
+            found = inspect.getattr_static(own, name, _MISSING)
+        if found is _MISSING:
+            if name in (registered := _registered(own)):
+                return self.image(registered[name])
+            if hasattr(type(own), "__getattr__"):
+                raise UntraceableError(f"it computes its attribute {name} on demand")
+            raise AttributeError(name)
+        if not classes and getattr(own, "__dict__", {}).get(name, _MISSING) is found:
+            return self.image(found)
+        if isinstance(found, FunctionType):
+            return functools.partial(self.image(found), owner)
+        if isinstance(found, property):
+            return self.image(found.fget)(owner)
+        if isinstance(found, staticmethod | classmethod | MemberDescriptorType | _FIELD):
+            return self.image(found.__get__(own, type(own)))
+        if name == "__init__" and found is object.__init__:
+            return lambda: None
+        if hasattr(type(found), "__get__"):
+            raise UntraceableError(f"it uses {type(own).__name__}.{name}")
+        return self.image(found)
+
+    def _super(self, kind: Any = None, owner: Any = None) -> Any:
+        if kind is None:
+            frame = sys._getframe(1)
+            kind, owner = frame.f_locals["__class__"], frame.f_locals[frame.f_code.co_varnames[0]]
+        order = type(real(owner)).__mro__
+        rest = order[order.index(real(kind)) + 1 :]
+        return _Parent(lambda name: self.member(owner, name, rest))
+
+    def _clone(self, function: FunctionType) -> FunctionType:
+        if id(function.__code__) not in self._images:
+            _require_plain(function.__code__)
+            self._images[id(function.__code__)] = function.__code__, _exactly(function.__code__)
+        code = self._images[id(function.__code__)][1]
+        closure = [CellType(self.image(cell.cell_contents)) for cell in function.__closure__ or ()]
+        scope = _Scope(function.__globals__, self.image)
+        scope["__builtins__"] = self._builtins
+        defaults = self.image(function.__defaults__)
+        clone = FunctionType(code, scope, function.__name__, defaults, tuple(closure))
+        clone.__kwdefaults__ = self.image(function.__kwdefaults__)
+        return clone
+
+
+class _Scope(dict[str, Any]):
+    """The globals of a clone, each reflected when it is first read."""
+
+    def __init__(self, names: dict[str, Any], image: Callable[[Any], Any]) -> None:
+        super().__init__({key: names.get(key) for key in ("__name__", "__package__", "__spec__")})
+        self._real, self._image = names, image
+
+    def __missing__(self, name: str) -> Any:
+        if name not in self._real and name not in self["__builtins__"]:
+            raise UntraceableError(f"it uses {name}")
+        return self._image(self._real[name])  # on a KeyError, Python turns to the builtins
+
+
+class _Image:
+    """A module, function, class or object from outside."""
+
+    __slots__ = ("_kernproof",)
+
+    def __init__(self, target: object, mirror: Mirror, writable: bool = False) -> None:
+        state = SimpleNamespace(real=target, mirror=mirror, writable=writable)
+        object.__setattr__(self, "_kernproof", state)
+
+    def __getattr__(self, name: str) -> Any:
+        return self._kernproof.mirror.member(self, name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if not self._kernproof.writable or hasattr(type(real(self)), name):
+            raise UntraceableError("it keeps state between calls")
+        vars(real(self))[name] = value
+
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        return self._kernproof.mirror.call(real(self), *args, **options)
+
+    def __bool__(self) -> bool:
+        if hasattr(type(real(self)), "__bool__") or hasattr(type(real(self)), "__len__"):
+            self._refuse()
+        return True
+
+    def __eq__(self, other: object) -> bool:
+        if inspect.getattr_static(type(real(self)), "__eq__") is not object.__eq__:
+            self._refuse()
+        return self is other
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise UntraceableError(f"it uses a {type(real(self)).__name__}")
+
+    __hash__ = __iter__ = __next__ = __getitem__ = __setitem__ = __repr__ = _refuse
+    __enter__ = __exit__ = __len__ = __contains__ = _refuse
+
+
+class _Parent:
+    def __init__(self, member: Callable[[str], Any]) -> None:
+        self._member = member
+
+    def __getattribute__(self, name: str) -> Any:
+        return object.__getattribute__(self, "_member")(name)
+
+
+def real(value: Any) -> Any:
+    """The value from outside that an image stands for."""
+    if type(value) is tuple:
+        return tuple(map(real, value))
+    return value._kernproof.real if isinstance(value, _Image) else value
+
+
+def _registered(owner: Any) -> dict[str, Any]:
+    """What a module of PyTorch finds on demand."""
+    networks = sys.modules.get("torch.nn")
+    lookup = getattr(type(owner), "__getattr__", None)
+    if networks is None or lookup is not networks.Module.__getattr__:
+        return {}
+    return {**owner._modules, **owner._buffers, **owner._parameters}
+
+
+def has_hooks(module: Any) -> bool:
+    """Whether calling a module of PyTorch runs more than its `forward`."""
+    return bool(module._forward_hooks or module._forward_pre_hooks)
+
+
+def _forward(module: _Image, *args: Any, **options: Any) -> Any:
+    if has_hooks(real(module)):
+        raise UntraceableError(f"this {type(real(module)).__name__} has hooks")
+    return module.forward(*args, **options)
+
+
+def _name(target: Any) -> str:
+    return str(getattr(target, "__name__", None) or type(target).__name__)
+
+
+def _contents(container: Any) -> list[object]:
+    return [*container, *container.values()] if isinstance(container, dict) else [*container]
+
+
+def nested_code(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from nested_code(constant)
+
+
+def inline_integers(code: CodeType) -> list[int]:
+    """From Python 3.14 on, those below 256 are part of an instruction, and not of `co_consts`."""
+    return [step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_SMALL_INT"]
+
+
+def _require_plain(code: CodeType) -> None:
+    """Refuses what could act on some later call, or some other input, though not on this one."""
+    for part in nested_code(code):
+        if _INTROSPECTION.intersection(part.co_names):
+            raise UntraceableError("it looks into the type of a value")
+        for step, following in pairwise(dis.get_instructions(part)):
+            if step.opname == "PUSH_EXC_INFO" and following.opname != "WITH_EXCEPT_START":
+                raise UntraceableError(f"{code.co_name} catches exceptions")
+            if step.opname == "MATCH_CLASS":
+                raise UntraceableError("it looks into the type of a value")
+            if (
+                step.opname in ("STORE_GLOBAL", "DELETE_GLOBAL")
+                or (step.opname in ("STORE_ATTR", "DELETE_ATTR") and code.co_name != "__init__")
+                or (step.opname == "STORE_DEREF" and step.argval in code.co_freevars)
+            ):
+                raise UntraceableError("it keeps state between calls")
+
+
+def _exactly(constant: Any) -> Any:
+    """The code, with literals that remember the arithmetic done on them."""
+    if isinstance(constant, CodeType):
+        inline = inline_integers(constant)  # they cannot be replaced by floats
+        current().positions.used(*inline)
+        current().positions.integers.update(inline)
+        return constant.replace(co_consts=tuple(map(_exactly, constant.co_consts)))
+    constant = current().positions.seen(constant)
+    if type(constant) is tuple:
+        return tuple(map(_exactly, constant))
+    return Known(constant) if isinstance(constant, float) else constant

@@ -1,0 +1,239 @@
+"""Runs code on symbols, for batches of several sizes, and reads off its formula."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from kernproof.claim.domain import Domain
+from kernproof.claim.expr import Expr, X, Z, at, call, parameter, parameters, substitute, walk
+from kernproof.claim.parser import MAX_LENGTH
+from kernproof.claim.shapes import ShapeError, Shapes
+from kernproof.code.libraries.adapted import Adapted, Paths
+from kernproof.code.libraries.ranges import symbols
+from kernproof.code.tracing import scalar_ops as cells
+from kernproof.code.tracing.array import DIMENSION, Traced, as_type, cells_of
+from kernproof.code.tracing.clone import Mirror
+from kernproof.code.tracing.positions import FARTHEST, Positions
+from kernproof.code.tracing.rolling import roll
+from kernproof.code.tracing.session import Session, UntraceableError, running
+from kernproof.code.tracing.tidying import tidy
+from kernproof.errors import InputError
+
+FREE_DIMENSIONS = (5, 7)  # the first to be traced on R^n; no batch has such a size
+BATCH_SIZES = ((2, 4), (3, 2), (4, 3), (3, 8))  # the first two that differ from the dimension
+_BY_BATCH = "its value for two points depends on the rest of the batch"
+_BY_DIMENSION = "it depends on the dimension: give a fixed one, such as R^3"
+
+_Result: TypeAlias = tuple[Expr, tuple[Expr, ...]]  # a formula and its obligations
+
+
+@dataclass(frozen=True)
+class Trace:
+    formula: Expr
+    # Comparisons that must hold as well: k(X) and k(X, X) agree with the formula, but may add
+    # white noise to the diagonal.
+    obligations: tuple[Expr, ...]
+    readings: dict[str, str]  # for each constant, the float that was read as it
+    dimension: str | None  # the parameter that stands for the dimension, if there is one
+
+
+def trace(kernel: Adapted, domain: Domain, style: str, specimen: Any) -> Trace:
+    """`specimen` is an argument as the code really gets it. Raises UntraceableError."""
+    readings: dict[str, str] = {}
+
+    def traced_in(dimension: int, positions: Positions) -> _Result:
+        free = not domain.dimension
+        return _Tracer(kernel, dimension, free, specimen, readings, positions).formula(style)
+
+    try:
+        formula, obligations = (
+            traced_in(domain.dimension, Positions())
+            if domain.dimension
+            else _in_every_dimension(traced_in)
+        )
+        Shapes(domain.dimension)(formula)
+    except ShapeError:
+        raise UntraceableError("it picks entries: give a fixed dimension, such as R^3") from None
+    except (RecursionError, InputError):  # the latter for a number of too many digits
+        raise UntraceableError("its formula is too long") from None
+    names = {each.name for each in kernel.ranges}
+    name = next(
+        "n" + "_" * count for count in range(len(names) + 1) if "n" + "_" * count not in names
+    )
+    renamed = partial(substitute, values={DIMENSION: parameter(name)})
+    return Trace(
+        renamed(formula),
+        tuple(map(renamed, obligations)),
+        readings,
+        name if any(DIMENSION in walk(each) for each in (formula, *obligations)) else None,
+    )
+
+
+def _in_every_dimension(traced_in: Callable[[int, Positions], _Result]) -> _Result:
+    results: list[_Result] = []
+
+    def agreeing(dimensions: Iterable[int], large_as_floats: bool = False) -> Positions:
+        runs: list[Positions] = []
+        for dimension in dimensions:
+            runs.append(Positions(large_as_floats))
+            results.append(traced_in(dimension, runs[-1]))
+            if results[-1] != results[0] or runs[-1].compared != runs[0].compared:
+                raise UntraceableError(_BY_DIMENSION)
+        return runs[-1]
+
+    positions, last = agreeing(FREE_DIMENSIONS), FREE_DIMENSIONS[-1]
+    attempts = {tuple(positions.further_dimensions(last, large)): large for large in (False, True)}
+    if () in attempts:
+        return results[0]
+    for dimensions, with_large in attempts.items():
+        with suppress(UntraceableError):
+            if max(dimensions) <= FARTHEST:
+                agreeing((last, *dimensions), large_as_floats=not with_large)
+                return results[0]
+    raise UntraceableError(_BY_DIMENSION)
+
+
+class _Tracer:
+    def __init__(
+        self,
+        kernel: Adapted,
+        dimension: int,
+        free: bool,
+        specimen: Any,
+        readings: dict[str, str],
+        positions: Positions,
+    ) -> None:
+        self._kernel, self._dimension, self._free = kernel, dimension, free
+        self._specimen, self._readings, self._positions = specimen, readings, positions
+        self._positive = {parameter(each.name) for each in kernel.ranges if each.is_positive}
+
+    def formula(self, style: str) -> _Result:
+        if self._kernel.formula and not self._kernel.formula_takes_batches:
+            with running(self._session(())):
+                x, z = (Traced(self._entries(name)) for name in ("x0", "z0"))
+                value = self._guarded(self._kernel.formula, symbols(self._kernel.ranges), x, z)
+                return self._finished(self._at(_matrix(value, 1, 1)[0, 0], "x0", "z0")), ()
+        batches = [sizes for sizes in BATCH_SIZES if self._dimension not in sizes][:2]
+        raw = {
+            self._at(value, f"x{i}", f"z{j}")
+            for sizes in (batches if style == "matrix" else [()])
+            for (i, j), value in np.ndenumerate(self._run("cross", sizes))
+        }
+        formulas = set(map(self._finished, raw))
+        if len(formulas) > 1:
+            raise UntraceableError(_BY_BATCH)
+        (formula,) = formulas
+        sizes = batches[0][:1] if style == "matrix" else ()
+        return formula, tuple(dict.fromkeys(self._obligations(formula, raw, sizes)))
+
+    def _obligations(self, formula: Expr, raw: set[Expr], sizes: tuple[int, ...]) -> Iterator[Expr]:
+        diagonal = self._tidied(at(formula, X, X))
+        for path in ("same", "alone") if sizes else ("same",):
+            for (i, j), value in np.ndenumerate(self._run(path, sizes)):
+                if i == j and any(self._at(value, f"x{i}") == at(each, X, X) for each in raw):
+                    continue
+                if i == j and (seen := self._finished(self._at(value, f"x{i}"))) != diagonal:
+                    yield call(">=" if sizes else "==", seen, diagonal)
+                if i != j:
+                    ways = [self._at(value, f"x{a}", f"x{b}") for a, b in ((i, j), (j, i))]
+                    if not raw.intersection(ways) and formula not in map(self._finished, ways):
+                        yield call("==", self._finished(ways[i > j]), formula)
+
+    def _run(self, path: str, sizes: tuple[int, ...]) -> Any:
+        """The matrix that one call gives. No sizes: a call with two points."""
+        session = self._session(sizes)
+        with running(session):
+            values, mirror = symbols(self._kernel.ranges), Mirror()
+            if self._kernel.formula:
+                paths = Paths(partial(self._kernel.formula, values))
+                mirror.replace(paths.cross, paths.cross)  # ours, and not to be copied
+            else:
+                paths = self._guarded(self._kernel.paths, _as_python_numbers(values))
+            if path == "alone" and paths.alone is None:
+                return np.empty((0, 0))
+            left = self._argument("x", sizes[:1])
+            right = self._argument("z", sizes[1:]) if path == "cross" else left
+            function = self._guarded(mirror.image, paths.alone if path == "alone" else paths.cross)
+            value = self._guarded(function, *([left] if path == "alone" else [left, right]))
+            mirror.require_no_state()
+            return _matrix(value, *(sizes[0], sizes[-1]) if sizes else (1, 1))
+
+    def _guarded(self, function: Callable[..., Any], *args: Any) -> Any:
+        try:
+            return function(*args)
+        except (UntraceableError, RecursionError):
+            raise
+        except Exception as error:  # the user's code, on values that it was not written for
+            cause = f"{type(error).__name__}: {error}".replace("Traced", "symbol")
+            raise UntraceableError(f"on symbols it raises {cause}") from error
+
+    def _session(self, sizes: tuple[int, ...]) -> Session:
+        lengths = {a + b for a in sizes for b in sizes} | {a * b for a in sizes for b in sizes}
+        varying = {length: parameter(f"#batch{length}") for length in {*sizes, *lengths}}
+        varying.pop(self._dimension, None)
+        if self._free:
+            varying |= {self._dimension: DIMENSION, 2 * self._dimension: 2 * DIMENSION}
+        return Session(
+            varying,
+            self._specimen,
+            self._readings,
+            self._dimension if self._free else None,
+            self._positions,
+        )
+
+    def _entries(self, name: str) -> list[Expr]:
+        point = Expr("point", (), name)
+        return [point.entry(k) for k in range(self._dimension)] if self._dimension > 1 else [point]
+
+    def _argument(self, side: str, count: tuple[int, ...]) -> Traced:
+        rows = [self._entries(f"{side}{i}") for i in range(count[0] if count else 1)]
+        point_shape = np.shape(self._specimen)[len(count) :] and (self._dimension,)
+        entries = np.array(rows, dtype=object).reshape((*count, *point_shape))
+        entries.flags.writeable = False
+        kind = float if type(self._specimen) in (int, float) else np.float64
+        return Traced(entries, kind, specimen=self._specimen)
+
+    def _at(self, value: Expr, *names: str) -> Expr:
+        """The value with these points as x and z. It may hold no others."""
+        foreign = (name.startswith("#") and name != DIMENSION.data for name in parameters(value))
+        if not value.points <= set(names) or any(foreign):
+            raise UntraceableError(_BY_BATCH)
+        points = [Expr("point", (), name) for name in names]
+        return substitute(value, dict(zip(points, (X, Z), strict=False)))
+
+    def _finished(self, raw: Expr) -> Expr:
+        rolled = roll(raw, self._dimension)
+        if _written_size(rolled, {}) > MAX_LENGTH:
+            raise UntraceableError("its formula is too long")
+        return self._tidied(rolled)
+
+    def _tidied(self, expr: Expr) -> Expr:
+        return tidy(expr, self._dimension, {*self._positive, DIMENSION})
+
+
+def _as_python_numbers(values: dict[str, Any]) -> dict[str, Any]:
+    """Plain code gets a scalar parameter as a float of Python's, whose comparisons add up."""
+    return {
+        key: as_type(value, float) if isinstance(value, Traced) and not value.ndim else value
+        for key, value in values.items()
+    }
+
+
+def _matrix(value: Any, rows: int, columns: int) -> Any:
+    entries = cells_of(value)
+    if entries.shape != (rows, columns) and (entries.size, rows * columns) != (1, 1):
+        raise UntraceableError("its result has the wrong shape")
+    numbers = [cells.as_expr(cell) for cell in entries.flat]
+    return np.array(numbers, dtype=object).reshape(rows, columns)
+
+
+def _written_size(expr: Expr, known: dict[Expr, int]) -> int:
+    if expr not in known:
+        known[expr] = 1 + sum(_written_size(arg, known) for arg in expr.args)
+    return known[expr]

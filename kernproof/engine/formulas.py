@@ -1,0 +1,97 @@
+"""Decides a formula, and replays a certificate, each within a time limit."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from numbers import Integral, Real
+from typing import Any
+
+from kernproof.claim import Claim
+from kernproof.engine import jobs, worker
+from kernproof.engine.outcome import Advice, Doubt, Outcome
+from kernproof.engine.verdict import Verdict, checked
+from kernproof.errors import InputError
+from kernproof.files.atomic import PathLike
+from kernproof.files.certificates import Certificate, as_certificate
+from kernproof.notation import read_claim
+
+DEFAULT_TIMEOUT = 10.0
+
+
+def check_formula(
+    formula: str,
+    domain: str | None = None,
+    assume: str | Iterable[str] | None = (),
+    *,
+    conditional: bool = False,
+    timeout: float | None = DEFAULT_TIMEOUT,
+    seed: int = 0,
+) -> Verdict:
+    claim = read_claim(formula, domain, assume, bool(conditional))
+    return check_claim(claim, timeout=timeout, seed=seed)
+
+
+def check_claim(claim: Claim, *, timeout: float | None = DEFAULT_TIMEOUT, seed: int = 0) -> Verdict:
+    require_settings(timeout, seed)
+    timeout, seed = None if timeout is None else float(timeout), int(seed)
+    start = time.monotonic()
+    outcome, finished = _decide(claim, timeout, seed)
+    left = None if timeout is None else timeout - (time.monotonic() - start)
+    if not finished or (left is not None and left <= 0):
+        return checked(claim, outcome)
+    return checked(claim, outcome, partial(_advise, claim, outcome, left, seed))
+
+
+def _decide(claim: Claim, timeout: float | None, seed: int) -> tuple[Outcome, bool]:
+    """The outcome, and whether the searches ran to their end."""
+    outcome: Outcome = Doubt("")
+    try:
+        for latest in worker.persist(jobs.decide, claim, seed, timeout=timeout):
+            outcome = latest
+    except worker.GaveUpError as error:
+        return replace(outcome, reason=str(error)) if isinstance(outcome, Doubt) else outcome, False
+    return outcome, True
+
+
+def _advise(claim: Claim, outcome: Outcome, left: float | None, seed: int) -> Iterator[Advice]:
+    with suppress(worker.GaveUpError):
+        yield from worker.persist(jobs.advise, claim, outcome, seed, timeout=left)
+
+
+def require_settings(timeout: object, seed: object = 0) -> None:
+    is_number = isinstance(timeout, Real) and not isinstance(timeout, bool)
+    if timeout is not None and not (is_number and timeout > 0):  # type: ignore[operator]
+        raise InputError(f"the timeout is a positive number of seconds, not {timeout!r}")
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise InputError(f"the seed is a whole number from 0, not {seed!r}")
+
+
+def verify(
+    certificate: Mapping[str, Any] | str | PathLike | Verdict,
+    *,
+    timeout: float | None = DEFAULT_TIMEOUT,
+) -> Verdict:
+    """Replays a certificate (a dict, JSON text or a file) with the checker alone.
+
+    Raises CertificateError unless its proof or its witness holds. The verdict is undecided if the
+    certificate is, or if the checker could not tell in time. It repeats nothing that was not
+    checked: no hints, no notes and no name of code.
+    """
+    source = certificate.to_dict(hints=False) if isinstance(certificate, Verdict) else certificate
+    return replay(as_certificate(source), timeout)
+
+
+def replay(certificate: Certificate, timeout: float | None) -> Verdict:
+    require_settings(timeout)
+    claim, status = certificate.claim, certificate.status
+    if status == "undecided":
+        return checked(claim, Doubt("the certificate holds neither a proof nor a witness"))
+    try:
+        outcome = worker.run(jobs.replay, claim, status, certificate.body, timeout=timeout)
+    except worker.GaveUpError as error:
+        outcome = Doubt(f"the checker could not tell: {error}")
+    return checked(claim, outcome)

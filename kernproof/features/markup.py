@@ -1,0 +1,67 @@
+"""A feature map with typeset mathematics: HTML for notebooks, and LaTeX for papers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from kernproof.claim.expr import Expr, parameter, transform, walk
+from kernproof.features.listing import Listing, headline, remarks, sections
+from kernproof.report.verdict_markup import _DOCUMENT, _HTML, _LATEX
+from kernproof.report.wording import Piece
+
+MAX_SHOWN = 50  # features in a notebook
+
+
+def to_html(listing: Listing) -> str:
+    say = _HTML.sentence
+    parts = [f"<p><strong>Feature map.</strong>&ensp;{say(headline(listing))}</p>"]
+    for title, rows in _sections(listing, MAX_SHOWN):
+        parts += [f"<p><em>{title}:</em></p>"] if title else []
+        parts.append("<ul>" + "".join(f"<li>{say(row)}</li>" for row in rows) + "</ul>")
+    parts += [
+        f"<p><em>{label}:</em> {say(what)}</p>" for label, what in _remarks(listing, MAX_SHOWN)
+    ]
+    return '<div class="kernproof tex2jax_ignore mathjax_ignore">' + "\n".join(parts) + "</div>"
+
+
+def to_latex(listing: Listing, standalone: bool = True) -> str:
+    say = _LATEX.sentence
+    parts = [rf"\noindent\textbf{{Feature map.}} {say(headline(listing))}."]
+    for title, rows in _sections(listing, None):
+        parts += [rf"\medskip\noindent\textit{{{title.capitalize()}:}}"] if title else []
+        if items := [rf"\item {say(row)}" for row in rows]:
+            parts.append("\n".join([r"\begin{itemize}", *items, r"\end{itemize}"]))
+    parts += [
+        rf"\noindent\textit{{{label.capitalize()}:}} {say(what)}."
+        for label, what in _remarks(listing, None)
+    ]
+    body = "\\begin{flushleft}\n" + "\n\n".join(parts) + "\n\\end{flushleft}"
+    return _DOCUMENT % body if standalone else body
+
+
+def _sections(listing: Listing, most: int | None) -> Iterator[tuple[str, list[list[Piece]]]]:
+    names = [re.sub(r"\W", "_", name) for name in listing.entry_names()]
+    for title, rows in sections(listing, names, most):
+        yield (
+            title,
+            [[_by_vectors(listing, t), *([" for ", *each] if each else [])] for t, each in rows],
+        )
+
+
+def _by_vectors(listing: Listing, term: Expr) -> Expr:
+    """The notation of multi-indices: x^a for prod(x^a), and a! for prod(factorial(a))."""
+    vectors = set(map(parameter, listing.vectors))
+
+    def shorten(node: Expr) -> Expr:
+        inside = node.args[0] if node.op == "prod" else node
+        return inside if inside.op in ("^", "factorial") and inside.args[-1] in vectors else node
+
+    return transform(term, shorten) if vectors else term
+
+
+def _remarks(listing: Listing, most: int | None) -> Iterator[tuple[str, list[Piece]]]:
+    used = {node.data for term, _ in listing.general for node in walk(term) if node.op == "param"}
+    if listing.vectors & used:
+        yield "notation", ["a vector's power or factorial is the product of those of its entries"]
+    yield from remarks(listing, most)

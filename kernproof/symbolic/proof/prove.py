@@ -1,0 +1,148 @@
+"""Looks for a proof of a claim. What it returns is plain data, for the checker to replay."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
+
+from kernproof.checker.algebra.context import Context, Scope
+from kernproof.checker.algebra.normal import against_zero, negation
+from kernproof.checker.failure import UnprovedError
+from kernproof.checker.judgements import CND, PSD
+from kernproof.checker.steps import write_step
+from kernproof.claim.claim import Claim
+from kernproof.claim.domain import Domain
+from kernproof.claim.expr import COMPARISONS, Expr, parameters, walk
+from kernproof.claim.shapes import ShapeError, Shapes
+from kernproof.symbolic.forms import negated
+from kernproof.symbolic.proof.search import Derivation, Goal, OutOfEffortError, Search
+from kernproof.symbolic.proof.tactics import tactics_for
+
+# Effort counts goals and questions to Z3; a unit takes about two milliseconds.
+QUICK_EFFORT = 160
+DEFAULT_EFFORT = 1200
+FUEL = 5  # derivatives and changes of domain along one branch of the search
+MAX_LISTED_DIMENSION = 64  # beyond it, only proofs about a generic entry are looked for
+MAX_CONDITIONS = 6
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """`steps` is a proof. Without one: why, the conditions on the parameters that were needed,
+    and values that break them."""
+
+    steps: list[dict[str, Any]] | None
+    stuck: str = ""
+    conditions: tuple[Expr, ...] = ()
+    counter_parameters: tuple[dict[str, Fraction], ...] = ()
+
+
+def find_proof(claim: Claim, effort: int = DEFAULT_EFFORT) -> Attempt:
+    try:
+        return _search(claim, effort, wary=False)
+    except UnprovedError:  # what was found leans on something that its steps do not show
+        return _search(claim, effort, wary=True)
+
+
+def _search(claim: Claim, effort: int, wary: bool) -> Attempt:
+    try:
+        root = Context(Scope(Domain.box(), claim.assumptions))
+    except UnprovedError as error:
+        return Attempt(None, str(error))
+    size = sum(1 for _ in walk(claim.formula))
+    search = Search(root, tactics_for, effort + size, wary)
+    kind, expr = (CND, negated(claim.formula)) if claim.conditional else (PSD, claim.formula)
+    start, stuck = Goal(search, root, kind, expr, FUEL), ""
+    try:
+        goals = list(start.each(_scopes(claim), lambda s: replace(start, context=root.within(s))))
+        found = start.first(goals, Goal.attempt) or start.first(goals, _by_cases)
+        if found:
+            found.replay()
+            return Attempt([write_step(step) for step in found.steps()])
+        stuck = start.first(goals[-1:], _undefined_part) or ""
+    except (OutOfEffortError, RecursionError):
+        stuck = "the search ran out of effort"
+    conditions = _conditions(search, claim)
+    values = (_breaking(root, each) for each in conditions if each.op in COMPARISONS)
+    return Attempt(None, stuck or _dead_end(search, claim), conditions, tuple(filter(None, values)))
+
+
+def _scopes(claim: Claim) -> Iterator[Scope]:
+    """With a generic entry where the formula allows, and with the entries listed."""
+    scope, dimension = Scope(claim.domain, claim.assumptions), claim.domain.dimension
+    generic = (dimension or 0) > 1 and len(claim.domain.blocks) == 1 and _is_generic(claim.formula)
+    if generic:
+        yield replace(scope, generic=True)
+    if not generic or (dimension or 0) <= MAX_LISTED_DIMENSION:
+        yield scope
+
+
+def _is_generic(formula: Expr) -> bool:
+    try:
+        return not Shapes(None)(formula)
+    except ShapeError:
+        return False
+
+
+def _by_cases(goal: Goal) -> Derivation | None:
+    """Splits on a condition of `where`, on one that fails only at its boundary, or on a sign."""
+    context = goal.context
+    tests = [n.args[0] for n in walk(goal.expr) if n.op == "where" and not n.args[0].points]
+    wanted = (failure.condition for failure in goal.search.failures)
+    needs = list(dict.fromkeys(c for c in wanted if c and not c.points and parameters(c)))
+    for needed in needs:
+        if needed.op in ("<", ">"):
+            tests += [needed] * context.holds(Expr(needed.op + "=", needed.args))
+        elif needed.op == ">=" and (negated(needed.args[0]) >= 0) in needs:
+            tests.append(needed)
+    open_tests = [
+        t for t in dict.fromkeys(tests) if not context.holds(t) and not context.holds(negation(t))
+    ]
+
+    def split(test: Expr) -> Derivation:
+        first, second = (_in_case(goal.costing(2), each) for each in (test, negation(test)))
+        return goal.by("cases", first, second, condition=test)
+
+    return goal.first(open_tests[:2], split)
+
+
+def _in_case(goal: Goal, condition: Expr) -> Derivation:
+    case = replace(goal, context=goal.context.given(condition))
+    return case.attempt() or _by_cases(case) or case.prove()
+
+
+def _undefined_part(goal: Goal) -> str | None:
+    try:
+        goal.context.require_defined(goal.expr)
+    except UnprovedError as error:
+        goal.search.failures.insert(0, error)
+        return str(error)
+    return None
+
+
+def _dead_end(search: Search, claim: Claim) -> str:
+    """The smallest part of the formula, as it was typed, for which nothing was found."""
+    typed = set(walk(claim.formula))
+    ends = [g for g in search.dead_ends if g.kind.of_kernels and g.expr in typed]
+    wanted = [g for g in ends if g.kind == PSD and len(g.expr.points) == 2] or ends
+    part = min((g.expr for g in wanted), key=lambda expr: len(str(expr)), default=claim.formula)
+    needs = "; ".join(map(str, _conditions(search, claim)[:2]))
+    return f"no rule shows that {part} is a kernel" + (f" (tried with {needs})" if needs else "")
+
+
+def _conditions(search: Search, claim: Claim) -> tuple[Expr, ...]:
+    needed = (failure.condition for failure in search.failures if failure.condition is not None)
+    own = set(claim.parameters)
+    usable = (c for c in needed if not c.points and parameters(c) and own.issuperset(parameters(c)))
+    return tuple(dict.fromkeys(usable))[:MAX_CONDITIONS]
+
+
+def _breaking(root: Context, condition: Expr) -> dict[str, Fraction]:
+    difference, relation = against_zero(condition)
+    try:
+        _, values = root.signs.query(root.term(difference), relation).solve()
+    except UnprovedError:
+        return {}
+    return {atom.expr.data: value for atom, value in values.items()}

@@ -1,0 +1,84 @@
+"""Tells the goals that a small Gram matrix in floats shows to be false."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from itertools import combinations_with_replacement
+
+from kernproof.checker.algebra.context import Context
+from kernproof.checker.algebra.terms import Term
+from kernproof.checker.failure import UnprovedError
+from kernproof.checker.judgements import BERNSTEIN, MONOTONE, Kind
+from kernproof.checker.samples import Sample, point_of
+from kernproof.claim.expr import Expr
+
+POINTS = 6
+MAX_SIZE = 60  # monomials; a larger term costs more to sample than it is likely to save
+
+_HALF_LINE = (0.02, 0.1, 0.3, 0.7, 1.6, 4.0)
+_UNIT_INTERVAL = (0.0, 0.3, 0.55, 0.75, 0.95, -0.6)
+
+
+def failures(context: Context, kind: Kind, expr: Expr) -> list[bool]:
+    """Whether the goal is seen to fail, for each of a few choices of the parameters."""
+    try:
+        term = context.term(expr)
+    except UnprovedError:
+        return [False]
+    if kind in (MONOTONE, BERNSTEIN) and any(
+        a.op in ("sin", "cos") and a.points for a in term.atoms
+    ):
+        return [True]
+    if not (term.points and context.signs.samples) or len(term) > MAX_SIZE:
+        return [False]
+    seeds = _spread_seeds(context.signs.samples, term)
+    return [_fails(_placement(context, kind, seed), term, kind) for seed in seeds]
+
+
+def _spread_seeds(samples: list[Sample], term: Term) -> list[int]:
+    """The first choice of the parameters, and those that make their sum least and greatest."""
+    total = Term.sum(atom.term for atom in term.nested_atoms if atom.op == "param")
+    ends = (pick(samples, key=lambda sample: sample.value(total)) for pick in (min, max))
+    return list(dict.fromkeys(sample.seed for sample in (samples[0], *ends)))
+
+
+def _placement(context: Context, kind: Kind, seed: int) -> Callable[[int, int], Sample]:
+    """Where to evaluate for entry i, j of a matrix that the goal makes PSD or its opposite."""
+    domain = context.scope.domain
+    if kind.of_kernels:
+        return lambda i, j: Sample(seed, point_of(domain, i), point_of(domain, j))
+    if kind.name == "series":
+        (line,) = domain.lines
+        reach = float(min(line.high or 1, 1))
+        places = [abs(t) if line.low == 0 else t for t in _UNIT_INTERVAL]
+        return lambda i, j: Sample(seed, [reach * places[i] * places[j]], [0])
+    sign = -1 if kind.dimension else 1
+    return lambda i, j: Sample(seed, [abs(_HALF_LINE[i] + sign * _HALF_LINE[j])], [0])
+
+
+def _fails(place: Callable[[int, int], Sample], term: Term, kind: Kind) -> bool:
+    gram = [[0.0] * POINTS for _ in range(POINTS)]
+    noise = [0.0] * POINTS
+    for i, j in combinations_with_replacement(range(POINTS), 2):
+        value, error = place(i, j).measure(term)
+        if not math.isfinite(value + error):
+            return False
+        gram[i][j] = gram[j][i] = value
+        noise[i], noise[j] = noise[i] + error, noise[j] + error
+    if not kind.multiplicative:
+        rows = range(POINTS)
+        gram = [[gram[i][0] + gram[0][j] - gram[i][j] - gram[0][0] for j in rows] for i in rows]
+        noise = [sum(noise)] * POINTS
+    for i in range(POINTS):
+        gram[i][i] += 100 * noise[i] + 1e-9
+    return not _has_cholesky_factor(gram)
+
+
+def _has_cholesky_factor(gram: list[list[float]]) -> bool:
+    while gram:
+        (pivot, *top), *rest = gram
+        if pivot <= 0:
+            return False
+        gram = [[a - row[0] * b / pivot for a, b in zip(row[1:], top, strict=True)] for row in rest]
+    return True

@@ -1,0 +1,215 @@
+"""The state of a proof search: goals, the derivations found for them, and the work that is left."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias, TypeVar
+
+from kernproof.checker.algebra.context import Context, Scope
+from kernproof.checker.algebra.terms import Term
+from kernproof.checker.failure import UnprovedError
+from kernproof.checker.judgements import Judgement, Kind
+from kernproof.checker.proof import conclude
+from kernproof.checker.steps import Step
+from kernproof.claim.domain import Domain, Line
+from kernproof.claim.expr import Expr, walk
+from kernproof.symbolic.proof.pruning import failures
+
+MAX_DEPTH = 60  # nested goals; Python's own stack holds about twice as many
+GLANCE = 60  # for a goal that fails for some parameters: enough to learn what they must satisfy
+MAX_DERIVATIVE_SIZE = 48  # monomials; derivatives that grow past this only go on growing
+NODES_PER_GOAL = 12  # a larger formula counts as several goals
+QUERY_COST = 2  # a question to Z3 takes about as long as this many goals
+
+Option = TypeVar("Option")
+Result = TypeVar("Result")
+Tactic: TypeAlias = "Callable[[Goal], Derivation | None]"
+
+
+class OutOfEffortError(Exception):
+    pass
+
+
+@dataclass(frozen=True, eq=False)
+class Derivation:
+    """A step that the checker's rule has accepted, with the derivations of its premises."""
+
+    step: Step
+    premises: tuple[Derivation, ...]
+
+    @property
+    def expr(self) -> Expr:
+        return self.step.states
+
+    @property
+    def judgement(self) -> Judgement:
+        return Judgement(self.step.kind, self.step.states, self.step.scope)
+
+    def steps(self) -> list[Step]:
+        """In order, each once, with the premises numbered."""
+        numbers: dict[Judgement, int] = {}
+        steps: list[Step] = []
+
+        def visit(node: Derivation) -> int:
+            if node.judgement not in numbers or node is self:
+                steps.append(replace(node.step, premises=tuple(map(visit, node.premises))))
+                numbers[node.judgement] = len(steps)
+            return numbers[node.judgement]
+
+        visit(self)
+        return steps
+
+    def replay(self) -> None:
+        """Checks it afresh, without what the search has learned along other ways."""
+        root, proved = Context(Scope(Domain.box(), self.step.scope.assumptions)), list[Judgement]()
+        for step in self.steps():
+            proved.append(conclude(root, step, [proved[number - 1] for number in step.premises]))
+
+
+@dataclass
+class Search:
+    root: Context
+    tactics: Callable[[Goal], Sequence[Tactic]]
+    effort: int
+    wary: bool  # replays every derivation as it is made, which is slow
+    goals: int = 0
+    depth: int = 0
+    found: dict[tuple[Scope, Kind, Expr], Derivation] = field(default_factory=dict)
+    failures: list[UnprovedError] = field(default_factory=list)
+    dead_ends: list[Goal] = field(default_factory=list)
+    tried: set[object] = field(default_factory=set)
+
+    @property
+    def spent(self) -> int:
+        queries = sum(context.signs.queries for context in self.root.relatives.values())
+        return self.goals + QUERY_COST * queries
+
+    @property
+    def left(self) -> int:
+        return self.effort - self.spent
+
+    def spend(self, expr: Expr) -> None:
+        self.goals += 1 + sum(1 for _ in walk(expr)) // NODES_PER_GOAL
+        if self.spent > self.effort:
+            raise OutOfEffortError
+
+
+@dataclass(frozen=True)
+class Goal:
+    """To show that `expr` is of `kind`. `fuel` bounds the steps that make a goal no simpler."""
+
+    search: Search
+    context: Context
+    kind: Kind
+    expr: Expr
+    fuel: int
+    derived: bool = False  # it is a derivative, whose parts are not differentiated in their turn
+
+    @property
+    def term(self) -> Term:
+        return self.context.term(self.expr)
+
+    def sub(self, expr: Expr, kind: Kind | None = None, on: Domain | Line | None = None) -> Goal:
+        context = self.context if on is None else self.context.on(on)
+        return Goal(self.search, context, kind or self.kind, expr, 0 if self.derived else self.fuel)
+
+    def derivative(self, expr: Expr, kind: Kind, on: Line, cost: int) -> Goal:
+        if self.fuel < max(cost, 1) or len(self.context.on(on).term(expr)) > MAX_DERIVATIVE_SIZE:
+            raise UnprovedError("this leads too far")
+        return replace(self.sub(expr, kind, on), fuel=self.fuel - cost, derived=True)
+
+    def costing(self, fuel: int = 1) -> Goal:
+        if self.fuel < fuel:
+            raise UnprovedError("this leads too far")
+        return replace(self, fuel=self.fuel - fuel)
+
+    def once(self, *key: object) -> bool:
+        """True the first time that it is asked of this key, for this kind and scope."""
+        key = (self.context.scope, self.kind, self.fuel > 0, *key)
+        fresh = key not in self.search.tried
+        self.search.tried.add(key)
+        return fresh
+
+    def attempt(self) -> Derivation | None:
+        search, key = self.search, (self.context.scope, self.kind, self.expr)
+        if key in search.found or search.depth >= MAX_DEPTH or not self.once(self.expr):
+            return search.found.get(key)
+        search.spend(self.expr)
+        search.depth += 1
+        try:
+            fails = failures(self.context, self.kind, self.expr)
+            if all(fails):
+                found = None
+            elif any(fails):
+                found = self._within(Goal._by_any_tactic, GLANCE)
+            else:
+                found = self._by_any_tactic()
+        finally:
+            search.depth -= 1
+        if found is None:
+            search.dead_ends.append(self)
+        else:
+            search.found[key] = found
+        return found
+
+    def venture(self) -> Derivation | None:
+        """An attempt on a goal that may well be false."""
+        return self._within(Goal.attempt, self.search.left // 2)
+
+    def _by_any_tactic(self) -> Derivation | None:
+        return self.first(self.search.tactics(self), self._by_tactic)
+
+    def _within(self, tactic: Tactic, allowance: int) -> Derivation | None:
+        search, effort = self.search, self.search.effort
+        search.effort = min(effort, search.spent + allowance)
+        try:
+            return tactic(self)
+        except OutOfEffortError:
+            return None
+        finally:
+            search.effort = effort
+
+    def _by_tactic(self, tactic: Tactic) -> Derivation | None:
+        at_the_top = self.search.depth == 1
+        found = self._within(tactic, self.search.left // 2) if at_the_top else tactic(self)
+        return found and self.restate(found)
+
+    def prove(self) -> Derivation:
+        found = self.attempt()
+        if found is None:
+            raise UnprovedError("no derivation was found")
+        return found
+
+    def first(
+        self, options: Iterable[Option], use: Callable[[Option], Result | None]
+    ) -> Result | None:
+        """The first result that an option gives. Why the others failed is kept for the report."""
+        return next(self.each(options, use), None)
+
+    def each(
+        self, options: Iterable[Option], use: Callable[[Option], Result | None]
+    ) -> Iterator[Result]:
+        for option in options:
+            try:
+                result = use(option)
+            except UnprovedError as failure:
+                self.search.failures.append(failure)
+            else:
+                if result is not None:
+                    yield result
+
+    def by(self, rule: str, *premises: Derivation, **data: Expr | int | str) -> Derivation:
+        """The goal by one rule, if the checker agrees."""
+        step = Step(rule, (), self.kind, self.expr, self.context.scope, data)
+        conclude(self.search.root, step, [premise.judgement for premise in premises])
+        found = Derivation(step, premises)
+        if self.search.wary:
+            found.replay()
+        return found
+
+    def restate(self, found: Derivation) -> Derivation:
+        """A derivation of something equal to the goal, as one of the goal."""
+        if found.expr == self.expr:
+            return found
+        return self.by(found.step.rule, *found.premises, **found.step.data)

@@ -1,0 +1,122 @@
+"""Kernels made from one process: its even and odd parts, its increments, and its posterior."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import product as each_of
+
+from kernproof.checker.judgements import CND
+from kernproof.checker.rules.schoenberg import origin_point
+from kernproof.claim.domain import REALS, Line
+from kernproof.claim.expr import ZERO, Expr, X, Z, at, call, number, walk
+from kernproof.symbolic.forms import (
+    BOTH,
+    distributed,
+    factors,
+    negated,
+    product,
+    tidy,
+    total,
+    written,
+)
+from kernproof.symbolic.proof.search import Derivation, Goal
+from kernproof.symbolic.proof.separation import by_points, is_separable, ratio
+from kernproof.symbolic.proof.tactics.closure import joined, scaled
+from kernproof.symbolic.proof.tactics.domains import narrowed, widened
+
+# The places at which the process is taken, and their weights.
+Stencil = tuple[tuple[Expr, ...], tuple[int, ...]]
+
+_REFLECTIONS: list[Stencil] = [((X, -X), (1, 1)), ((X, -X), (1, -1)), ((X, -X, 0 * X), (1, 1, -2))]
+MAX_ANCHORS = 8
+
+
+def combination(goal: Goal) -> Derivation | None:
+    parts = distributed(goal.expr)
+    joint = [part for part in parts if part.points == BOTH]
+    stencils = list(dict.fromkeys(_stencils(goal)))
+    if len(joint) < 2 or not stencils or not goal.once("combination", goal.term):
+        return None
+    bare = dict.fromkeys(product(f for f in factors(part) if f.points) for part in joint)
+    options = each_of(list(bare)[:4], stencils)
+    return goal.first(options, lambda option: _combined(goal, *option))
+
+
+def _stencils(goal: Goal) -> Iterator[Stencil]:
+    for node in walk(goal.expr):
+        if node in (X + Z, Z + X, -X, -Z):
+            yield from _REFLECTIONS
+        elif node.op == "+" and node.points and all(len(list(walk(a))) < 5 for a in node.args):
+            shift = [arg for arg in node.args if not arg.points]
+            if shift and len(shift) < len(node.args):
+                step = written(by_points(goal.context.term(total(shift)))[""])
+                yield from (((X + step, X), (1, sign)) for sign in (-1, 1))
+
+
+def _combined(goal: Goal, kernel: Expr, stencil: Stencil) -> Derivation | None:
+    wide, pairs = widened(goal.costing(), REALS), list(zip(*stencil, strict=True))
+    whole = total(v * w * at(kernel, p, at(q, Z)) for p, v in pairs for q, w in pairs)
+    c = ratio(goal.context, goal.term, goal.context.term(whole))
+    if not c:
+        return None
+    if goal.context.signs.shows(c, ">="):
+        premise = wide.sub(kernel).attempt() or wide.sub(negated(kernel), CND).prove()
+    else:
+        premise, whole, c = wide.sub(kernel, CND).prove(), -whole, -c
+    maps, weights = (call("list", *each) for each in stencil)
+    tidied = written(wide.context.term(whole))
+    found = wide.sub(tidied).by("combine", premise, maps=maps, weights=weights)
+    return scaled(goal, written(c), narrowed(goal.sub(tidied), found))
+
+
+def conditioned(goal: Goal) -> Derivation | None:
+    """k(x,z) - c k(x,o) k(o,z) with 0 <= c k(o,o) <= 1: the process, once it is seen at o."""
+    parts = distributed(goal.expr)
+    seen = [part for part in parts if part.points == BOTH and is_separable(goal.context.term(part))]
+    if not 0 < len(seen) < len(parts) or not goal.once("conditioned", goal.term):
+        return None
+    kernel = total(part for part in parts if part not in seen)
+    options = each_of(_closures(goal), list(dict.fromkeys(_anchors(goal)))[:MAX_ANCHORS])
+    return goal.first(options, lambda option: _conditioned(goal, kernel, total(seen), *option))
+
+
+def _closures(goal: Goal) -> Iterator[Goal]:
+    """The goal on its own domain and on wider ones, which may hold the point that is seen."""
+    yield goal
+    line = goal.context.scope.domain.lines[0]
+    closed = Line(line.low, line.high, line.low is None, line.high is None)
+    for wider in dict.fromkeys([closed, REALS]):
+        if (wide := widened(goal, wider)) is not goal:
+            yield wide
+
+
+def _anchors(goal: Goal) -> Iterator[Expr]:
+    """What the formula puts beside a lone point, and the ends of the domain."""
+    for node in walk(goal.expr):
+        if len(node.points) == 1 and node.op in ("+", "min", "max", "kernel", "dot"):
+            fixed = total(arg for arg in node.args if not arg.points)
+            yield negated(fixed) if node.op == "+" and fixed.op == "neg" else fixed
+    line = goal.context.scope.domain.lines[0]
+    yield from (ZERO, *(number(end) for end in (line.high, line.low) if end is not None))
+
+
+def _conditioned(
+    goal: Goal, kernel: Expr, seen: Expr, wide: Goal, anchor: Expr
+) -> Derivation | None:
+    context, o = wide.context, origin_point(wide.context, anchor)
+    section = tidy(context, at(kernel, X, o))
+    square = section * at(section, Z)
+    c = ratio(context, -context.term(seen), context.term(square))
+    if not c:
+        return None
+    weight = written(c)
+    unseen = context.term(weight * (1 - weight * at(kernel, o, o)))
+    slack = written(context.algebra.canonical(unseen))
+    context.require(slack >= 0)
+    residual = wide.sub(kernel + seen - slack * square if slack != ZERO else kernel + seen)
+    weights = call("list", 1, negated(product([weight, section])))
+    stencil = {"maps": call("list", X, o), "weights": weights}
+    found = [residual.by("combine", wide.sub(kernel).prove(), **stencil)]
+    if slack != ZERO:
+        found.append(scaled(wide, slack, wide.sub(square).by("rank_one", f=section)))
+    return narrowed(goal, joined(wide, "plus", found))

@@ -1,0 +1,198 @@
+"""Moves a goal to another domain: to one entry, behind a map, or to a wider set."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+
+from kernproof.checker.algebra.entries import is_generic
+from kernproof.checker.algebra.intervals import Interval
+from kernproof.checker.judgements import CND, HALF_LINE, OPEN_HALF_LINE, PSD
+from kernproof.checker.rules.schoenberg import origin_point
+from kernproof.claim.domain import REALS, Domain, Line
+from kernproof.claim.expr import ONE, ZERO, Expr, X, Z, at, call, number, transform, walk
+from kernproof.claim.functions import is_entrywise
+from kernproof.symbolic.forms import (
+    behind_a_map,
+    distributed,
+    negated,
+    product,
+    tidy,
+    total,
+    written,
+)
+from kernproof.symbolic.proof.search import Derivation, Goal
+from kernproof.symbolic.proof.separation import by_points, is_joint, ratio
+from kernproof.symbolic.proof.tactics.closure import joined, scaled
+
+
+def over_entries(goal: Goal) -> Derivation | None:
+    op, args = goal.expr.op, goal.expr.args
+    if op in ("dot", "@") and all(len(goal.context.shape(arg)) < 2 for arg in args):
+        op, args = "sum", (product(args),)
+    if op not in ("sum", "prod") or (op == "prod" and goal.kind != PSD):
+        return None
+    (body,) = args
+    if not is_generic(goal.context.shape(body)):
+        return goal.sub((total if op == "sum" else product)(goal.context.entries(body))).attempt()
+    kernel, phi, line = body, X, goal.context.scope.domain.lines[0]
+    if not all(map(is_entrywise, walk(body))):
+        split = behind_a_map(body)
+        if split is None:
+            return None
+        (kernel, phi), line = split, range_of(goal, split[1])
+    rule = "sum_of_entries" if op == "sum" else "product_of_entries"
+    return goal.by(rule, goal.sub(kernel, on=line).prove(), phi=phi)
+
+
+def range_of(goal: Goal, expr: Expr) -> Line:
+    """An interval with simple ends that holds its values."""
+    bounds: Interval = goal.context.signs.range(goal.context.term(expr))
+    low, high = (None if isinstance(end, float) else Fraction(end) for end in bounds[:2])
+    if low is not None and low.denominator > 10**6:
+        low = Fraction(0) if low > 0 else None
+    if high is not None and (high.denominator > 10**6 or high == low):
+        high = None
+    return Line(low, high, low is None or bounds.low_open, high is None or bounds.high_open)
+
+
+def behind_map(goal: Goal) -> Derivation | None:
+    """k(f(x), f(z)) with a number f, where k may yield to the rules about the line."""
+    split = behind_a_map(goal.expr)
+    if split is None or goal.context.shape(split[1]):
+        return None
+    kernel, phi = split
+    (block, *_) = goal.context.scope.domain.blocks
+    if phi == X and not (block.line.integer or block.line.values):
+        return None
+    line = range_of(goal, phi)
+    return goal.by("compose", goal.costing().sub(kernel, on=line).prove(), phi=phi)
+
+
+def shifted(goal: Goal) -> Derivation | None:
+    """Takes a constant beside x + z, as guards a denominator from 0, into the points."""
+    context = goal.context
+    if context.scope.domain.dimension != 1:
+        return None
+    for atom in goal.term.atoms:
+        parts = by_points(atom.args[0]) if atom.op == "group" and is_joint(atom) else None
+        slope = parts and ratio(context, parts["x"] + parts["z"] + parts["xz"], context.term(X + Z))
+        if parts and parts[""] and slope and goal.once("shifted", goal.term):
+            step = written(context.term(written(parts[""]) / (2 * written(slope))))
+            moved = goal.costing().sub(at(goal.expr, X - step, Z - step), on=_above(goal, X + step))
+            plain = transform(moved.expr, partial(_plain_sum, moved))
+            return goal.by("compose", moved.sub(plain).prove(), phi=X + step)
+    return None
+
+
+def _above(goal: Goal, expr: Expr) -> Line:
+    return OPEN_HALF_LINE if goal.context.holds(expr > 0) else range_of(goal, expr)
+
+
+def _plain_sum(goal: Goal, node: Expr) -> Expr:
+    return tidy(goal.context, node) if node.op == "+" else node
+
+
+def widened(goal: Goal, line: Line) -> Goal:
+    """The goal on the box over `line`."""
+    domain = goal.context.scope.domain
+    box = Domain.box(line, domain.dimension)
+    return goal if box == domain else goal.sub(goal.expr, on=box)
+
+
+def narrowed(goal: Goal, found: Derivation) -> Derivation:
+    if found.step.scope == goal.context.scope:
+        return found
+    return goal.by("compose", found, phi=X)
+
+
+def zero_at_the_end(goal: Goal) -> Derivation | None:
+    """A kernel that is 0 at the left end of its interval, where its formula has a special case."""
+    context, line = goal.context, goal.context.scope.domain.lines[0]
+    if (
+        context.scope.domain != Domain.box(line)
+        or line.low is None
+        or line.low_open
+        or line.integer
+    ):
+        return None
+    if all(atom.op != "where" for atom in goal.term.nested_atoms):
+        return None
+    end, inside = number(line.low), replace(line, low_open=True)
+    context.require_equal(at(goal.expr, X, end), 0)
+    core = goal.sub(
+        written(context.on(inside).algebra.canonical(context.on(inside).term(goal.expr))), on=inside
+    )
+    phi = call(
+        "where",
+        X > end,
+        X,
+        number(line.low + 1 if line.high is None else (line.low + line.high) / 2),
+    )
+    moved = goal.sub(at(core.expr, phi, at(phi, Z))).by("compose", core.prove(), phi=phi)
+    return goal.by("conjugate", moved, f=call("where", X > end, 1, 0))
+
+
+def centred(goal: Goal) -> Derivation | None:
+    """k(x,z) = psi(x,o) + psi(o,z) - psi(x,z) - psi(o,o) + c, where psi is -k."""
+    if len(goal.term) < 2 or not goal.once("centred", goal.term):
+        return None
+    return goal.first(_origins(goal), lambda place: _centred(goal, *place))
+
+
+def _origins(goal: Goal) -> Iterator[tuple[Goal, Expr]]:
+    domain = goal.context.scope.domain
+    lines = set(domain.lines)
+    line = domain.lines[0] if len(lines) == 1 else REALS
+    positive = all(each.low is not None and each.low >= 0 for each in lines)
+    if domain.blocks[0].kind != "sphere" and all(Fraction(0) in each for each in lines):
+        yield goal, ZERO
+    else:
+        yield widened(goal, HALF_LINE if positive else REALS), ZERO
+    for end in (line.low, line.high, Fraction(1)):
+        if end and end in line and domain.blocks[0].kind == "box":
+            yield goal, number(end)
+    if line == REALS:
+        yield from ((goal, node) for node in walk(goal.expr) if node.op == "param")
+    kinks = (node.args[0] for node in walk(goal.expr) if node.op == "abs" and node.points == {"x"})
+    for kink in kinks if domain.dimension == 1 else ():
+        if not (centre := goal.context.term(X - kink)).points and centre:
+            yield widened(goal, REALS), written(centre)
+
+
+def _centred(goal: Goal, wide: Goal, origin: Expr) -> Derivation | None:
+    kernel, o = goal.expr, origin_point(wide.context, origin)
+    rest = wide.context.term(at(kernel, X, o) + at(kernel, o, Z) - at(kernel, o, o))
+    if rest.points:
+        return None
+    psi = wide.sub(negated(kernel), CND)
+    psi = psi.sub(_without_lone_summands(psi.expr))
+    found = [wide.sub(total([kernel, written(-rest)])).by("centre", psi.prove(), origin=origin)]
+    found += [wide.sub(written(rest)).prove()] if rest else []
+    return narrowed(goal, joined(wide, "plus", found))
+
+
+def _without_lone_summands(expr: Expr) -> Expr:
+    """Centring does not see the summands that depend on one point alone."""
+    return total(part for part in distributed(expr) if len(part.points) == 2)
+
+
+def entropy(goal: Goal) -> Derivation | None:
+    """(x+z) log(x+z) - x log(x) - z log(z), whose origin lies outside the domain of its formula."""
+    if goal.context.scope.domain.dimension != 1 or not goal.context.holds(X > 0):
+        return None
+    s = X + Z
+    shannon = s * call("log", s) - X * call("log", X) - Z * call("log", Z)
+    c = ratio(goal.context, goal.term, goal.context.term(shannon))
+    if c is None:
+        return None
+    wide = widened(goal, HALF_LINE)
+
+    def filled(t: Expr) -> Expr:
+        return call("where", call("==", t, 0), 0, t * call("log", t))
+
+    psi = wide.sub(-filled(s), CND).by("convex_of_sum", f=X, a=ONE)
+    found = wide.sub(filled(s) - filled(X) - filled(Z)).by("centre", psi, origin=ZERO)
+    return scaled(goal, written(c), narrowed(goal.sub(shannon), found))

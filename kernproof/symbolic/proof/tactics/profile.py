@@ -1,0 +1,246 @@
+"""Reads a kernel as a function of a simpler one, and asks what that function must then be."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from kernproof.checker.algebra.rewrites import expand_angles
+from kernproof.checker.algebra.terms import NOUGHT, Term
+from kernproof.checker.judgements import (
+    BERNSTEIN,
+    CND,
+    HALF_LINE,
+    MONOTONE,
+    OPEN_HALF_LINE,
+    PSD,
+    SERIES,
+    radial,
+)
+from kernproof.checker.rules.sphere import (
+    COSINE,
+    gegenbauer_coefficients,
+    mean_power,
+    sphere_dimension,
+)
+from kernproof.claim.domain import REALS, Line
+from kernproof.claim.expr import ONE, Expr, X, Z, at, call, number, substitute, transform, walk
+from kernproof.symbolic.forms import (
+    BOTH,
+    HOLE,
+    factors,
+    negated,
+    powers,
+    product,
+    raised,
+    tidy,
+    written,
+)
+from kernproof.symbolic.proof.profiles import Profile, embedding, profiles
+from kernproof.symbolic.proof.search import Derivation, Goal
+from kernproof.symbolic.proof.separation import by_points, collect, ratio
+from kernproof.symbolic.proof.tactics.closure import joined, scaled
+from kernproof.symbolic.proof.tactics.functions import CLOSED_DISC, OPEN_DISC, symmetric
+
+
+def of_a_core(goal: Goal) -> Derivation | None:
+    if not goal.once("profile", goal.expr):
+        return None
+    ways = [_by_half_line, _by_series, _by_distance] if goal.kind == PSD else [_by_half_line]
+    options = ((way, pair) for pair in profiles(goal.context, goal.expr) for way in ways)
+    return goal.first(options, lambda option: option[0](goal, *option[1]))
+
+
+def _either_sign(goal: Goal, g: Expr, core: Expr) -> Iterator[tuple[Expr, Expr]]:
+    yield g, core
+    yield at(g, -X), negated(core)
+
+
+def _by_half_line(goal: Goal, profile: Expr, inner: Expr) -> Derivation | None:
+    context = goal.context
+    kind, rule = (MONOTONE, "monotone_of") if goal.kind == PSD else (BERNSTEIN, "bernstein_of")
+    for g, core in _either_sign(goal, profile, inner):
+        diagonal = at(core, X, X)
+        if context.holds(diagonal >= 0) and (psi := goal.sub(core, CND).attempt()):
+            line = OPEN_HALF_LINE if context.holds(diagonal > 0) else HALF_LINE
+            function = goal.sub(simplified(g), kind, line)
+            function.context.require_defined(function.expr)
+            return goal.by(rule, function.prove(), psi)
+    return None
+
+
+def _by_series(goal: Goal, profile: Expr, inner: Expr) -> Derivation | None:
+    context = goal.context
+    for g, core in _either_sign(goal, profile, inner):
+        diagonal = at(core, X, X)
+        if context.term(diagonal) and context.holds(diagonal >= 0):
+            kernel = goal.sub(core).attempt()
+            if kernel:
+                function = goal.sub(simplified(g, nonnegative=False), SERIES, _reach(goal, core))
+                function.context.require_defined(function.expr)
+                found = function.venture()  # a core further out may still need the effort
+                return found and goal.by("series", found, kernel)
+    return None
+
+
+def _reach(goal: Goal, kernel: Expr) -> Line:
+    """An interval for a series that holds the values of a PSD kernel."""
+    context, diagonal = goal.context, at(kernel, X, X)
+    bounds = context.signs.range(context.term(diagonal))
+    if bounds.bounded and Fraction(bounds.high).denominator < 10**6 and bounds.high:
+        line = symmetric(Fraction(bounds.high), bounds.high_open)
+    else:
+        line = REALS
+    if line.high is None or line.high >= 1:
+        line = (
+            OPEN_DISC
+            if context.holds(diagonal < 1)
+            else CLOSED_DISC
+            if context.holds(diagonal <= 1)
+            else line
+        )
+    if context.signs.plainly(context.term(kernel), ">="):
+        return Line(Fraction(0), line.high, False, line.high_open)
+    return line
+
+
+def _by_distance(goal: Goal, g: Expr, core: Expr) -> Derivation | None:
+    found = embedding(goal.context, core)
+    dimension = found and goal.context.length(found[1])
+    if not (found and dimension):
+        return None
+    c, phi = found
+    function = goal.sub(simplified(at(g, product([c, X**2]))), radial(dimension), HALF_LINE)
+    function.context.require_defined(function.expr)
+    return goal.by("isotropic", function.prove(), phi=phi)
+
+
+def simplified(function: Expr, nonnegative: bool = True) -> Expr:
+    """Undoes what substitution leaves behind, such as sqrt(x)^2."""
+    root = call("sqrt", X)
+    plainer = {call("neg", -X): X, root**2: X}
+    if nonnegative:
+        plainer |= {call("abs", X): X, call("abs", root): root, call("sqrt", X**2): X}
+    return transform(function, lambda node: plainer.get(node, node))
+
+
+def on_a_sphere(goal: Goal) -> Derivation | None:
+    (block, *others) = goal.context.scope.domain.blocks
+    if block.kind != "sphere" or block.size is None or others:
+        return None
+    dimension = sphere_dimension(goal.context)
+    return goal.first([_gegenbauer, _geodesic, _mean_distance], lambda way: way(goal, dimension))
+
+
+def _gegenbauer(goal: Goal, dimension: int) -> Derivation | None:
+    g = Profile(goal.context, COSINE)(goal.expr)
+    if g is None:
+        return None
+    line = goal.context.on(CLOSED_DISC)
+    (t,) = line.term(X).atoms
+    parts = collect(line.term(expand_angles(line.normal, g) or g), lambda atom: atom.points)
+    if any(atom != t or e.denominator > 1 or e < 0 for m in parts for atom, e in m):
+        return None
+    coefficients = {int(m[0][1]) if m else 0: c for m, c in parts.items()}
+    found = []
+    for degree in range(max(coefficients, default=0), -1, -1):
+        basis = gegenbauer_coefficients(degree, dimension)
+        weight = coefficients.get(degree, NOUGHT).scaled(1 / basis[-1])
+        for k, c in enumerate(basis):
+            coefficients[k] = coefficients.get(k, NOUGHT) - weight.scaled(c)
+        if not weight.is_zero:
+            polynomial = Term.sum((t.term**k).scaled(c) for k, c in enumerate(basis))
+            basic = goal.sub(at(written(polynomial), COSINE)).by("gegenbauer", degree=degree)
+            found.append(scaled(goal, written(weight), basic))
+    return joined(goal, "plus", found) if found else None
+
+
+def _geodesic(goal: Goal, dimension: int) -> Derivation | None:
+    g = Profile(goal.context, call("acos", COSINE))(goal.expr)
+    if g is None:
+        return None
+    return goal.by("geodesic", goal.sub(g, radial(dimension | 1), HALF_LINE).prove())
+
+
+def _mean_distance(goal: Goal, dimension: int) -> Derivation | None:
+    """A constant less a multiple of a power of the distance."""
+    context, constant = goal.context, by_points(goal.term)[""]
+    exponents = (e for node in walk(goal.expr) if node.points == BOTH for _, e in powers(node))
+
+    def with_exponent(a: Expr) -> Derivation | None:
+        power = call("norm", X - Z) ** a
+        c = ratio(context, constant - goal.term, context.term(power))
+        if not c:
+            return None
+        mean = context.term(mean_power(dimension, a))
+        found = goal.sub(written(mean) - tidy(context, power)).by("mean_distance", a=a)
+        rest = [goal.sub(written(slack)).prove()] if (slack := constant - c * mean) else []
+        return joined(goal, "plus", [scaled(goal, written(c), found), *rest])
+
+    return goal.first(dict.fromkeys(tidy(context, 2 * e) for e in exponents), with_exponent)
+
+
+def varying_scale(goal: Goal) -> Derivation | None:
+    """A distance divided by a scale that depends on both points: Gibbs, Paciorek, Gneiting."""
+    quotients = [node for node in walk(goal.expr) if node.op in ("*", "/") and node != goal.expr]
+    return goal.first(quotients, lambda node: _varying_scale(goal, node))
+
+
+def _varying_scale(goal: Goal, quotient: Expr) -> Derivation | None:
+    context, parts = goal.context, factors(quotient)
+    joint = [part for part in parts if part.points]
+    if context.shape(quotient) or len(joint) < 2 or any(part.points != BOTH for part in joint):
+        return None
+    gaps = [part for part in joint if part.op != "/" and not context.term(at(part, X, X))]
+    if len(gaps) != 1:
+        return None
+    scale = product(
+        1 / part if part.op != "/" else part.args[1] for part in joint if part != gaps[0]
+    )
+    for base, exponent in [(gaps[0], ONE), *powers(gaps[0])]:
+        if found := embedding(context, base):
+            c, phi = found
+            root, times = next(powers(scale), (scale, ONE))
+            psi = raised(root, tidy(context, times / exponent))
+            t = product([*(p for p in parts if not p.points), raised(product([c, X]), exponent)])
+            return _gneiting(goal, quotient, t, psi, phi)
+    return None
+
+
+def _gneiting(goal: Goal, quotient: Expr, t: Expr, psi: Expr, phi: Expr) -> Derivation | None:
+    """`quotient` is the function `t` of norm(phi(x) - phi(z))^2/psi."""
+    context = goal.context
+    inside = [part for part in factors(goal.expr) if quotient in walk(part)]
+    g = substitute(product(inside), {quotient: HOLE})
+    length = context.length(phi)
+    if g.points or length is None:
+        return None
+    function = goal.sub(substitute(g, {HOLE: t}), MONOTONE, HALF_LINE).prove()
+    weight = raised(psi, number(Fraction(length, 2)))
+    mixture = goal.sub(product([*inside, 1 / weight]))
+    found = [mixture.by("gneiting", function, goal.sub(psi, CND).prove(), phi=phi)]
+    outside = [part for part in factors(goal.expr) if part not in inside]
+    rest = written(context.term(product([*outside, weight])))
+    found += [] if rest == ONE else [goal.costing().sub(rest).prove()]
+    return joined(goal, "times", found)
+
+
+def poisson(goal: Goal) -> Derivation | None:
+    """psi/(psi^2 + a squared distance)^a, in space and time or on a half-plane."""
+    parts = factors(goal.expr)
+    below = [part for part in parts if part.op == "/" or part.op == "^"]
+    if len(parts) < 2 or any(part.points != BOTH for part in parts):
+        return None
+    options = ((part, *pair) for part in below for pair in powers(part) if pair[0].op == "+")
+
+    def with_divisor(option: tuple[Expr, Expr, Expr]) -> Derivation | None:
+        divisor, base, exponent = option
+        psi = product(part for part in parts if part is not divisor)
+        found = embedding(goal.context, written(goal.context.term(base - psi**2)))
+        if found is None:
+            return None
+        phi = found[1] if found[0] == ONE else call("sqrt", found[0]) * found[1]
+        a = tidy(goal.context, negated(exponent))
+        return goal.by("poisson", goal.sub(psi, CND).prove(), phi=phi, a=a)
+
+    return goal.first(options, with_divisor)

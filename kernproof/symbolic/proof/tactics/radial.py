@@ -1,0 +1,187 @@
+"""Radial functions in a given dimension: known ones, compact support, and spectra."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from kernproof.checker.algebra.calculus import slope
+from kernproof.checker.algebra.context import Context
+from kernproof.checker.algebra.terms import Term
+from kernproof.checker.failure import insist
+from kernproof.checker.judgements import HALF_LINE, MONOTONE, radial
+from kernproof.claim.expr import ONE, ZERO, Expr, X, at, call, number, walk
+from kernproof.symbolic.forms import product, tidy, written
+from kernproof.symbolic.proof.search import Derivation, Goal
+from kernproof.symbolic.proof.separation import (
+    collect,
+    factors_by_points,
+    formal_inverse,
+    ratio,
+    written_product,
+)
+from kernproof.symbolic.proof.tactics.closure import scaled
+from kernproof.symbolic.proof.tactics.functions import known
+from kernproof.symbolic.proof.tactics.profile import simplified
+
+
+def _dilated(goal: Goal, name: str, rate: Expr, a: Expr = ZERO) -> Derivation:
+    found = known(goal, goal.kind, name, HALF_LINE, a)
+    rate = tidy(goal.context, rate if goal.context.holds(rate >= 0) else call("abs", rate))
+    if rate == ONE:
+        return found
+    return goal.sub(at(found.expr, product([rate, X]))).by("dilate", found, factor=rate)
+
+
+def rate_of(context: Context, argument: Term) -> Term | None:
+    return ratio(context, argument, context.term(X))
+
+
+def wave(goal: Goal) -> Derivation | None:
+    """cos, sinc and Bessel functions of a multiple of x."""
+    waves = [node for node in walk(goal.expr) if node.op in ("cos", "sinc", "besselj")]
+    if not waves or (goal.expr != waves[0] and goal.expr.op != "where"):
+        return None
+    rate = rate_of(goal.context, goal.context.term(waves[0].args[-1]))
+    order = waves[0].args[0] if waves[0].op == "besselj" else ZERO
+    return None if rate is None else _dilated(goal, waves[0].op, written(rate), order)
+
+
+def in_every_dimension(goal: Goal) -> Derivation | None:
+    if any(
+        atom.op in ("sin", "cos", "abs", ">") and atom.points for atom in goal.term.nested_atoms
+    ):
+        return None
+    square = goal.sub(simplified(at(goal.expr, call("sqrt", X))), MONOTONE)
+    return goal.by("every_dimension", square.prove())
+
+
+def pieces_of(goal: Goal) -> tuple[list[Expr], list[Expr]]:
+    """The smooth pieces of the function, and the places where they meet, in order."""
+    context, knots = goal.context, []
+    for atom in goal.term.nested_atoms:
+        if atom.op in ("abs", ">", "where") and atom.points:
+            knots += [knot for knot in _roots(context, atom.args[0]) if knot not in knots]
+    knots = sorted(knots, key=lambda knot: sum(context.holds(other < knot) for other in knots))
+    bounds = [[X > ZERO], *([X > knot] for knot in knots)]
+    spans = [[*low, X < high] for low, high in zip(bounds, knots, strict=False)] + bounds[-1:]
+    return [_piece(context.given(*span), goal.expr) for span in spans], knots
+
+
+def _piece(context: Context, expr: Expr) -> Expr:
+    """The formula within one span, with its powers as they were typed where that is possible."""
+
+    def resolved(node: Expr) -> Expr:
+        if node.op == "where":
+            return resolved(node.args[1] if context.holds(node.args[0]) else node.args[2])
+        args = [resolved(arg) for arg in node.args]
+        if node.op in ("min", "max") and len(args) == 2:
+            return args[context.holds(args[0] >= args[1]) != (node.op == "max")]
+        if node.op == "abs" and node.points:
+            return args[0] if context.holds(args[0] >= 0) else -args[0]
+        return node.with_args(args) if args else node
+
+    return ZERO if not context.term(expr) else resolved(expr)
+
+
+def _roots(context: Context, term: Term) -> Iterator[Expr]:
+    """The positive roots of its factors that are a + b*u(x), for a power or an exponential u."""
+    for factor, _ in term.factors[2]:
+        parts = collect(factor, lambda atom: atom.points)
+        if len(parts) == 2 and () in parts:
+            (monomial,) = (m for m in parts if m)
+            value = written(-parts[()] * formal_inverse(context, parts[monomial]))
+            (atom, exponent), *others = monomial
+            root = value ** number(1 / Fraction(exponent))
+            if atom.op == "exp" and (rate := rate_of(context, atom.args[0])):
+                root = call("log", root) / written(rate)
+            if not others and context.holds(root > 0):
+                yield written(context.term(root))
+
+
+def polya(goal: Goal) -> Derivation | None:
+    if any(atom.op in ("sin", "cos") and atom.points for atom in goal.term.nested_atoms):
+        return None
+    pieces, knots = pieces_of(goal)
+    data = {"knots": call("list", *knots)} if knots else {}
+    return goal.by("polya", pieces=call("list", *pieces), **data)
+
+
+def compact(goal: Goal) -> Derivation | None:
+    pieces, knots = pieces_of(goal)
+    if len(knots) != 1 or pieces[1] != ZERO:
+        return None
+    return goal.first(
+        [_askey, _hat, _montee, _less_askey],
+        lambda way: _as_goal(goal, way(goal, pieces[0], knots[0])),
+    )
+
+
+def _as_goal(goal: Goal, found: Derivation | None) -> Derivation | None:
+    return found and goal.restate(found)
+
+
+def _exponent(inside: Context, function: Expr, base: Expr) -> Expr | None:
+    """a, if the function is a constant times base^a."""
+    top = inside.term(slope(inside, function) * base)
+    a = ratio(inside, top, inside.term(function * slope(inside, base)))
+    return None if a is None else written(a)
+
+
+def _askey(goal: Goal, piece: Expr, end: Expr) -> Derivation | None:
+    a = _exponent(goal.context.given(X > 0, X < end), piece, 1 - X / end)
+    if a is None:
+        return None
+    return scaled(goal, tidy(goal.context, at(piece, 0)), _dilated(goal, "askey", 1 / end, a))
+
+
+def _hat(goal: Goal, piece: Expr, end: Expr) -> Derivation | None:
+    inside, base = goal.context.given(X > 0, X < end), end**2 - X**2
+    fall = written(inside.algebra.canonical(-inside.term(slope(inside, piece))))
+    a = _exponent(inside, fall, base)
+    c = None if a is None else ratio(inside, inside.term(fall), inside.term(base**a))
+    if a is None or not c:
+        return None
+    unit = product([piece, 1 / written(c)])
+    hat = goal.sub(call("where", X < end, unit, 0)).by("euclid_hat", piece=unit, end=end, a=a)
+    return scaled(goal, written(c), hat)
+
+
+def _montee(goal: Goal, piece: Expr, end: Expr) -> Derivation:
+    inside = goal.context.given(X > 0, X < end)
+    fall = inside.algebra.canonical(-inside.term(slope(inside, piece) / X))
+    lower = _with_symbolic_powers(inside, fall, piece)
+    goal.context.given(X < end).require_defined(lower)
+    endless = any(atom.op == "exp" and atom.args[0].fraction[1] for atom in fall.atoms)
+    insist(not endless, "this has derivatives of every order at its end")
+    premise = goal.sub(call("where", X < end, lower, 0), radial(goal.kind.dimension + 2))
+    return goal.sub(call("where", X < end, piece, 0)).by(
+        "montee", premise.prove(), piece=piece, end=end
+    )
+
+
+def _less_askey(goal: Goal, piece: Expr, end: Expr) -> Derivation | None:
+    """Takes off as much of Askey's function as leaves the rest flat at 0, and fit for montée."""
+    inside = goal.context.given(X > 0, X < end)
+    vanishing = inside.term(end - X).primitive[1]
+    order = next((count for f, count in inside.term(piece).factors[2] if f == vanishing), 0)
+    if not order:
+        return None
+    weight = goal.context.term(-at(slope(inside, piece), 0) * end / order)
+    if weight.is_zero:
+        return None
+    askey = scaled(goal, written(weight), _dilated(goal, "askey", 1 / end, number(order)))
+    rest = written(inside.term(piece - written(weight) * (1 - X / end) ** order))
+    return goal.by("plus", askey, _montee(goal, rest, end))
+
+
+def _with_symbolic_powers(inside: Context, term: Term, model: Expr) -> Expr:
+    """The term with exp(a*log(b)) as a power of b again, which is defined where b is 0 too."""
+    for node in walk(model):
+        if node.op == "^" and node.args[0].points and inside.term(node.args[1]).atoms:
+            for drop in (1, 2, 0):
+                power = node.args[0] ** tidy(inside, node.args[1] - drop)
+                rest = inside.algebra.canonical(term * inside.term(1 / power))
+                if not any(atom.points for atom, _ in rest.fraction[1]):
+                    return product([written(rest), power])
+    return written_product([each for pieces in factors_by_points(term).values() for each in pieces])
