@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from kernproof import moved
 from kernproof.errors import CertificateError, InputError
 
 if TYPE_CHECKING:
@@ -35,25 +36,27 @@ __all__ = [
 
 # Each name is imported on first use, so that `import kernproof` loads nothing heavy.
 _HOMES = {
-    "check": "check",
-    "verify": "formula",
-    "Verdict": "verdict",
+    "check": "api.check",
+    "verify": "engine.formulas",
+    "Verdict": "engine.verdict",
     "feature_map": "features.feature_map",
     "FeatureMap": "features.feature_map",
     "NoFeatureMapError": "features.search",
-    "check_gram": "gram.operations",
-    "mercer_map": "gram.operations",
-    "repair": "gram.operations",
-    "GramReport": "gram.report",
-    "IndefiniteError": "gram.report",
-    "MercerMap": "gram.mercer",
+    "check_gram": "matrices.operations",
+    "mercer_map": "matrices.operations",
+    "repair": "matrices.operations",
+    "GramReport": "matrices.report",
+    "IndefiniteError": "matrices.report",
+    "MercerMap": "matrices.mercer",
 }
+
+moved.install()
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'kernproof' has no attribute {name!r}")
-    return getattr(import_module(f"kernproof.api.{_HOMES[name]}"), name)
+    return getattr(import_module(f"kernproof.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -44,9 +44,13 @@ def guard(node: Any) -> Iterator[ast.AST]:
         yield _with(node, test=ast.Constant(False))
     elif called_name(node) == "require" and len(node.args) > 1:
         yield from (_with(node, args=args) for args in _without_one(node.args))
-    elif called_name(node) in ("taken", "borrowed"):
+    elif called_name(node) in ("premise_in_scope", "premise_on_any_domain"):
         yield from [_with(node, args=node.args[:2])] * (len(node.args) > 2)
-        weaker = ["_any_scope", "_any_domain"] if called_name(node) == "taken" else ["_any_scope"]
+        weaker = (
+            ["_any_scope", "_any_domain"]
+            if called_name(node) == "premise_in_scope"
+            else ["_any_scope"]
+        )
         yield from (_with(node, func=ast.Name(name, ast.Load())) for name in weaker)
 
 

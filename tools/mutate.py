@@ -37,7 +37,7 @@ from typing import Any
 import pytest
 
 from kernproof.checker.failure import insist
-from kernproof.checker.judgements import borrowed
+from kernproof.checker.judgements import premise_on_any_domain
 from tools.mutants import CHANGES, Mutant, called_name, mutants
 
 CHECKER, HARMLESS = Path("kernproof/checker"), Path(__file__).with_name("harmless_mutants.txt")
@@ -59,7 +59,7 @@ def install(
 ) -> None:
     """Changes the mutant's statement in the loaded module, also for those who imported from it."""
     module = vars(importlib.import_module(".".join(mutant.path.with_suffix("").parts)))
-    module |= {"_any_scope": _any_scope, "_any_domain": borrowed, **names}
+    module |= {"_any_scope": _any_scope, "_any_domain": premise_on_any_domain, **names}
     body, top = mutant.tree.body, mutant.top
 
     def compiled(*statements: ast.stmt) -> CodeType:
@@ -94,7 +94,7 @@ class _Replace(ast.NodeTransformer):
 
 
 def _any_scope(context: object, premise: Any, *kinds: object) -> object:
-    """Stands in for `taken` and `borrowed`, with no regard to the premise's domain or case."""
+    """Takes a premise with no regard to its domain or case."""
     insist(not kinds or premise.kind in kinds, "of another kind")
     return premise.expr
 

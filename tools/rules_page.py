@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from kernproof.checker.judgements import RULES, Kind
+from kernproof.checker.judgements import RULES, Cone
 from kernproof.checker.rules import FAMILIES
 from kernproof.checker.rules.known import TABLE
 
@@ -20,7 +20,7 @@ def page() -> str:
 
 
 def _kinds() -> str:
-    table = inspect.getdoc(Kind).split("\n\n")[1]
+    table = inspect.getdoc(Cone).split("\n\n")[1]
     rows = (row.split(None, 1) for row in re.split(r"\n(?=\S)", table))
     return "\n".join(f"| `{name}` | {_cell(meaning)} |" for name, meaning in rows)
 

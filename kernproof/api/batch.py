@@ -12,7 +12,7 @@ from typing import Any
 from kernproof.claim import Claim
 from kernproof.engine import cluster, spread
 from kernproof.engine.formulas import DEFAULT_TIMEOUT, check_claim
-from kernproof.engine.outcome import Doubt
+from kernproof.engine.outcome import Undecided
 from kernproof.engine.verdict import checked, summary
 from kernproof.errors import InputError
 from kernproof.files.batches import Entry, read_claim
@@ -59,7 +59,7 @@ def check_entry(entry: Entry, settings: Settings, given_up: str = "") -> Result:
         label |= {"id": record["id"]} if "id" in record else {}
         claim = read_claim(record, settings.defaults)
         if given_up:
-            verdict = checked(claim, Doubt(given_up))
+            verdict = checked(claim, Undecided(given_up))
         else:
             verdict = check_claim(claim, timeout=settings.timeout, seed=settings.seed)
         hints = "".join(f"; hint: {hint}" for hint in verdict.hints) if settings.hints else ""

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
-from kernproof.code import reference
-from kernproof.engine.formulas import DEFAULT_TIMEOUT, check_formula
+from kernproof.code.dispatch import check_kernel
+from kernproof.code.request import Request
+from kernproof.engine.formulas import DEFAULT_TIMEOUT
 from kernproof.engine.verdict import Verdict
-from kernproof.errors import InputError
 
 
 def check(
@@ -42,35 +41,5 @@ def check(
     Raises:
         InputError: If the kernel or an argument cannot be read.
     """
-    if isinstance(kernel, str):
-        kernel = load_kernel(kernel)
-    if not isinstance(kernel, str) and not is_sympy(kernel):
-        from kernproof.code.deciding import check_code
-        from kernproof.code.request import Request
-
-        request = Request(domain, None, assume, conditional, timeout, seed, style, parameters)
-        return check_code(kernel, request)
-    if style is not None:
-        raise InputError("a style is for code, and this kernel is a formula")
-    if parameters:
-        raise InputError(
-            "parameters= is for the keyword arguments of code",
-            suggestion='for a formula, write assumptions such as "c >= 0"',
-        )
-    if isinstance(kernel, str):
-        return check_formula(
-            kernel, domain, assume, conditional=conditional, timeout=timeout, seed=seed
-        )
-    from kernproof.code.expressions import check_sympy
-
-    return check_sympy(kernel, domain, assume, conditional, timeout, seed)
-
-
-def load_kernel(text: str) -> object:
-    """The object that a reference names. A formula stays as it is."""
-    return reference.load(text) if reference.is_reference(text) else text
-
-
-def is_sympy(kernel: object) -> bool:
-    sympy = sys.modules.get("sympy")
-    return sympy is not None and isinstance(kernel, sympy.Basic | sympy.MatrixBase)
+    request = Request(domain, None, assume, conditional, timeout, seed, style, parameters)
+    return check_kernel(kernel, request)

@@ -14,7 +14,7 @@ from kernproof.claim.expr import Expr, X, Z, at
 
 
 @dataclass(frozen=True)
-class Kind:
+class Cone:
     """A convex cone, of kernels k(x, z) or of functions g(x) of one number.
 
     psd        k is symmetric and positive semidefinite.
@@ -42,8 +42,8 @@ class Kind:
         return self not in (CND, BERNSTEIN)
 
 
-PSD, CND = Kind("psd"), Kind("cnd")
-SERIES, MONOTONE, BERNSTEIN = Kind("series"), Kind("monotone"), Kind("bernstein")
+PSD, CND = Cone("psd"), Cone("cnd")
+SERIES, MONOTONE, BERNSTEIN = Cone("series"), Cone("monotone"), Cone("bernstein")
 NEGATIVE_OF = {PSD: CND, MONOTONE: BERNSTEIN}
 POSITIVE_OF = {negative: positive for positive, negative in NEGATIVE_OF.items()}
 
@@ -51,20 +51,20 @@ HALF_LINE = NAMED_LINES["R+"]
 OPEN_HALF_LINE = Line(HALF_LINE.low)
 
 
-def radial(dimension: int) -> Kind:
-    return Kind("radial", dimension)
+def radial(dimension: int) -> Cone:
+    return Cone("radial", dimension)
 
 
 @dataclass(frozen=True)
 class Judgement:
     """`expr` lies in the cone `kind`, for all parameter values that the scope allows."""
 
-    kind: Kind
+    kind: Cone
     expr: Expr
     scope: Scope
 
 
-def require_well_formed(context: Context, kind: Kind, expr: Expr) -> None:
+def require_well_formed(context: Context, kind: Cone, expr: Expr) -> None:
     insist(not context.shape(expr), f"{expr} is not one number")
     insist(not any(fact.points for fact in context.scope.given), "only parameters can be given")
     if kind.of_kernels:
@@ -80,13 +80,13 @@ def require_well_formed(context: Context, kind: Kind, expr: Expr) -> None:
         insist(line in allowed, f"this is a statement about the half-line, not {line}")
 
 
-def taken(context: Context, premise: Judgement, *kinds: Kind) -> Expr:
+def premise_in_scope(context: Context, premise: Judgement, *kinds: Cone) -> Expr:
     """The expression of a premise from this very scope, of one of the kinds if any are named."""
     insist(premise.scope == context.scope, "a premise speaks of another domain or case")
-    return borrowed(context, premise, *kinds)
+    return premise_on_any_domain(context, premise, *kinds)
 
 
-def borrowed(context: Context, premise: Judgement, *kinds: Kind) -> Expr:
+def premise_on_any_domain(context: Context, premise: Judgement, *kinds: Cone) -> Expr:
     """The same for a premise about another domain, with the same parameters."""
     insist(premise.scope.given == context.scope.given, "a premise speaks of another case")
     insist(not kinds or premise.kind in kinds, f"a premise that is {premise.kind} does not fit")
@@ -107,7 +107,7 @@ def at_both(context: Context, function: Expr, vector: bool = False) -> tuple[Exp
     return at(function, X), at(function, Z)
 
 
-Conclusion = tuple[Kind, Expr]
+Conclusion = tuple[Cone, Expr]
 _Arguments = ParamSpec("_Arguments")
 
 

@@ -14,7 +14,7 @@ class Reference(str):
 
 
 @dataclass(frozen=True)
-class Line:
+class ProofLine:
     number: int
     statement: Pieces
     reason: Pieces

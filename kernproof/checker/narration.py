@@ -6,7 +6,7 @@ import string
 from collections.abc import Iterator, Sequence
 
 from kernproof.checker.judgements import CND, PSD, RULES, SERIES
-from kernproof.checker.lines import Line, Pieces, Reference
+from kernproof.checker.lines import Pieces, ProofLine, Reference
 from kernproof.checker.steps import Step
 from kernproof.claim.claim import Claim
 from kernproof.claim.domain import Domain
@@ -23,11 +23,11 @@ _PREDICATES = {
 }
 
 
-def narrate(steps: Sequence[Step], claim: Claim) -> tuple[Line, ...]:
+def narrate(steps: Sequence[Step], claim: Claim) -> tuple[ProofLine, ...]:
     variable = next(
         parameter(n) for n in ("t", "u", "s", "t_") if n not in claim.parameters or n == "t_"
     )
-    lines: list[Line] = []
+    lines: list[ProofLine] = []
     names: list[Pieces] = []  # how later steps refer to each step
     for step in steps:
         if step.rule == "known":
@@ -36,7 +36,9 @@ def narrate(steps: Sequence[Step], claim: Claim) -> tuple[Line, ...]:
             names.append(names[step.premises[0] - 1])
         else:
             reason = _reason(step, [names[number - 1] for number in step.premises], variable)
-            lines.append(Line(len(lines) + 1, _statement(step, claim, variable), tuple(reason)))
+            lines.append(
+                ProofLine(len(lines) + 1, _statement(step, claim, variable), tuple(reason))
+            )
             names.append((Reference(len(lines)),))
     return tuple(lines)
 

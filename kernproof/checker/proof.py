@@ -10,7 +10,7 @@ from typing import Any
 from kernproof.checker.algebra.context import Context, Scope
 from kernproof.checker.failure import UnprovedError, insist
 from kernproof.checker.judgements import CND, PSD, RULES, Judgement, require_well_formed
-from kernproof.checker.lines import Line
+from kernproof.checker.lines import ProofLine
 from kernproof.checker.narration import narrate
 from kernproof.checker.steps import Step, data_types, read_step, write_step
 from kernproof.claim.claim import Claim
@@ -28,7 +28,7 @@ class Proved:
 
     claim: Claim
     steps: list[dict[str, Any]]
-    lines: tuple[Line, ...]
+    lines: tuple[ProofLine, ...]
     seal: InitVar[object]
 
     def __post_init__(self, seal: object) -> None:

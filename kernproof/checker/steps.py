@@ -11,7 +11,7 @@ from typing import Any
 
 from kernproof.checker import judgements
 from kernproof.checker.algebra.context import Scope
-from kernproof.checker.judgements import RULES, Kind
+from kernproof.checker.judgements import RULES, Cone
 from kernproof.checker.rules import FAMILIES
 from kernproof.claim.claim import Assumptions
 from kernproof.claim.domain import MAX_DIMENSION, parse_domain
@@ -39,7 +39,7 @@ class Step:
 
     rule: str
     premises: tuple[int, ...]
-    kind: Kind
+    kind: Cone
     states: Expr
     scope: Scope
     data: Mapping[str, Expr | int | str]
@@ -110,10 +110,10 @@ def _read(record: object, number: int, assumptions: Assumptions) -> Step:
     return Step(name, tuple(premises), kind, formula(field("states", str)), scope, data)
 
 
-def _read_kind(text: str) -> Kind:
+def _read_kind(text: str) -> Cone:
     match = re.fullmatch(r"radial ([1-9][0-9]{0,5})", text)
     if match and int(match[1]) <= MAX_DIMENSION:
         return judgements.radial(int(match[1]))
-    if Kind(text) not in _KINDS:
+    if Cone(text) not in _KINDS:
         raise InputError(f"a step cannot state that something is {text[:40]!r}")
-    return Kind(text)
+    return Cone(text)

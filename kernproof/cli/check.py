@@ -126,7 +126,8 @@ def _ranges(texts: list[str]) -> dict[str, str]:
 
 
 def _decide(kernel: str, options: Mapping[str, Any]) -> Verdict:
-    from kernproof.api.check import check, load_kernel
+    from kernproof.api.check import check
+    from kernproof.code.dispatch import load_kernel
     from kernproof.files.decoding import read_text
 
     text = read_text("-", MAX_FORMULA_BYTES).strip() if kernel == "-" else kernel

@@ -12,7 +12,7 @@ from kernproof.code.request import Request
 from kernproof.code.subject import prepare, short_name
 from kernproof.engine import jobs, worker
 from kernproof.engine.formulas import check_formula
-from kernproof.engine.verdict import Verdict, about, despite_proof
+from kernproof.engine.verdict import Verdict, attributed_to, despite_proof
 from kernproof.errors import InputError
 from kernproof.kernels.base import Kernel
 from kernproof.kernels.statement import Statement
@@ -68,8 +68,10 @@ def _check_object(kernel: Kernel, request: Request, clock: Clock) -> Verdict:
     except InputError:
         if request.domain or request.points is not None:
             raise
-        return about(stated, notes=["its own functions were not run: give points that they take"])
-    return ran if ran.status == "refuted" else about(stated, tried=ran.evidence["tried"])
+        return attributed_to(
+            stated, notes=["its own functions were not run: give points that they take"]
+        )
+    return ran if ran.status == "refuted" else attributed_to(stated, tried=ran.evidence["tried"])
 
 
 def _stated(kernel: Kernel, statement: Statement, request: Request, clock: Clock) -> Verdict:
@@ -82,7 +84,7 @@ def _stated(kernel: Kernel, statement: Statement, request: Request, clock: Clock
         seed=request.seed,
     )
     where = "strings" if kernel.takes == "strings" else None
-    return about(
+    return attributed_to(
         verdict, short_name(kernel), domain=where, notes=statement.notes, hints=statement.exact
     )
 

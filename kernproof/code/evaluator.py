@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kernproof.api.check import check, is_sympy, load_kernel
 from kernproof.claim.claim import Claim
 from kernproof.claim.domain import NAMED_LINES, REALS, Domain
 from kernproof.code.deciding import check_code
+from kernproof.code.dispatch import check_kernel, is_sympy, load_kernel
 from kernproof.code.fuzzing import detection
 from kernproof.code.fuzzing.calling import Convention, as_array
 from kernproof.code.libraries.adapted import Paths
@@ -31,7 +31,7 @@ SAMPLE = 300  # of the data, as points to fuzz on
 
 
 @dataclass(frozen=True)
-class Evaluator:
+class BatchEvaluator:
     kernel: Any
     name: str
     points: Any  # an array with a point in each row, or a list of other objects
@@ -79,8 +79,8 @@ class Evaluator:
         if domain is None and self.convention.form == "objects":
             return self.verdict_on_points(timeout, seed, conditional)
         domain = domain or str(self._domain())
-        return check(
-            self.kernel, domain, conditional=conditional, timeout=timeout, seed=seed, style=style
+        return check_kernel(
+            self.kernel, Request(domain, None, (), conditional, timeout, seed, style)
         )
 
     @property
@@ -125,7 +125,7 @@ class Evaluator:
             raise InputError(f"{self.name} fails on these points: {cause}") from error
 
 
-def batch_evaluator(kernel: Any, X: Any, *, style: str | None = None) -> Evaluator:
+def batch_evaluator(kernel: Any, X: Any, *, style: str | None = None) -> BatchEvaluator:
     kernel = load_kernel(kernel) if isinstance(kernel, str) else kernel
     points = _points(X, keeps_type=isinstance(kernel, Kernel) and kernel.takes == "strings")
     if isinstance(kernel, str) or is_sympy(kernel):
@@ -134,7 +134,7 @@ def batch_evaluator(kernel: Any, X: Any, *, style: str | None = None) -> Evaluat
             lambda A, B: evaluate.gram(claim.formula, A, B),
             diagonal=lambda A: evaluate.diagonal(claim.formula, A),
         )
-        return Evaluator(kernel, claim.text, points, paths, Convention())
+        return BatchEvaluator(kernel, claim.text, points, paths, Convention())
     adapted = adapt(kernel, {})
     values = {each.name: each.first() for each in adapted.ranges}
     code = code_of(kernel, adapted, values, Request(style=style).style)
@@ -142,7 +142,7 @@ def batch_evaluator(kernel: Any, X: Any, *, style: str | None = None) -> Evaluat
         convention = detection.for_objects(code, points)
     else:
         convention = detection.for_data(code, points)
-    return Evaluator(kernel, adapted.name, points, adapted.paths({}), convention)
+    return BatchEvaluator(kernel, adapted.name, points, adapted.paths({}), convention)
 
 
 def _claim(kernel: Any, points: Any) -> Claim:

@@ -19,7 +19,7 @@ from kernproof.code.sympy_symbols import (
     declared_line,
 )
 from kernproof.engine.formulas import check_claim
-from kernproof.engine.verdict import Verdict, Witness, about, undecided
+from kernproof.engine.verdict import Verdict, Witness, attributed_to, undecided
 from kernproof.errors import InputError
 from kernproof.notation import read_assumptions
 from kernproof.numeric import evaluate
@@ -120,7 +120,7 @@ def check_sympy(
         if symbol := _excluded(reading, claim, verdict.witness):
             reason = f"the counterexample has a value that the declaration of {symbol} excludes"
             return undecided("", reason, claim=claim, conditional=conditional, notes=notes)
-    return about(verdict, notes=notes)
+    return attributed_to(verdict, notes=notes)
 
 
 def _excluded(reading: Reading, claim: Claim, witness: Witness) -> str | None:

@@ -15,7 +15,7 @@ from kernproof.claim.claim import Claim, parse_claim
 from kernproof.claim.expr import Expr, X, at, parameter
 from kernproof.code.fuzzing.calling import Floats
 from kernproof.code.fuzzing.consistency import tolerance
-from kernproof.code.fuzzing.failure import Failure
+from kernproof.code.fuzzing.failure import CodeFailure
 from kernproof.code.fuzzing.inspection import Inspector
 from kernproof.code.fuzzing.rounding import least_gap
 from kernproof.code.guard_facts import SampledFacts
@@ -52,7 +52,7 @@ class Guarded:
     def notes(self) -> list[str]:
         return [f"left out a guard against rounding: {_reading(each)}" for each in self.guards]
 
-    def causes(self, failure: Failure, values: Values) -> bool:
+    def causes(self, failure: CodeFailure, values: Values) -> bool:
         """Whether the formula has the code's fault with its guards, and loses it without them."""
         if not self.guards or failure.test not in ("form", "form alone", "swap"):
             return False

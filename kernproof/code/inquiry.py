@@ -15,7 +15,7 @@ from kernproof.claim.claim import Claim, parse_claim
 from kernproof.code import notes as code_notes
 from kernproof.code.fuzzing.calling import Floats, OutOfTimeError
 from kernproof.code.fuzzing.campaign import Campaign
-from kernproof.code.fuzzing.failure import Failure
+from kernproof.code.fuzzing.failure import CodeFailure
 from kernproof.code.fuzzing.pools import origin
 from kernproof.code.fuzzing.spelling import is_opaque, spelled
 from kernproof.code.guarding import Guarded, agrees, guarded
@@ -28,7 +28,7 @@ from kernproof.code.tracing.session import UntraceableError
 from kernproof.code.tracing.trace import Trace, trace
 from kernproof.engine import worker
 from kernproof.engine.formulas import check_claim, verify
-from kernproof.engine.verdict import Verdict, Witness, about, observed, undecided
+from kernproof.engine.verdict import Verdict, Witness, attributed_to, observed, undecided
 from kernproof.errors import CertificateError, InputError
 from kernproof.files.certificates import FORMAT
 from kernproof.kernels.base import Kernel
@@ -134,7 +134,7 @@ class Inquiry:
         values = self._parameters(values, points.shape[1])
         return evaluate.gram(self._guarded.written.formula, points, None, values)
 
-    def _is_guards_fault(self, failure: Failure) -> bool:
+    def _is_guards_fault(self, failure: CodeFailure) -> bool:
         if self._guarded is None or self._prepared.subject.is_varied(failure.parameters):
             return False
         values = self._parameters(failure.parameters, len(failure.points[0]))
@@ -184,7 +184,7 @@ class Inquiry:
         self._claim, self._guarded = written, Guarded(written, written)
         return stated
 
-    def _confirmed(self, failure: Failure) -> Verdict | None:
+    def _confirmed(self, failure: CodeFailure) -> Verdict | None:
         """The fuzzer's own failure, if the checker finds it in the formula too."""
         assert self._claim and self._trace
         if self._trace.dimension or failure.test not in ("form", "swap", "pair"):
@@ -200,7 +200,7 @@ class Inquiry:
             return self._refuted(stated, failure) if stated.witness else None
         return None
 
-    def _refuted(self, stated: Verdict, shown: Failure) -> Verdict:
+    def _refuted(self, stated: Verdict, shown: CodeFailure) -> Verdict:
         notes = code_notes.on_present_values(self._prepared, self._campaign.failure or shown)
         notes += [code_notes.FORMULA_AT_FAULT] * (shown.kind == "undefined")
         return self._about(stated, notes, {"reproduce": reproduction(self._prepared, shown)})
@@ -215,7 +215,7 @@ class Inquiry:
             return any(worker.run(all_hold, self._claim, each, timeout=timeout) for each in ways)
         return False
 
-    def _is_formulas_fault(self, failure: Failure) -> bool:
+    def _is_formulas_fault(self, failure: CodeFailure) -> bool:
         if self._prepared.subject.is_varied(failure.parameters):
             return False
         if failure.kind != "undefined":
@@ -268,7 +268,7 @@ class Inquiry:
             return agrees(inspector, self._claim.formula, witness, values)
         return False
 
-    def _replayed(self, witness: Witness) -> Failure | None:
+    def _replayed(self, witness: Witness) -> CodeFailure | None:
         conventions, domain = self._prepared.subject.conventions, self._prepared.domain
         assert domain
         with suppress(OutOfTimeError, OverflowError), np.errstate(all="ignore"):
@@ -287,7 +287,7 @@ class Inquiry:
                 shown = shown and not inspector.is_near_overflow(points)
                 if shown and self._guarded and self._guarded.has_fine_constant:
                     shown = inspector.is_negative(points)
-                found = Failure("negative", "form", points, gram, weights) if shown else None
+                found = CodeFailure("negative", "form", points, gram, weights) if shown else None
             else:
                 found = getattr(inspector, witness.kind)(points)
             return found and replace(found, parameters=values, dimension=space.dimension)
@@ -298,7 +298,7 @@ class Inquiry:
     ) -> Verdict:
         refuted = stated.status == "refuted"  # then what was excused is beside the point
         hints = () if refuted else self._campaign.hints.values()
-        return about(
+        return attributed_to(
             stated,
             self._prepared.adapted.name,
             notes=[*(notes or ()), *self._notes, *hints],
@@ -311,7 +311,7 @@ class Inquiry:
         conditional = bool(self._request.conditional)
         return {"domain": self._prepared.where, "claim": self._claim, "conditional": conditional}
 
-    def _observed(self, failure: Failure) -> Verdict:
+    def _observed(self, failure: CodeFailure) -> Verdict:
         if self._prepared.subject.is_varied(failure.parameters):
             self._claim = None  # it was read at other weights, or in another mode
         detail = failure.detail

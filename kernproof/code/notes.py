@@ -13,7 +13,7 @@ import numpy as np
 from kernproof.claim.claim import Claim
 from kernproof.code.fuzzing.calling import Points
 from kernproof.code.fuzzing.campaign import Campaign
-from kernproof.code.fuzzing.failure import Failure
+from kernproof.code.fuzzing.failure import CodeFailure
 from kernproof.code.libraries.adapted import TRAINING
 from kernproof.code.request import Request
 from kernproof.code.subject import Prepared, short_name
@@ -73,7 +73,7 @@ def on_trace(found: Trace) -> list[str]:
     return notes
 
 
-def on_present_values(prepared: Prepared, failure: Failure | None) -> list[str]:
+def on_present_values(prepared: Prepared, failure: CodeFailure | None) -> list[str]:
     ranges = prepared.adapted.ranges
     if failure and prepared.subject.is_varied(failure.parameters):
         if failure.parameters.get(TRAINING):

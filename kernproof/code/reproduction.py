@@ -12,8 +12,8 @@ import numpy as np
 from kernproof.claim.claim import Claim
 from kernproof.claim.expr import Expr
 from kernproof.code.fuzzing.calling import Convention
-from kernproof.code.fuzzing.failure import Failure
-from kernproof.code.libraries.adapted import Source
+from kernproof.code.fuzzing.failure import CodeFailure
+from kernproof.code.libraries.adapted import CallSource
 from kernproof.code.libraries.ranges import gathered
 from kernproof.code.literals import assignment
 from kernproof.code.subject import Prepared
@@ -48,7 +48,7 @@ _TESTS = {
 }
 
 
-def reproduction(prepared: Prepared, failure: Failure) -> str:
+def reproduction(prepared: Prepared, failure: CodeFailure) -> str:
     if prepared.formula:
         source = _formula_source(prepared.formula, failure.parameters)
         return _script(source, Convention("pairwise"), failure, False)
@@ -59,7 +59,9 @@ def reproduction(prepared: Prepared, failure: Failure) -> str:
     return _script(adapted.source(values), conventions[space], failure, has_alone)
 
 
-def _script(source: Source, convention: Convention, failure: Failure, has_alone: bool) -> str:
+def _script(
+    source: CallSource, convention: Convention, failure: CodeFailure, has_alone: bool
+) -> str:
     wrap, library = _wrapper(convention, failure.points), convention.library.partition(".")[0]
     lines = ["import numpy as np"]
     lines += {"torch": ["import torch"], "jax": ["import jax.numpy as jnp"]}.get(library, [])
@@ -117,16 +119,16 @@ _NUMPY = {
 }
 
 
-def _formula_source(claim: Claim, values: Any) -> Source:
+def _formula_source(claim: Claim, values: Any) -> CallSource:
     """The formula as a pairwise function on NumPy vectors."""
     text = _python(claim.formula, {name: float(value) for name, value in values.items()})
     imports = ["from scipy import special"] * ("special." in text)
-    return Source((*imports, f"def kernel(x, z): return {text}"))
+    return CallSource((*imports, f"def kernel(x, z): return {text}"))
 
 
 def formula_reproduction(claim: Claim, witness: Witness) -> str:
     test = {"negative": "form", "asymmetric": "swap", "undefined": "pair"}[witness.kind]
-    failure = Failure(witness.kind, test, witness.points, None, [*map(float, witness.weights)])
+    failure = CodeFailure(witness.kind, test, witness.points, None, [*map(float, witness.weights)])
     script = _script(
         _formula_source(claim, witness.parameters), Convention("pairwise"), failure, False
     )

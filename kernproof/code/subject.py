@@ -15,7 +15,7 @@ from kernproof.claim.numbers import rational_value
 from kernproof.code.fuzzing import detection
 from kernproof.code.fuzzing.campaign import Subject, simplest_first
 from kernproof.code.fuzzing.scales import RUNGS
-from kernproof.code.libraries.adapted import Adapted, Paths, Source
+from kernproof.code.libraries.adapted import Adapted, CallSource, Paths
 from kernproof.code.libraries.from_callable import (
     adapt_callable,
     capitalises_its_points,
@@ -64,7 +64,7 @@ def adapt(kernel: Any, parameters: Mapping[str, Any], assumed: Sequence[str] = (
         raise InputError(f"parameters= is for functions: a {type(kernel).__name__} has its own")
     if isinstance(kernel, Kernel):
         paths = Paths(kernel.gram, kernel.gram, kernel.diagonal)
-        source = Source((), "kernel.gram({}, {})", "kernel.gram({})", "kernel.diagonal({})")
+        source = CallSource((), "kernel.gram({}, {})", "kernel.gram({})", "kernel.diagonal({})")
         return Adapted(short_name(kernel), lambda _: paths, lambda _: source, style="matrix")
     try:
         adapted = adapt_sklearn(kernel) if is_sklearn(kernel) else adapt_gpytorch(kernel)
@@ -95,7 +95,7 @@ def _adapt_formula(claim: Claim) -> Adapted:
         return Paths(lambda X, Z: evaluate.gram(claim.formula, X, Z, values))
 
     ranges = tuple(Range(name, name, None, REALS, None) for name in claim.parameters)
-    return Adapted(claim.text, paths, lambda _: Source(), ranges, style="matrix")
+    return Adapted(claim.text, paths, lambda _: CallSource(), ranges, style="matrix")
 
 
 def code_of(

@@ -12,7 +12,7 @@ from typing import Any
 
 from kernproof.claim import Claim
 from kernproof.engine import jobs, worker
-from kernproof.engine.outcome import Advice, Doubt, Outcome
+from kernproof.engine.outcome import Advice, Outcome, Undecided
 from kernproof.engine.verdict import Verdict, checked
 from kernproof.errors import InputError
 from kernproof.files.atomic import PathLike
@@ -48,12 +48,14 @@ def check_claim(claim: Claim, *, timeout: float | None = DEFAULT_TIMEOUT, seed: 
 
 def _decide(claim: Claim, timeout: float | None, seed: int) -> tuple[Outcome, bool]:
     """The outcome, and whether the searches ran to their end."""
-    outcome: Outcome = Doubt("")
+    outcome: Outcome = Undecided("")
     try:
         for latest in worker.persist(jobs.decide, claim, seed, timeout=timeout):
             outcome = latest
     except worker.GaveUpError as error:
-        return replace(outcome, reason=str(error)) if isinstance(outcome, Doubt) else outcome, False
+        return replace(outcome, reason=str(error)) if isinstance(
+            outcome, Undecided
+        ) else outcome, False
     return outcome, True
 
 
@@ -89,9 +91,9 @@ def replay(certificate: Certificate, timeout: float | None) -> Verdict:
     require_settings(timeout)
     claim, status = certificate.claim, certificate.status
     if status == "undecided":
-        return checked(claim, Doubt("the certificate holds neither a proof nor a witness"))
+        return checked(claim, Undecided("the certificate holds neither a proof nor a witness"))
     try:
         outcome = worker.run(jobs.replay, claim, status, certificate.body, timeout=timeout)
     except worker.GaveUpError as error:
-        outcome = Doubt(f"the checker could not tell: {error}")
+        outcome = Undecided(f"the checker could not tell: {error}")
     return checked(claim, outcome)

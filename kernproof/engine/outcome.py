@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 if TYPE_CHECKING:
-    from kernproof.checker.lines import Line
+    from kernproof.checker.lines import ProofLine
     from kernproof.checker.proof import Proved
     from kernproof.checker.witness.check import Refuted
-    from kernproof.checker.witness.format import Witness
+    from kernproof.checker.witness.format import ExactWitness
     from kernproof.claim import Claim
 
 
 @dataclass(frozen=True)
 class Proof:
     steps: list[dict[str, Any]]
-    lines: tuple[Line, ...]
+    lines: tuple[ProofLine, ...]
 
     @staticmethod
     def of(proved: Proved) -> Proof:
@@ -26,7 +26,7 @@ class Proof:
 
 @dataclass(frozen=True)
 class Refutation:
-    witness: Witness
+    witness: ExactWitness
     gram: tuple[tuple[str, ...], ...]
     value: str
     exact: bool
@@ -41,7 +41,7 @@ class Refutation:
 
 
 @dataclass(frozen=True)
-class Doubt:
+class Undecided:
     """Why there is no verdict, so far or at all."""
 
     reason: str
@@ -53,7 +53,7 @@ class Doubt:
         return {**evidence, "stuck": self.stuck} if self.stuck else evidence
 
 
-Outcome: TypeAlias = Proof | Refutation | Doubt
+Outcome: TypeAlias = Proof | Refutation | Undecided
 HintKind: TypeAlias = Literal[
     "parameters", "dimension", "domain", "hole", "near miss", "conditional"
 ]

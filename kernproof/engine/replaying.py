@@ -7,9 +7,9 @@ from typing import Any
 from kernproof.checker.algebra.context import UnprovedError
 from kernproof.checker.assumptions import require_satisfiable
 from kernproof.checker.proof import check_proof
-from kernproof.checker.witness.check import Witness, check_witness
+from kernproof.checker.witness.check import ExactWitness, check_witness
 from kernproof.claim import Claim
-from kernproof.engine.outcome import Doubt, Outcome, Proof, Refutation
+from kernproof.engine.outcome import Outcome, Proof, Refutation, Undecided
 from kernproof.errors import BrokenCertificateError, CertificateError, InputError
 
 
@@ -18,12 +18,12 @@ def replay(claim: Claim, status: str, body: Any) -> Outcome:
         require_satisfiable(claim)
         if status == "proved":
             return Proof.of(check_proof(claim, body))
-        return Refutation.of(check_witness(claim, Witness.from_dict(body)))
+        return Refutation.of(check_witness(claim, ExactWitness.from_dict(body)))
     except InputError as error:
         raise BrokenCertificateError(*error.args) from None
     except UnprovedError as error:
         if not error.exhausted:
             raise CertificateError(error.reason) from None
-        return Doubt(f"the checker could not tell: {error.reason}")
+        return Undecided(f"the checker could not tell: {error.reason}")
     except RecursionError:
-        return Doubt("the checker could not tell: the certificate builds too deep a formula")
+        return Undecided("the checker could not tell: the certificate builds too deep a formula")

@@ -13,7 +13,7 @@ from kernproof.checker.algebra.context import UnprovedError
 from kernproof.checker.assumptions import require_satisfiable
 from kernproof.checker.proof import check_proof
 from kernproof.claim import Claim
-from kernproof.engine.outcome import Doubt, Outcome, Proof, Refutation
+from kernproof.engine.outcome import Outcome, Proof, Refutation, Undecided
 from kernproof.errors import CertificateError
 from kernproof.symbolic.proof.prove import DEFAULT_EFFORT, QUICK_EFFORT, Attempt, find_proof
 
@@ -30,7 +30,7 @@ MAX_STAGES = 50  # more than the witness search has; it ends one that breaks dow
 def decide(claim: Claim, seed: int) -> Iterator[Outcome]:
     """The state after each stage. The last is the verdict; an earlier one serves at a deadline."""
     require_satisfiable(claim)
-    inquiry = Inquiry(claim, seed)
+    inquiry = Searches(claim, seed)
     for stage in inquiry.stages():
         if found := inquiry.run(stage):
             yield found
@@ -40,12 +40,12 @@ def decide(claim: Claim, seed: int) -> Iterator[Outcome]:
 
 def prove(claim: Claim) -> Proof | None:
     """The proof search alone, where a counterexample would add nothing."""
-    inquiry = Inquiry(claim, seed=0)
+    inquiry = Searches(claim, seed=0)
     stages = (partial(inquiry.prove, effort) for effort in (QUICK_EFFORT, DEFAULT_EFFORT))
     return next((found for found in map(inquiry.run, stages) if isinstance(found, Proof)), None)
 
 
-class Inquiry:
+class Searches:
     """Both searches on one claim, and what they have learnt so far."""
 
     def __init__(self, claim: Claim, seed: int, shrink: bool = True) -> None:
@@ -97,9 +97,9 @@ class Inquiry:
         refuted = self.search.suggest(values) if values else None
         return None if refuted is None else Refutation.of(refuted)
 
-    def doubt(self) -> Doubt:
+    def doubt(self) -> Undecided:
         stuck = self.attempt.stuck if self.attempt else ""
-        return Doubt(NOTHING_FOUND, (*self.tried, *self.mishaps), stuck)
+        return Undecided(NOTHING_FOUND, (*self.tried, *self.mishaps), stuck)
 
     @cached_property
     def search(self) -> WitnessSearch:

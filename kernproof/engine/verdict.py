@@ -238,7 +238,7 @@ def observed(
     """A failure that was seen by running code."""
     finding = Finding("refuted", "observed", claim, witness=witness, conditional=conditional)
     verdict = Verdict(finding, witness.to_dict())
-    return about(verdict, subject, domain=domain, notes=notes, evidence=evidence)
+    return attributed_to(verdict, subject, domain=domain, notes=notes, evidence=evidence)
 
 
 def despite_proof(failed: Verdict, claim: Claim, proof: Proof, held: Sequence[str]) -> Verdict:
@@ -263,10 +263,12 @@ def undecided(
     verdict = Verdict(
         Finding("undecided", "observed", claim, evidence=doubt, conditional=conditional)
     )
-    return about(verdict, subject, domain=domain, notes=notes, tried=tried, evidence=evidence)
+    return attributed_to(
+        verdict, subject, domain=domain, notes=notes, tried=tried, evidence=evidence
+    )
 
 
-def about(
+def attributed_to(
     verdict: Verdict,
     subject: str | None = None,
     *,

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from kernproof.errors import InputError
 from kernproof.files.matrix_writer import unshield
 
-Line = tuple[int, str]  # its number in the file, and its text
+NumberedLine = tuple[int, str]  # its number in the file, and its text
 
 DELIMITERS = ("\t", ";", "|", ",", " ")  # in order of trust; the last is any run of white space
 SAMPLE_LINES = 40  # from which the delimiter and the decimal mark are told
@@ -37,7 +37,7 @@ _NOT_AVAILABLE = {"nan", "-nan", "+nan", "na", "n/a", "#n/a", "<na>", "null", "n
 _LEFT_BLANK = {"", "-", "--", "."}
 
 
-class Kind(IntEnum):
+class CellType(IntEnum):
     NUMBER = 0
     MISSING = 1
     BLANK = 2
@@ -76,14 +76,14 @@ class Dialect:
             return cell.translate({ord(","): ".", ord("."): ","})
         return cell
 
-    def read(self, cell: str) -> tuple[Kind, float]:
+    def read(self, cell: str) -> tuple[CellType, float]:
         spelling = self.spelling(cell)
         if _NUMBER.fullmatch(spelling):
             top, _, bottom = spelling.partition("/")
-            return Kind.NUMBER, float(top) / float(bottom or 1)
+            return CellType.NUMBER, float(top) / float(bottom or 1)
         if spelling in _NOT_AVAILABLE:
-            return Kind.MISSING, np.nan
-        return Kind.BLANK if spelling in _LEFT_BLANK else Kind.TEXT, np.nan
+            return CellType.MISSING, np.nan
+        return CellType.BLANK if spelling in _LEFT_BLANK else CellType.TEXT, np.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +100,7 @@ class Row:
     def __len__(self) -> int:
         return len(self.kinds)
 
-    def count(self, *kinds: Kind, start: int = 0) -> int:
+    def count(self, *kinds: CellType, start: int = 0) -> int:
         return sum(int(np.count_nonzero(self.kinds[start:] == int(kind))) for kind in kinds)
 
     def cells(self) -> list[str]:
@@ -115,7 +115,7 @@ class Row:
         return replace(self, values=self.values[kept], kinds=self.kinds[kept], columns=kept)
 
 
-def content_lines(text: str, comments: bool = True) -> list[Line]:
+def content_lines(text: str, comments: bool = True) -> list[NumberedLine]:
     """The lines that hold something: no comments, rules, blank rows or Excel's `sep=` line."""
     if re.match(r"\s*(array\()?\[\s*\[", text):  # as Python, NumPy and JSON print a matrix
         rows = re.findall(r"\[([^\[\]]*)\]", text)
@@ -129,7 +129,7 @@ def content_lines(text: str, comments: bool = True) -> list[Line]:
     ]
 
 
-def delimiters(lines: Sequence[Line]) -> list[str]:
+def delimiters(lines: Sequence[NumberedLine]) -> list[str]:
     """Those that could be meant, the likeliest first."""
     texts = [text[:SAMPLE_CHARACTERS].strip(" ") for _, text in _sample(lines)]
     present = [d for d in DELIMITERS if any(d in text for text in texts)]
@@ -139,7 +139,7 @@ def delimiters(lines: Sequence[Line]) -> list[str]:
     def numbers(delimiter: str) -> int:
         dialects = Dialect(delimiter), Dialect(delimiter, ",")
         cells = [cell for text in texts for cell in dialects[0].split(text)]
-        return sum(any(d.read(cell)[0] == Kind.NUMBER for d in dialects) for cell in cells)
+        return sum(any(d.read(cell)[0] == CellType.NUMBER for d in dialects) for cell in cells)
 
     scores = {delimiter: numbers(delimiter) for delimiter in present}
     best = max(scores.values(), default=0)
@@ -147,7 +147,7 @@ def delimiters(lines: Sequence[Line]) -> list[str]:
     return sorted(likely, key=lambda d: 2 * scores[d] <= best) or [" "]
 
 
-def dialect_of(lines: Sequence[Line], delimiter: str) -> Dialect:
+def dialect_of(lines: Sequence[NumberedLine], delimiter: str) -> Dialect:
     """Tell the decimal mark from a cell that reads in one way only."""
     point, comma = Dialect(delimiter), Dialect(delimiter, ",")
     marked = [line for line in lines if "," in line[1] and (delimiter != "," or '"' in line[1])]
@@ -157,7 +157,7 @@ def dialect_of(lines: Sequence[Line], delimiter: str) -> Dialect:
     for number, text in _sample(marked) + _sample(lines):
         for cell in point.split(text)[:SAMPLE_CHARACTERS]:
             readings = {d: d.read(cell) for d in votes}
-            fits = [d for d, (kind, _) in readings.items() if kind == Kind.NUMBER]
+            fits = [d for d, (kind, _) in readings.items() if kind == CellType.NUMBER]
             if len(fits) == 1:
                 votes[fits[0]] += 1
             elif fits and "," in cell:
@@ -170,7 +170,7 @@ def dialect_of(lines: Sequence[Line], delimiter: str) -> Dialect:
     return comma if votes[comma] > votes[point] else point
 
 
-def read_rows(lines: Sequence[Line], dialect: Dialect) -> list[Row]:
+def read_rows(lines: Sequence[NumberedLine], dialect: Dialect) -> list[Row]:
     """Without blank cells at the ends of rows, or blank columns, and with any labels first."""
     rows = [row for line in lines if len(row := _read_row(line, dialect))]
     numeric = list(filter(is_numeric, rows))
@@ -178,9 +178,9 @@ def read_rows(lines: Sequence[Line], dialect: Dialect) -> list[Row]:
     filled, words = np.zeros(width, dtype=bool), np.zeros(width, dtype=int)
     for row in rows:
         if len(row) >= width or is_numeric(row):
-            filled[: len(row)] |= row.kinds[:width] != Kind.BLANK.value
+            filled[: len(row)] |= row.kinds[:width] != CellType.BLANK.value
     for row in numeric:
-        words[: len(row)] += row.kinds == Kind.TEXT.value
+        words[: len(row)] += row.kinds == CellType.TEXT.value
     order = np.flatnonzero(filled).tolist()
     if len(numeric) > 1 and len(named := np.flatnonzero(words == len(numeric)).tolist()) == 1:
         order.sort(key=lambda column: column not in named)
@@ -191,11 +191,11 @@ def read_rows(lines: Sequence[Line], dialect: Dialect) -> list[Row]:
 
 def is_numeric(row: Row) -> bool:
     """Whether this is a row of numbers, perhaps with a label or a faulty cell."""
-    numbers = row.count(Kind.NUMBER, Kind.MISSING)
-    return numbers > 0 and numbers >= row.count(Kind.TEXT, start=1)
+    numbers = row.count(CellType.NUMBER, CellType.MISSING)
+    return numbers > 0 and numbers >= row.count(CellType.TEXT, start=1)
 
 
-def _read_row(line: Line, dialect: Dialect) -> Row:
+def _read_row(line: NumberedLine, dialect: Dialect) -> Row:
     number, text = line
     cells = dialect.split(text)
     while cells and not cells[-1].strip():
@@ -206,7 +206,7 @@ def _read_row(line: Line, dialect: Dialect) -> Row:
     if dialect.decimal == "." and "_" not in "".join(cells[1:]):
         try:
             values[1:] = np.fromiter(map(float, cells[1:]), float)
-            kinds[1:][np.isnan(values[1:])] = Kind.MISSING
+            kinds[1:][np.isnan(values[1:])] = CellType.MISSING
             careful = 1
         except ValueError:
             pass
@@ -215,7 +215,7 @@ def _read_row(line: Line, dialect: Dialect) -> Row:
     return Row(number, text, dialect, values, kinds)
 
 
-def _records(lines: list[str]) -> Iterator[Line]:
+def _records(lines: list[str]) -> Iterator[NumberedLine]:
     place = 0
     while place < len(lines):
         end = place + 1
@@ -229,5 +229,5 @@ def _records(lines: list[str]) -> Iterator[Line]:
         place = end
 
 
-def _sample(lines: Sequence[Line]) -> list[Line]:
+def _sample(lines: Sequence[NumberedLine]) -> list[NumberedLine]:
     return list(lines[:: -max(1, len(lines) // SAMPLE_LINES)])[::-1]

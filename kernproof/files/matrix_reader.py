@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from kernproof.errors import InputError
 from kernproof.files.atomic import PathLike
-from kernproof.files.cells import Line, content_lines
+from kernproof.files.cells import NumberedLine, content_lines
 from kernproof.files.decoding import MAX_FILE_BYTES, decode, display_name, read_bytes, read_stream
 from kernproof.files.printed import SAMPLE_CELLS, printed_precision
 from kernproof.files.table import MatrixFile, read_table, require_size
@@ -164,7 +164,7 @@ def _matrix_market(text: str) -> MatrixFile:
     return _with_precision(MatrixFile(values), numbers)
 
 
-def _libsvm(lines: list[Line]) -> MatrixFile:
+def _libsvm(lines: list[NumberedLine]) -> MatrixFile:
     """Each line is `class 0:serial 1:K(x, x1) 2:K(x, x2) ...`, in any order of the serials."""
     serials, classes, rows, numbers = [], [], [], []
     for place, (number, text) in enumerate(lines):

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from kernproof.errors import InputError
 from kernproof.files.cells import (
+    CellType,
     Dialect,
-    Kind,
-    Line,
+    NumberedLine,
     Row,
     content_lines,
     delimiters,
@@ -58,16 +58,16 @@ def parse_points(data: bytes) -> Points:
     return _points(without_footer(rows))
 
 
-def _dialect(lines: list[Line]) -> Dialect:
+def _dialect(lines: list[NumberedLine]) -> Dialect:
     def faults(delimiter: str) -> int:
         rows = read_rows(lines[-HEAD_LINES:], dialect_of(lines, delimiter))
-        return sum(not is_numeric(row) or row.count(Kind.TEXT, start=1) > 0 for row in rows)
+        return sum(not is_numeric(row) or row.count(CellType.TEXT, start=1) > 0 for row in rows)
 
     choices = delimiters(lines)
     return dialect_of(lines, min(choices, key=faults) if len(choices) > 1 else choices[0])
 
 
-def _plain(lines: list[Line], dialect: Dialect, head: Points) -> NDArray[np.float64] | None:
+def _plain(lines: list[NumberedLine], dialect: Dialect, head: Points) -> NDArray[np.float64] | None:
     delimiter = None if dialect.delimiter == " " else dialect.delimiter
     try:
         values = np.loadtxt([text for _, text in lines], delimiter=delimiter, ndmin=2)
@@ -85,12 +85,12 @@ def _points(rows: list[Row]) -> Points:
     header, body = rows[start - 1] if start else None, rows[start:]
     # pandas leaves the corner above its row labels blank, and R leaves it out.
     corner = header is not None and (
-        (header.kinds[0] == Kind.BLANK and len(header) == width)
+        (header.kinds[0] == CellType.BLANK and len(header) == width)
         or (len(header) == width - 1 and header.text.startswith('"') and body[0].text[0] == '"')
     )
-    named = sum(row.kinds[0] == Kind.TEXT for row in body)
+    named = sum(row.kinds[0] == CellType.TEXT for row in body)
     labelled = bool(width > 1 and (corner or 2 * named > len(body)))
-    if header and header.count(Kind.TEXT) == width + 1 > 2 and header.dialect.delimiter != " ":
+    if header and header.count(CellType.TEXT) == width + 1 > 2 and header.dialect.delimiter != " ":
         raise InputError(f"line {header.line} names {len(header)} columns, and {width} have values")
     for row in body:
         if len(row) != width:
@@ -109,9 +109,9 @@ def _points(rows: list[Row]) -> Points:
 
 
 def _is_heading(row: Row, width: int) -> bool:
-    if not is_numeric(row) or (row.kinds[0] == Kind.TEXT and len(row) != width):
+    if not is_numeric(row) or (row.kinds[0] == CellType.TEXT and len(row) != width):
         return True
     # What pandas writes above columns that have no names.
-    cells = row.labels()[int(row.kinds[0] == Kind.BLANK) :]
+    cells = row.labels()[int(row.kinds[0] == CellType.BLANK) :]
     unnamed = cells == [str(place) for place in range(len(cells))]
-    return unnamed and (len(cells) > 2 or row.kinds[0] == Kind.BLANK)
+    return unnamed and (len(cells) > 2 or row.kinds[0] == CellType.BLANK)

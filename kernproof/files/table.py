@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from kernproof.errors import InputError
 from kernproof.files.cells import (
-    Kind,
-    Line,
+    CellType,
+    NumberedLine,
     Row,
     content_lines,
     delimiters,
@@ -66,7 +66,7 @@ def require_size(rows: int, columns: int) -> None:
 
 def without_footer(rows: list[Row]) -> list[Row]:
     end = len(rows)
-    while end and rows[end - 1].kinds[0] == Kind.TEXT and _is_prose(rows[end - 1]):
+    while end and rows[end - 1].kinds[0] == CellType.TEXT and _is_prose(rows[end - 1]):
         end -= 1
     if not any(map(is_numeric, rows[:end])):
         raise InputError("there are no rows of numbers")
@@ -81,11 +81,11 @@ def cell_fault(row: Row, place: int) -> InputError:
 
 
 def _is_prose(row: Row) -> bool:
-    words, numbers = row.count(Kind.TEXT), row.count(Kind.NUMBER, Kind.MISSING)
+    words, numbers = row.count(CellType.TEXT), row.count(CellType.NUMBER, CellType.MISSING)
     return words > numbers
 
 
-def _line_choices(text: str) -> Iterator[tuple[list[Line], bool]]:
+def _line_choices(text: str) -> Iterator[tuple[list[NumberedLine], bool]]:
     lines = content_lines(text)
     yield lines, True
     if len(everything := content_lines(text, comments=False)) > len(lines):
@@ -95,7 +95,7 @@ def _line_choices(text: str) -> Iterator[tuple[list[Line], bool]]:
 def _matrix(everything: list[Row]) -> MatrixFile:
     rows = without_footer(everything)
     faults = []
-    for labelled in [True] if rows[-1].kinds[0] == Kind.TEXT else [False, True]:
+    for labelled in [True] if rows[-1].kinds[0] == CellType.TEXT else [False, True]:
         for n in _sizes(rows, labelled):
             try:
                 table = _layout(rows, n, labelled)
@@ -135,7 +135,7 @@ def _layout(rows: list[Row], n: int, labelled: bool) -> MatrixFile | None:
     titles = [row for row in above if row is not header]
     if any(_belongs_to_matrix(row, n, labels) for row in titles):
         return None
-    numbered = labelled and all(row.kinds[0] != Kind.TEXT for row in body)
+    numbered = labelled and all(row.kinds[0] != CellType.TEXT for row in body)
     if numbered and not _vouches(header, labels, body):
         return None
     values, notes = _values(body, labelled, aligned_right=widths != rising)
@@ -160,30 +160,30 @@ def _header(above: list[Row], n: int, labels: list[str] | None) -> Row | None:
         if labels is not None and sorted(row.labels()[-n:]) == sorted(labels):
             return row
     for row in fitting:
-        if row.count(Kind.BLANK, start=len(row) - n):
+        if row.count(CellType.BLANK, start=len(row) - n):
             continue
-        if 2 * row.count(Kind.TEXT, start=len(row) - n) >= n:
+        if 2 * row.count(CellType.TEXT, start=len(row) - n) >= n:
             return row
-        if _counts_up(row.values[-n:]) if labels is None else row.kinds[0] == Kind.BLANK:
+        if _counts_up(row.values[-n:]) if labels is None else row.kinds[0] == CellType.BLANK:
             return row
         if labels is not None and (len(row) == n or _counts_up(row.values[-n:])):
-            return row if len(row) == n or row.kinds[0] == Kind.TEXT else None
+            return row if len(row) == n or row.kinds[0] == CellType.TEXT else None
     return None
 
 
 def _has_corner(row: Row) -> bool:
     """The first row and column of any symmetric matrix match, so the corner has to tell."""
-    if not row.count(Kind.NUMBER, start=1) or row.kinds[0] == Kind.BLANK:
+    if not row.count(CellType.NUMBER, start=1) or row.kinds[0] == CellType.BLANK:
         return True
-    return row.kinds[0] == Kind.TEXT and not re.search(r"^#|\d", row.labels(1)[0])
+    return row.kinds[0] == CellType.TEXT and not re.search(r"^#|\d", row.labels(1)[0])
 
 
 def _belongs_to_matrix(row: Row, n: int, labels: list[str] | None) -> bool:
     """Whether skipping this row as a title would hide that the table is not square."""
     if labels is not None and n > 1 and set(labels) <= set(row.labels()):
         return True
-    numbers = row.count(Kind.NUMBER, Kind.MISSING)
-    if row.kinds[0] == Kind.TEXT:
+    numbers = row.count(CellType.NUMBER, CellType.MISSING)
+    if row.kinds[0] == CellType.TEXT:
         return numbers >= n if labels is not None else numbers >= max(2, n - 1)
     states_size = len(row) <= 2 and n > len(row) and bool(np.all(row.values == n))
     return is_numeric(row) and not states_size and (numbers > 1 or n <= 2)
@@ -211,21 +211,21 @@ def _values(
     body: list[Row], labelled: bool, aligned_right: bool
 ) -> tuple[NDArray[np.float64], list[str]]:
     n = len(body)
-    values, kinds = np.full((n, n), np.nan), np.full((n, n), Kind.BLANK, dtype=np.uint8)
+    values, kinds = np.full((n, n), np.nan), np.full((n, n), CellType.BLANK, dtype=np.uint8)
     starts = [n - len(row) + labelled if aligned_right else 0 for row in body]
     for index, (row, start) in enumerate(zip(body, starts, strict=True)):
         cells = slice(start, start + len(row) - labelled)
         values[index, cells], kinds[index, cells] = (row.values[labelled:], row.kinds[labelled:])
     # In a 2x2 matrix, a triangle of NaN is just one NaN.
-    absent = (kinds == Kind.BLANK) | ((kinds == Kind.MISSING) & (n > 2))
+    absent = (kinds == CellType.BLANK) | ((kinds == CellType.MISSING) & (n > 2))
     notes = []
     below = np.tri(n, k=-1, dtype=bool)
     for name, gap, other in (("lower", below.T, below), ("upper", below, below.T)):
         if n > 1 and absent[gap].all() and not absent[other].all():
-            values[gap], kinds[gap] = values.T[gap], Kind.NUMBER
+            values[gap], kinds[gap] = values.T[gap], CellType.NUMBER
             notes.append(f"only the {name} triangle was given, and it was mirrored")
             break
-    if (faulty := kinds >= Kind.BLANK).any():
+    if (faulty := kinds >= CellType.BLANK).any():
         index, place = divmod(int(faulty.argmax()), n)
         raise cell_fault(body[index], max(0, place - starts[index]) + labelled)
     return values, notes
@@ -244,7 +244,7 @@ def _fractions(body: list[Row], labelled: bool, values: NDArray[np.float64]) -> 
         cells = row.cells()[labelled:]
         start = n - len(cells) if len(cells) == n - index and len(body[0]) - labelled == n else 0
         for place, cell in enumerate(cells):
-            if row.kinds[place + labelled] == Kind.NUMBER:
+            if row.kinds[place + labelled] == CellType.NUMBER:
                 if cell not in known:
                     known[cell] = Fraction(
                         row.dialect.spelling(cell) if row.values[place + labelled] else 0
@@ -254,17 +254,17 @@ def _fractions(body: list[Row], labelled: bool, values: NDArray[np.float64]) -> 
 
 
 def _shape_fault(rows: list[Row]) -> InputError:
-    labelled = bool(rows[-1].kinds[0] == Kind.TEXT)
+    labelled = bool(rows[-1].kinds[0] == CellType.TEXT)
     usual = Counter(len(row) for row in rows if is_numeric(row)).most_common(1)[0][0]
     first = next(i for i, row in enumerate(rows) if is_numeric(row) and len(row) >= usual - 1)
     body = rows[first:]
-    if len(body) > 1 and body[0].kinds[0] == Kind.BLANK and body[1].kinds[0] != Kind.BLANK:
+    if len(body) > 1 and body[0].kinds[0] == CellType.BLANK and body[1].kinds[0] != CellType.BLANK:
         body, labelled = body[1:], True
-    elif first and rows[first - 1].kinds[0] == Kind.BLANK and len(rows[first - 1]) == usual:
+    elif first and rows[first - 1].kinds[0] == CellType.BLANK and len(rows[first - 1]) == usual:
         labelled = True
     for row in body:
-        if row.count(Kind.TEXT, start=labelled):
-            return cell_fault(row, int((row.kinds[labelled:] == Kind.TEXT).argmax()) + labelled)
+        if row.count(CellType.TEXT, start=labelled):
+            return cell_fault(row, int((row.kinds[labelled:] == CellType.TEXT).argmax()) + labelled)
         if len(row) != usual:
             found, expected = len(row) - labelled, usual - labelled
             return InputError(f"line {row.line} has {found} numbers, where others have {expected}")

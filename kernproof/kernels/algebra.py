@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from kernproof.errors import InputError
-from kernproof.kernels.base import Kernel, Kind
+from kernproof.kernels.base import Kernel, PointType
 from kernproof.kernels.batches import Batch, Floats, as_batch, dense, finite
 from kernproof.kernels.parameters import (
     abridged,
@@ -85,7 +85,7 @@ class _Pair(Kernel):
             )
 
     @property
-    def takes(self) -> Kind:
+    def takes(self) -> PointType:
         return self.k1.takes or self.k2.takes
 
 
@@ -129,7 +129,7 @@ class _Derived(Kernel):
         _require_kernel(self.kernel)
 
     @property
-    def takes(self) -> Kind:
+    def takes(self) -> PointType:
         return self.kernel.takes
 
     def _operand(self) -> str:
@@ -212,7 +212,7 @@ class Composed(_Derived):
         require_callable("phi", self.phi)
 
     @property
-    def takes(self) -> Kind:
+    def takes(self) -> PointType:
         return None
 
     def _images(self, X: Batch) -> Batch:

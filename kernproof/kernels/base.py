@@ -23,7 +23,7 @@ from kernproof.kernels.statement import Opaque, Statement, Writer
 if TYPE_CHECKING:
     from kernproof.kernels.rkhs import KernelFunction
 
-Kind = Literal["strings", "vectors"] | None
+PointType = Literal["strings", "vectors"] | None
 
 DIAGONAL_BLOCK = 32  # points whose whole matrix is formed where only its diagonal is wanted
 
@@ -39,7 +39,7 @@ class Kernel(Parameterised):
             cls._diagonal = Kernel._diagonal  # type: ignore[method-assign]
 
     @property
-    def takes(self) -> Kind:
+    def takes(self) -> PointType:
         """What a point must be, where that is known."""
         return None
 

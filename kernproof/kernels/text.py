@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.kernels.base import Kernel, Kind
+from kernproof.kernels.base import Kernel, PointType
 from kernproof.kernels.batches import Batch
 from kernproof.kernels.statement import Writer
 from kernproof.kernels.wide_array import WideArray
@@ -18,7 +18,7 @@ class TextKernel(Kernel):
     normalize: bool
 
     @property
-    def takes(self) -> Kind:
+    def takes(self) -> PointType:
         return "strings"
 
     def _raw(self, X: Batch, Z: Batch | None) -> WideArray:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from kernproof.errors import InputError
-from kernproof.kernels.base import Kernel, Kind
+from kernproof.kernels.base import Kernel, PointType
 from kernproof.kernels.batches import Batch, Floats, dense, finite
 from kernproof.kernels.parameters import require_nonnegative, require_whole
 from kernproof.kernels.products import inner_products, squared_distances, squared_norms, symmetrised
@@ -20,7 +20,7 @@ LARGEST_WRITTEN_MATRIX = 6  # a larger one makes a formula that nobody can read
 
 class VectorKernel(Kernel):
     @property
-    def takes(self) -> Kind:
+    def takes(self) -> PointType:
         return "vectors"
 
 

@@ -44,7 +44,7 @@ class _Function(Kernel):
             return False
 
 
-class Expansion(Classifier):
+class KernelExpansion(Classifier):
     """After `fit`, machine m is `dual_coef_[m] @ k(support_vectors_, x) + intercept_[m]`."""
 
     kernel: Any

@@ -22,7 +22,7 @@ from kernproof.kernels.compiling import compiled
 from kernproof.kernels.parameters import require_whole
 from kernproof.kernels.products import squared_norms
 from kernproof.learners.classifier import Classifier, require_positive
-from kernproof.learners.expansion import Expansion
+from kernproof.learners.expansion import KernelExpansion
 
 Indices = NDArray[np.intp]
 # Takes the signs, and the weights with the bias at their end, which it updates; gives the mistakes.
@@ -57,7 +57,7 @@ class Perceptron(Classifier):
         return np.asarray(self._rate * (X @ self._solution[:, :-1].T + self._solution[:, -1]))
 
 
-class KernelPerceptron(Expansion):
+class KernelPerceptron(KernelExpansion):
     """When y (sum_j alpha_j y_j k(x_j, x) + b) <= 0: alpha += eta and b += eta y R^2.
 
     R^2 is the largest k(x, x). It makes the mistakes of `Perceptron` on the kernel's features, and

@@ -15,7 +15,7 @@ from kernproof.kernels.batches import Batch, Floats
 from kernproof.kernels.parameters import require_whole
 from kernproof.learners.classifier import require_positive
 from kernproof.learners.dual import Problem
-from kernproof.learners.expansion import Expansion
+from kernproof.learners.expansion import KernelExpansion
 from kernproof.numeric.gram import analyse
 from kernproof.numeric.repair import Repair, repair, require_method
 
@@ -29,7 +29,7 @@ class IndefiniteKernelError(InputError):
     witness: Any
 
 
-class KernelSVM(Expansion):
+class KernelSVM(KernelExpansion):
     """Minimises |f|^2/2 + C sum xi_i or, with `loss="squared_hinge"`, |f|^2/2 + C/2 sum xi_i^2.
 
     The problem is convex only if the Gram matrix is conditionally positive. If it is not, `fit`

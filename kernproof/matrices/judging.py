@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kernproof.engine.verdict import Verdict, about
+from kernproof.engine.verdict import Verdict, attributed_to
 from kernproof.errors import InputError
 
 if TYPE_CHECKING:
-    from kernproof.code.evaluator import Evaluator
+    from kernproof.code.evaluator import BatchEvaluator
 
 ON_SPHERE = 1e-6  # of the norm of rows that were normalised, perhaps in single precision
 
 
-def verdict_for_data(evaluator: Evaluator, **options: Any) -> Verdict:
+def verdict_for_data(evaluator: BatchEvaluator, **options: Any) -> Verdict:
     """A kernel that is valid where the data lie, as min(x, z) above zero, is not at fault."""
     data = evaluator.points
     if isinstance(data, list):
@@ -35,13 +35,13 @@ def verdict_for_data(evaluator: Evaluator, **options: Any) -> Verdict:
     for domain, is_natural in _narrower(data, points):
         narrow = evaluator.verdict(domain, **options)
         if narrow.status == "proved":
-            return about(narrow, notes=note)
+            return attributed_to(narrow, notes=note)
         if is_natural and narrow.status == "undecided" and not evaluator.is_formula:
-            return about(narrow, notes=note)
+            return attributed_to(narrow, notes=note)
     if has_no_value and not evaluator.is_formula and not _are_rows_of(data, points):
         own = evaluator.verdict_on_points(**options)
         if own.status == "refuted" or not _lie_among(data, points):
-            return own if own.status == "refuted" else about(own, notes=note)
+            return own if own.status == "refuted" else attributed_to(own, notes=note)
     return verdict
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kernproof.errors import InputError
-from kernproof.matrices.sources import Source
+from kernproof.matrices.sources import MatrixSource
 from kernproof.numeric.gram.entries import Floats, Indices, as_array, axis_labels, is_frame
 from kernproof.numeric.gram.labels import align
 from kernproof.numeric.mercer import Expansion
@@ -29,7 +29,7 @@ class MercerMap:
     def __init__(
         self,
         expansion: Expansion,
-        source: Source,
+        source: MatrixSource,
         pivots: Indices | None = None,
         repair: Repair | None = None,
     ) -> None:

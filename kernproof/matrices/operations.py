@@ -17,7 +17,7 @@ from kernproof.matrices.sources import KernelOnPoints, gather, read_whole, subje
 from kernproof.numeric import repair as repairs
 from kernproof.numeric.gram import analyse
 from kernproof.numeric.gram.analysis import checked_tolerance
-from kernproof.numeric.gram.entries import Entries, NotFiniteError, is_frame
+from kernproof.numeric.gram.entries import DenseMatrix, NotFiniteError, is_frame
 from kernproof.numeric.matrix_free import survey, with_spectrum
 from kernproof.numeric.mercer import checked_rank, expand
 from kernproof.numeric.pivoted import expansion
@@ -62,7 +62,7 @@ def check_gram(
         )
     with _blaming(judge):
         source = gather(subject, matrix_free=rank is not None)
-        if isinstance(source.matrix, Entries):
+        if isinstance(source.matrix, DenseMatrix):
             analysis = analyse(source.matrix, conditional=conditional, tolerance=tolerance)
             return GramReport(analysis, source.labels, source.notes, judge)
         found, factor = survey(
@@ -104,10 +104,10 @@ def mercer_map(
     if repair is not None:
         repairs.require_method(repair)
     source = gather(subject_of(K, X, style), matrix_free=False)
-    if isinstance(matrix := source.matrix, Entries):
+    if isinstance(matrix := source.matrix, DenseMatrix):
         repaired = None if repair is None else repairs.repair(matrix, repair)
         if repaired is not None:
-            matrix = Entries(repaired.matrix, matrix.labels)
+            matrix = DenseMatrix(repaired.matrix, matrix.labels)
         analysis = analyse(matrix, tolerance=tolerance if repaired is None else None)
         if not analysis.is_psd:
             raise IndefiniteError(GramReport(analysis, source.labels, source.notes))

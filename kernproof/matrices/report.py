@@ -12,7 +12,7 @@ import numpy as np
 
 from kernproof.errors import InputError
 from kernproof.matrices import text as view
-from kernproof.numeric.gram import Analysis, Witness
+from kernproof.numeric.gram import Analysis, MatrixWitness
 from kernproof.numeric.gram.causes import Cause, causes
 from kernproof.numeric.gram.entries import Floats
 from kernproof.numeric.gram.exact import MAX_EXACT_ROWS
@@ -45,7 +45,7 @@ class GramReport:
         self.status: str = result.status
         self.n: int = result.n
         self.labels = labels
-        self.witness: Witness | None = result.witness
+        self.witness: MatrixWitness | None = result.witness
         self.tolerance: float = result.tolerance
 
     @property
@@ -221,7 +221,7 @@ def _entry(value: int | float | Fraction, digits: int) -> str:
     return decimal if Fraction(decimal) == value else view.short_label(value)
 
 
-def _witness_dict(witness: Witness) -> dict[str, Any]:
+def _witness_dict(witness: MatrixWitness) -> dict[str, Any]:
     return {
         "kind": witness.kind,
         "indices": list(witness.indices),

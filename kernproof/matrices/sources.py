@@ -21,7 +21,7 @@ from kernproof.files.texts import read_texts
 from kernproof.numeric.gram.entries import (
     FLOAT32,
     FLOAT64,
-    Entries,
+    DenseMatrix,
     axis_labels,
     is_frame,
     read_entries,
@@ -30,7 +30,7 @@ from kernproof.numeric.gram.labels import Labels
 from kernproof.numeric.tiles import Tiles, dask_tiles, is_dask, kernel_tiles
 
 if TYPE_CHECKING:
-    from kernproof.code.evaluator import Evaluator
+    from kernproof.code.evaluator import BatchEvaluator
     from kernproof.engine.verdict import Verdict
 
 DENSE_POINTS = 2000  # up to here the whole matrix takes 32 MB and a tenth of a second to test
@@ -49,7 +49,7 @@ class Labelled:
 class KernelOnPoints:
     """Its batches are arrays, of objects if need be, so that an array of indices can pick."""
 
-    evaluator: Evaluator
+    evaluator: BatchEvaluator
     labels: Labels | None
 
     @cached_property
@@ -91,10 +91,10 @@ class KernelOnPoints:
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class MatrixSource:
     """Either all the entries, or the means to compute any block of them."""
 
-    matrix: Entries | Tiles
+    matrix: DenseMatrix | Tiles
     labels: Labels | None = None
     notes: tuple[str, ...] = ()
     kernel: KernelOnPoints | None = None
@@ -118,23 +118,23 @@ def subject_of(matrix: Any, points: Any, style: str | None) -> Any:
     return KernelOnPoints(batch_evaluator(matrix, points, style=style), labels)
 
 
-def gather(subject: Any, *, matrix_free: bool) -> Source:
+def gather(subject: Any, *, matrix_free: bool) -> MatrixSource:
     if isinstance(subject, KernelOnPoints):
         if matrix_free or len(subject.points) > DENSE_POINTS:
             tiles = kernel_tiles(subject.block, subject.points, subject.diagonal)
-            return Source(tiles, subject.labels, kernel=subject)
+            return MatrixSource(tiles, subject.labels, kernel=subject)
         entries = read_entries(subject.evaluator.gram(subject.evaluator.points), subject.labels)
-        return Source(entries, subject.labels, kernel=subject)
+        return MatrixSource(entries, subject.labels, kernel=subject)
     if is_dask(subject):
         if np.isnan(subject.shape).any():
             subject = subject.copy().compute_chunk_sizes()
         if matrix_free or max(subject.shape, default=0) > DENSE_DASK_ROWS:
-            return Source(dask_tiles(subject))
+            return MatrixSource(dask_tiles(subject))
     entries, notes = read_whole(subject)
-    return Source(entries, entries.labels, notes)
+    return MatrixSource(entries, entries.labels, notes)
 
 
-def read_whole(matrix: Any) -> tuple[Entries, tuple[str, ...]]:
+def read_whole(matrix: Any) -> tuple[DenseMatrix, tuple[str, ...]]:
     if not isinstance(matrix, str | os.PathLike):
         return read_entries(matrix), ()
     if isinstance(matrix, str) and "(" in matrix and not os.path.exists(matrix):
@@ -144,7 +144,7 @@ def read_whole(matrix: Any) -> tuple[Entries, tuple[str, ...]]:
         return from_file(table), table.notes
 
 
-def from_file(table: MatrixFile) -> Entries:
+def from_file(table: MatrixFile) -> DenseMatrix:
     entries = read_entries(table.values, table.rows, table.columns)
     entries.require_finite()
     printed = table.printed

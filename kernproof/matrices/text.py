@@ -10,7 +10,7 @@ from typing import Any
 from kernproof.report.terminal import printable
 
 Report = Mapping[str, Any]  # as `kernproof gram --json` prints it
-Block = Sequence[Sequence[str]]  # the entries on the rows of the witness
+WitnessEntries = Sequence[Sequence[str]]  # the entries on the rows of the witness
 
 SHOWN_ROWS = 6  # of a witness with its entries; more do not fit a line
 LISTED_ROWS = 24  # of a witness without them; the JSON has all
@@ -21,7 +21,7 @@ _COLOURS = {"definite": "#1a7f37", "semidefinite": "#1a7f37", "undecided": "#9a6
 _FAILED = "#cf222e"
 
 
-def as_text(report: Report, block: Block = (), verdict: str = "") -> str:
+def as_text(report: Report, block: WitnessEntries = (), verdict: str = "") -> str:
     parts = [[f"{report['status'].upper()}  {_headline(report)}"]]
     if report["witness"]:
         parts.append([*_aligned(_witness_table(report, block)), _conclusion(report)])
@@ -40,7 +40,7 @@ def as_text(report: Report, block: Block = (), verdict: str = "") -> str:
     return "\n\n".join([head, *(textwrap.indent(part, "  ") for part in rest)])
 
 
-def as_html(report: Report, block: Block = (), verdict: str = "") -> str:
+def as_html(report: Report, block: WitnessEntries = (), verdict: str = "") -> str:
     """`verdict` is HTML already. The classes keep MathJax away from labels with dollar signs."""
     colour = _COLOURS.get(report["status"], _FAILED)
     status = f'<b style="color:{colour}">{report["status"].upper()}</b>'
@@ -76,7 +76,7 @@ def _headline(report: Report) -> str:
     }[report["status"]]
 
 
-def _witness_table(report: Report, block: Block) -> list[list[str]]:
+def _witness_table(report: Report, block: WitnessEntries) -> list[list[str]]:
     witness = report["witness"]
     labels = [short_label(label) for label in witness["labels"][:LISTED_ROWS]]
     weights = [_weight(weight) for weight in witness["weights"][:LISTED_ROWS]]

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from kernproof.numeric.gram import Analysis, Witness, analyse
-from kernproof.numeric.gram.entries import Entries, Floats, Indices
+from kernproof.numeric.gram import Analysis, MatrixWitness, analyse
+from kernproof.numeric.gram.entries import DenseMatrix, Floats, Indices
 from kernproof.numeric.gram.labels import Labels
 from kernproof.numeric.mercer import principal_axes
 from kernproof.numeric.pivoted import Factor, factorise, noise_floor
@@ -25,7 +25,7 @@ class Survey:
     n: int
     conditional: bool
     precision: str
-    witness: Witness | None
+    witness: MatrixWitness | None
     failure: Analysis | None  # of the rows among which the witness was found
     pivots: int
     rank: int | None  # where a full pass found nothing but rounding beside the factor
@@ -45,13 +45,13 @@ class _Probe:
         self.tiles, self.labels = tiles, labels
         self.conditional, self.tolerance = conditional, tolerance
         self.failure: Analysis | None = None
-        self.witness: Witness | None = None
+        self.witness: MatrixWitness | None = None
 
     def __call__(self, rows: Indices) -> bool:
         if self.failure is None:
             rows = np.union1d(rows, 0) if self.conditional else rows
             names = tuple(str(i) if self.labels is None else self.labels[i] for i in rows)
-            entries = Entries(self.tiles.block(rows, rows), names, self.tiles.precision)
+            entries = DenseMatrix(self.tiles.block(rows, rows), names, self.tiles.precision)
             analysis = analyse(
                 entries, conditional=self.conditional, tolerance=self.tolerance or None
             )

@@ -13,7 +13,7 @@ from kernproof.errors import InputError
 from kernproof.numeric.correlation import correlation_shift
 from kernproof.numeric.gram.band import band, symmetric_part
 from kernproof.numeric.gram.cholesky import passes
-from kernproof.numeric.gram.entries import Entries, Floats, read_entries
+from kernproof.numeric.gram.entries import DenseMatrix, Floats, read_entries
 
 SAME_POINT = 1e-9  # rows this close, for their size, are one point evaluated twice
 LARGEST_ENTRY = 1e150  # its square is still a float
@@ -113,7 +113,7 @@ def _spectral(start: Repair, values: Floats, vectors: Floats, gains: Floats) -> 
 
 
 def _passes(matrix: Floats) -> bool:
-    return passes(band(Entries(matrix)))
+    return passes(band(DenseMatrix(matrix)))
 
 
 _METHODS: dict[str, Callable[[Repair], Repair]] = {

@@ -19,7 +19,7 @@ from kernproof.numeric.gram.entries import (
     require_square,
 )
 
-Block = Callable[[Any, Any], Any]
+BlockFunction = Callable[[Any, Any], Any]
 Progress = Callable[[str, int, int], None]  # the stage, the work done, and the whole of it
 Rows = slice | Indices
 
@@ -49,7 +49,9 @@ class Tiles:
         return values
 
 
-def kernel_tiles(block: Block, points: Any, diagonal: Callable[[Any], Any] | None = None) -> Tiles:
+def kernel_tiles(
+    block: BlockFunction, points: Any, diagonal: Callable[[Any], Any] | None = None
+) -> Tiles:
     """`block(A, B)` is the kernel on two batches, and `points` can be indexed by an array.
 
     The diagonal stands in for a point with itself, where white noise makes the two differ.
@@ -112,7 +114,7 @@ def is_dask(matrix: object) -> bool:
     return hasattr(matrix, "__dask_graph__") and hasattr(matrix, "chunks")
 
 
-def evaluate(block: Block, left: Any, right: Any) -> NDArray[Any]:
+def evaluate(block: BlockFunction, left: Any, right: Any) -> NDArray[Any]:
     values = as_array(block(left, right))
     if values.shape != (shape := (left.shape[0], right.shape[0])):
         raise InputError(f"the kernel gave the shape {values.shape} where {shape} was expected")

@@ -14,7 +14,7 @@ from kernproof.claim import Claim
 from kernproof.claim.numbers import write_rational
 
 if TYPE_CHECKING:
-    from kernproof.checker.lines import Line
+    from kernproof.checker.lines import ProofLine
 
 Status: TypeAlias = Literal["proved", "refuted", "undecided"]
 Basis: TypeAlias = Literal["checked", "observed"]
@@ -60,7 +60,7 @@ class Finding:
     status: Status
     basis: Basis
     claim: Claim | None
-    lines: tuple[Line, ...] = ()
+    lines: tuple[ProofLine, ...] = ()
     witness: Witness | None = None
     evidence: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()

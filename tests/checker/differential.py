@@ -15,7 +15,7 @@ from flint import ctx
 from kernproof.checker.algebra.context import Context, Scope, UnprovedError
 from kernproof.checker.algebra.signs import Signs
 from kernproof.checker.witness.ball_numbers import ImpreciseError, UndefinedError
-from kernproof.checker.witness.balls import Evaluator
+from kernproof.checker.witness.balls import BallEvaluator
 from kernproof.claim import parse_assumptions, parse_domain, parse_expression
 from kernproof.claim.expr import call, lift
 from kernproof.errors import InputError
@@ -134,7 +134,7 @@ def is_false(comparison, x, z, parameters):
                 return False
     try:
         with ctx.workprec(256):
-            return Evaluator(parameters)(comparison, x, z) == 0
+            return BallEvaluator(parameters)(comparison, x, z) == 0
     except UndefinedError:
         return True
     except ImpreciseError:

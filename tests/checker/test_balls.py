@@ -8,7 +8,7 @@ from flint import arb, ctx, fmpq
 
 from kernproof.checker.witness.ball_functions import FUNCTIONS
 from kernproof.checker.witness.ball_numbers import ImpreciseError, UndefinedError, ball, settle
-from kernproof.checker.witness.balls import Evaluator, float_value
+from kernproof.checker.witness.balls import BallEvaluator, float_value
 from kernproof.claim import parse_expression
 from kernproof.claim.functions import ARITY
 from tests.reference_evaluator import reference_value
@@ -33,7 +33,7 @@ VECTOR_FORMULAS = [
 def evaluate(text, x=(), z=(), bits=128, **options):
     with ctx.workprec(bits):
         points = [[Fraction(t) for t in point] for point in (x, z)]
-        return Evaluator({}, **options)(parse_expression(text), *points)
+        return BallEvaluator({}, **options)(parse_expression(text), *points)
 
 
 def assert_encloses_reference(text, x, z):

@@ -7,7 +7,7 @@ from kernproof.checker.assumptions import require_satisfiable
 from kernproof.checker.failure import UnprovedError
 from kernproof.checker.features import Table, confirm, context_for
 from kernproof.checker.proof import check_proof
-from kernproof.checker.witness.check import Witness, check_witness
+from kernproof.checker.witness.check import ExactWitness, check_witness
 from kernproof.claim import parse_claim, parse_expression
 from kernproof.errors import BrokenCertificateError, CertificateError, InputError
 from tests.checker.differential import without_samples
@@ -23,7 +23,7 @@ def constant(value, on, **more):
 def test_a_false_claim_is_not_proved_by_counting_equal_entries_once():
     # The first factor hides the fault from samples in three dimensions.
     claim = parse_claim(f"-(sum(x^0) - 3)^2*(sum({ENTRIES_OF_MINUS_ONE}) + 1)^2", SIGNS)
-    witness = Witness.from_dict({"kind": "negative", "points": [["1", "1"]], "weights": ["1"]})
+    witness = ExactWitness.from_dict({"kind": "negative", "points": [["1", "1"]], "weights": ["1"]})
     assert check_witness(claim, witness).value == "-1"
     with pytest.raises(CertificateError):
         check_proof(claim, constant("0", SIGNS))
@@ -92,7 +92,9 @@ def test_a_quotient_past_the_limit_on_digits_is_refused():
     with pytest.raises(InputError, match="too large"):
         parse_claim("x*z", "[0,1e3000/1e-3000]")
     with pytest.raises(BrokenCertificateError, match="too large"):
-        Witness.from_dict({"kind": "negative", "points": [["1e-3000/1e3000"]], "weights": ["1"]})
+        ExactWitness.from_dict(
+            {"kind": "negative", "points": [["1e-3000/1e3000"]], "weights": ["1"]}
+        )
 
 
 def test_a_step_that_multiplies_out_past_that_limit_is_still_rejected():

@@ -9,7 +9,7 @@ import mpmath as mp
 import pytest
 
 from kernproof.checker.failure import UnprovedError
-from kernproof.checker.witness.check import Refuted, Witness, check_witness
+from kernproof.checker.witness.check import ExactWitness, Refuted, check_witness
 from kernproof.checker.witness.terms import (
     is_function_of_difference,
     is_function_of_inner_products,
@@ -31,7 +31,7 @@ GOOD["weights"] = ["1", "-1"]
 
 def check(record, formula="(x*z + c)^2", domain="R", assume=(), conditional=False):
     claim = parse_claim(formula, domain, assume, conditional)
-    return check_witness(claim, Witness.from_dict(record))
+    return check_witness(claim, ExactWitness.from_dict(record))
 
 
 def pair(kind, x, z):
@@ -44,7 +44,7 @@ def at_one(**definitions):
 
 @pytest.mark.parametrize("name", sampled(WITNESSES, every=6))
 def test_witnesses_of_another_program_hold(name):
-    witness = Witness.from_dict(WITNESSES[name]["witness"])
+    witness = ExactWitness.from_dict(WITNESSES[name]["witness"])
     assert check_witness(Claim.from_dict(CLAIMS[name]), witness).witness == witness
 
 
@@ -137,7 +137,7 @@ def test_a_point_must_lie_exactly_on_the_sphere():
 )
 def test_a_malformed_witness_is_bad_input(change):
     with pytest.raises(BrokenCertificateError):
-        Witness.from_dict({**GOOD, **change})
+        ExactWitness.from_dict({**GOOD, **change})
 
 
 def test_asymmetry():
@@ -252,7 +252,9 @@ def test_grouped_pairs_give_the_plain_sum(formula):
     rng = random.Random(0)
     grid = [(Fraction(i, 3) + 1, Fraction(j, 2)) for i, j in itertools.product(range(6), repeat=2)]
     points = (*rng.sample(grid, 20), *grid[:3], *grid[:3])
-    witness = Witness("negative", points, tuple(Fraction(rng.randint(-9, 9), 4) for _ in points))
+    witness = ExactWitness(
+        "negative", points, tuple(Fraction(rng.randint(-9, 9), 4) for _ in points)
+    )
     claim = parse_claim(formula, "R^2")
     with mp.workdps(30):
         expected = float(reference_form(claim.formula, witness))
@@ -262,7 +264,7 @@ def test_grouped_pairs_give_the_plain_sum(formula):
 @pytest.mark.parametrize("formula", ["-exp(x[0] + z[0])", "-exp(x[0] - z[0])"])
 def test_pairs_are_not_grouped_by_a_symmetry_that_the_formula_lacks(formula):
     points = tuple((Fraction(i, 7), Fraction(0)) for i in range(-7, 8))
-    witness = Witness("negative", points, tuple(map(Fraction, range(15))))
+    witness = ExactWitness("negative", points, tuple(map(Fraction, range(15))))
     claim = parse_claim(formula, "R^2")
     expected = float(reference_form(claim.formula, witness))
     assert float(check_witness(claim, witness).value) == pytest.approx(expected, rel=1e-3)

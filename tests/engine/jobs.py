@@ -5,7 +5,7 @@ import signal
 import time
 from pathlib import Path
 
-from kernproof.engine.outcome import Doubt
+from kernproof.engine.outcome import Undecided
 from kernproof.errors import InputError
 
 
@@ -23,7 +23,7 @@ def count_then_hang():
 
 
 def doubt_then_hang(*_):
-    yield Doubt("nothing yet", ("a start",))
+    yield Undecided("nothing yet", ("a start",))
     huge_power()
 
 

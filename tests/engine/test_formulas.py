@@ -11,7 +11,7 @@ import kernproof as kp
 from kernproof.checker.rules.known import TABLE
 from kernproof.checker.steps import RULES
 from kernproof.engine import jobs, worker
-from kernproof.engine.verdict import Witness, about, observed
+from kernproof.engine.verdict import Witness, attributed_to, observed
 from kernproof.errors import BrokenCertificateError
 from tests.engine import jobs as misbehaving
 
@@ -169,7 +169,7 @@ def test_what_was_not_checked_is_not_repeated(refuted):
 
 
 def test_a_traced_proof_replays_but_an_observation_does_not(proved):
-    assert kp.verify(about(kp.verify(proved), "my_kernel")).to_dict() == proved
+    assert kp.verify(attributed_to(kp.verify(proved), "my_kernel")).to_dict() == proved
     with pytest.raises(kp.CertificateError, match="observed"):
         kp.verify(observed("k", Witness("undefined", ["a", "b"])))
 

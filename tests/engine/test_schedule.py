@@ -1,6 +1,6 @@
 from kernproof.claim import parse_claim
 from kernproof.engine import schedule
-from kernproof.engine.outcome import Doubt, Proof, Refutation
+from kernproof.engine.outcome import Proof, Refutation, Undecided
 from kernproof.numeric.witness import WitnessSearch
 from kernproof.symbolic.proof.prove import find_proof
 
@@ -24,5 +24,5 @@ def test_a_search_that_lies_proves_nothing(monkeypatch):
     monkeypatch.setattr(schedule, "find_proof", lambda *_: proof_of_another)
     monkeypatch.setattr(WitnessSearch, "advance", lambda _: None)
     outcome = decide("x*z - 1")
-    assert isinstance(outcome, Doubt)
+    assert isinstance(outcome, Undecided)
     assert "the checker did not accept" in outcome.tried[-1]

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 import kernproof as kp
-from kernproof.checker.witness.check import Witness as Exact
+from kernproof.checker.witness.check import ExactWitness as Exact
 from kernproof.checker.witness.check import check_witness
 from kernproof.claim import parse_claim
-from kernproof.engine.outcome import Doubt, Refutation
-from kernproof.engine.verdict import Witness, about, checked, observed, undecided
+from kernproof.engine.outcome import Refutation, Undecided
+from kernproof.engine.verdict import Witness, attributed_to, checked, observed, undecided
 from kernproof.report.latex import to_latex
 from tests.engine.corpus import CLAIMS
 
@@ -92,7 +92,9 @@ def test_a_verdict_survives_pickling_and_changes_to_its_record():
 
 
 def test_code_keeps_its_name_formula_notes_and_evidence():
-    verdict = about(check("5/3*x*z"), "mine", notes=["1.667 was read as 5/3"], tried=["ran it"])
+    verdict = attributed_to(
+        check("5/3*x*z"), "mine", notes=["1.667 was read as 5/3"], tried=["ran it"]
+    )
     lines = str(verdict).splitlines()
     assert lines[:2] == ["PROVED  mine is a valid kernel on R", "  formula: 5/3*x*z"]
     assert lines[-2:] == ["  tried: ran it", "  note: 1.667 was read as 5/3"]
@@ -141,7 +143,7 @@ def test_latex_compiles(tmp_path):
         check("x*z^2"),
         check("sqrt(x*z)"),
         check("tanh(dot(x,z))"),
-        checked(parse_claim("sin(" * 95 + "x*z" + ")" * 95), Doubt("no idea", (HOSTILE,))),
+        checked(parse_claim("sin(" * 95 + "x*z" + ")" * 95), Undecided("no idea", (HOSTILE,))),
         many_points(),
         hostile(),
     ]

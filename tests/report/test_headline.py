@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import kernproof as kp
-from kernproof.engine.verdict import about, label, summary
+from kernproof.engine.verdict import attributed_to, label, summary
 
 
 def check(*arguments, **options):
@@ -18,7 +18,7 @@ def check(*arguments, **options):
     ],
 )
 def test_a_proof_names_the_parameters_that_it_held(held, ending):
-    verdict = about(check("x*z"), "mine", held=list(held))
+    verdict = attributed_to(check("x*z"), "mine", held=list(held))
     assert summary(verdict) == f"PROVED  mine is a valid kernel on R, with {ending}"
     assert verdict.to_dict()["held"] == list(held)
 

@@ -208,7 +208,7 @@ class Normaliser:
                 self._need(e >= 0, node)
             return self.algebra.signed_power(base, exponent)
         self._need(b >= 0, node)
-        if not self.signs.plainly(exponent, ">=") and not self.shows(b > 0):
+        if not self.signs.by_intervals(exponent, ">=") and not self.shows(b > 0):
             self._need(e >= 0 if value is None else b > 0, node)
         return self.algebra.magnitude_power(base, exponent)
 

@@ -100,10 +100,12 @@ class Algebra:
         factors += [(-UNIT, 1)] * (whole and content < 0)
         result = self._number_power(unsigned(content) if whole else 1, exponent)
         for factor, count in factors:
-            if self.signs.plainly(factor, ">="):
+            if self.signs.by_intervals(factor, ">="):
                 result *= self.magnitude_power(factor, exponent.scaled(count))
                 continue
-            pieces = list(self._pieces(exponent, count < 0 or self.signs.plainly(factor, "!=")))
+            pieces = list(
+                self._pieces(exponent, count < 0 or self.signs.by_intervals(factor, "!="))
+            )
             for piece, times in pieces:
                 power = factor if piece == UNIT else self._power_atom(factor, piece).term
                 result *= self.whole_power(power, int(times) * count)
@@ -112,7 +114,9 @@ class Algebra:
     def _pieces(self, exponent: Term, nonzero_base: bool) -> Iterator[tuple[Term, Rational]]:
         """b^(u+v) = b^u b^v, unless b can be 0 while u or v is negative."""
         pieces = [(Term({monomial: 1}), c) for monomial, c in exponent]
-        if nonzero_base or all(c > 0 and self.signs.plainly(piece, ">=") for piece, c in pieces):
+        if nonzero_base or all(
+            c > 0 and self.signs.by_intervals(piece, ">=") for piece, c in pieces
+        ):
             yield from pieces
         else:
             content, core = self.canonical(exponent).primitive
@@ -127,7 +131,9 @@ class Algebra:
         return result
 
     def _power_atom(self, base: Term, exponent: Term) -> Atom:
-        small = self.signs.range(base).magnitude().high <= 1 and self.signs.plainly(exponent, ">=")
+        small = self.signs.range(base).magnitude().high <= 1 and self.signs.by_intervals(
+            exponent, ">="
+        )
         bounds = Interval(-1, 1) if small else ANY
         atom = self.atom("power", (base, exponent), lambda: base.expr() ** exponent.expr(), bounds)
         if base == -UNIT:
@@ -165,7 +171,7 @@ class Algebra:
     def _group(self, primitive: Term) -> tuple[int, Atom]:
         """(s, g): an atom g equal to s*primitive, with the sign s that makes it >= 0, if any."""
         if primitive not in self._groups:
-            plain = [s for s in (1, -1) if self.signs.plainly(primitive.scaled(s), ">=")]
+            plain = [s for s in (1, -1) if self.signs.by_intervals(primitive.scaled(s), ">=")]
             shown = (s for s in (1, -1) if self.signs.shows(primitive.scaled(s), ">="))
             sign = plain[0] if plain else next(shown, 0)
             value = primitive.scaled(sign or 1)
@@ -303,19 +309,19 @@ class Algebra:
         """gamma(t+1) = t gamma(t) for t > 0, and Legendre's formula for gamma(2t)."""
         half = argument.scaled(Fraction(1, 2))
         is_double = len(half.points) == 2 and all(c in (1, 2) for m, c in half if m)
-        if is_double and self.signs.plainly(half, ">"):
+        if is_double and self.signs.by_intervals(half, ">"):
             halves = self._gamma(half), self._gamma(half + Term.number(Fraction(1, 2)))
             scale = self._number_power(2, argument - UNIT) * Term.of([(self.pi, Fraction(-1, 2))])
             return self.product(scale, self.product(*halves))
         factor = UNIT
         limit = MAX_GAMMA_SHIFT * (8 if argument.rational else 1)
-        while 1 <= argument.offset <= limit and self.signs.plainly(argument - UNIT, ">"):
+        while 1 <= argument.offset <= limit and self.signs.by_intervals(argument - UNIT, ">"):
             argument -= UNIT
             factor = self.product(factor, argument)
         if argument.rational in (1, Fraction(1, 2)):
             return factor * Term.of([(self.pi, 1 - argument.offset)])
         atom = self._basic("gamma", argument)
-        atom.bounds = atom.bounds.meet(POSITIVE if self.signs.plainly(argument, ">") else ANY)
+        atom.bounds = atom.bounds.meet(POSITIVE if self.signs.by_intervals(argument, ">") else ANY)
         return factor * atom.term
 
     def _basic(self, name: str, argument: Term) -> Atom:
@@ -348,7 +354,7 @@ class Algebra:
         atoms = [atom for atom, e in monomial if e > 0]
         roots = [a.args[0] if a.op in ("group", "abs") else a.term for a in atoms]
         factors = dict.fromkeys(each.primitive[1] for each in [*roots, *(s for s, _ in sums)])
-        return math.prod((f for f in factors if not self.signs.plainly(f, "!=")), start=UNIT)
+        return math.prod((f for f in factors if not self.signs.by_intervals(f, "!=")), start=UNIT)
 
     def sign(self, term: Term) -> Term:
         content, powers = self._factored(term)

@@ -80,7 +80,7 @@ class Signs:
             return interval
         return interval.meet(self._learned[core].scaled(scale).plus(exactly(term.offset)))
 
-    def plainly(self, term: Term, relation: str) -> bool:
+    def by_intervals(self, term: Term, relation: str) -> bool:
         """Whether intervals show `term relation 0`, for the term or for its factors."""
         if self.range(term).shows(relation):
             return True
@@ -92,7 +92,7 @@ class Signs:
 
     def shows(self, term: Term, relation: str) -> bool:
         """Whether `term relation 0` is shown, for a relation >, >=, == or !=."""
-        if self.plainly(term, relation):
+        if self.by_intervals(term, relation):
             return True
         if (term, relation) not in self._answers:
             shown = not self.is_plainly_false(term, relation) and (
@@ -153,10 +153,10 @@ class Signs:
             return False
         if relation == "!=":
             return self._by_entries(term, ">") or self._by_entries(-term, ">")
-        if relation == ">" and self.plainly(rest, ">"):
+        if relation == ">" and self.by_intervals(rest, ">"):
             return self.shows(entries, ">=")
         weak = "==" if relation == "==" else ">="
-        return self.plainly(rest, weak) and self.shows(entries, relation)
+        return self.by_intervals(rest, weak) and self.shows(entries, relation)
 
     def _by_solver(self, term: Term, relation: str) -> bool:
         if not term.atoms or self._range_is_sharp(term):

@@ -11,19 +11,19 @@ from kernproof.checker.judgements import (
     MONOTONE,
     PSD,
     Conclusion,
+    Cone,
     Judgement,
-    Kind,
     at_both,
-    borrowed,
     constant_in,
+    premise_in_scope,
+    premise_on_any_domain,
     radial,
     rule,
-    taken,
 )
 from kernproof.claim.expr import ZERO, Expr, X, at, call, number
 
 
-def dimension_of(kind: Kind) -> int:
+def dimension_of(kind: Cone) -> int:
     insist(kind.name == "radial", "this is a rule about radial functions")
     return kind.dimension
 
@@ -35,21 +35,21 @@ def isotropic(context: Context, function: Judgement, *, phi: Expr) -> Conclusion
     left, right = at_both(context, phi, vector=True)
     length = context.length(phi)
     insist(length and length <= dimension_of(function.kind), f"{phi} has too many dimensions")
-    return PSD, at(borrowed(context, function), call("norm", left - right))
+    return PSD, at(premise_on_any_domain(context, function), call("norm", left - right))
 
 
 @rule("{0}, at the square of the distance (Schoenberg)")
-def every_dimension(context: Context, premise: Judgement, *, kind: Kind) -> Conclusion:
+def every_dimension(context: Context, premise: Judgement, *, kind: Cone) -> Conclusion:
     """g(r^2) is positive definite in every dimension if g is completely monotone on [0,inf).
     Schoenberg (1938); Wendland, Theorem 7.13."""
-    return radial(dimension_of(kind)), at(taken(context, premise, MONOTONE), X**2)
+    return radial(dimension_of(kind)), at(premise_in_scope(context, premise, MONOTONE), X**2)
 
 
 @rule("{0}, in a subspace")
-def lower_dimension(context: Context, premise: Judgement, *, kind: Kind) -> Conclusion:
+def lower_dimension(context: Context, premise: Judgement, *, kind: Cone) -> Conclusion:
     """What is positive definite in one dimension is so in every lower one."""
     insist(dimension_of(kind) <= dimension_of(premise.kind), "the dimension is higher")
-    return kind, taken(context, premise)
+    return kind, premise_in_scope(context, premise)
 
 
 @rule("{0}, with the distance scaled by {factor}")
@@ -57,11 +57,11 @@ def dilate(context: Context, premise: Judgement, *, factor: Expr) -> Conclusion:
     """If g(r) is positive definite, so is g(a*r) for a >= 0."""
     constant_in(context, factor)
     context.require(factor >= 0)
-    return radial(dimension_of(premise.kind)), at(taken(context, premise), factor * X)
+    return radial(dimension_of(premise.kind)), at(premise_in_scope(context, premise), factor * X)
 
 
 @rule("its derivatives alternate in sign far enough (Pólya, Askey)")
-def polya(context: Context, *, kind: Kind, pieces: Expr, knots: Expr = ZERO) -> Conclusion:
+def polya(context: Context, *, kind: Cone, pieces: Expr, knots: Expr = ZERO) -> Conclusion:
     """A continuous g is positive definite in dimension d if, with k = floor(d/2), (-1)^j g^(j) is
     continuous and >= 0 for j <= k, and for j = k also falling and convex, across its kinks too.
     It is then a constant plus a mixture of Askey's functions. Pólya (1949); Gneiting (2001)."""
@@ -112,7 +112,7 @@ def montee(context: Context, premise: Judgement, *, piece: Expr, end: Expr) -> C
     """If h is positive definite in dimension d + 2 and vanishes from b on, the integral of s h(s)
     from r to b is positive definite in dimension d: they have the same Fourier transform.
     Wendland, Theorem 9.6."""
-    h, dimension = taken(context, premise), dimension_of(premise.kind) - 2
+    h, dimension = premise_in_scope(context, premise), dimension_of(premise.kind) - 2
     insist(dimension >= 1, "the premise needs three dimensions or more")
     inside = _support(context, piece, end)
     inside.require_equal(-slope(inside, piece), X * h)
@@ -121,7 +121,7 @@ def montee(context: Context, premise: Judgement, *, piece: Expr, end: Expr) -> C
 
 
 @rule("the volume that two balls share (Euclid's hat)")
-def euclid_hat(context: Context, *, kind: Kind, piece: Expr, end: Expr, a: Expr) -> Conclusion:
+def euclid_hat(context: Context, *, kind: Cone, piece: Expr, end: Expr, a: Expr) -> Conclusion:
     """The function that vanishes from b on and has the derivative -(b^2 - r^2)^a before is
     positive definite in dimension d if 2a >= d - 1: for 2a = d - 1 it is the volume that two
     balls share, and beyond that a mixture of those. Gneiting (1999)."""

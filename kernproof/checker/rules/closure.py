@@ -7,12 +7,12 @@ from kernproof.checker.failure import insist
 from kernproof.checker.judgements import (
     PSD,
     Conclusion,
+    Cone,
     Judgement,
-    Kind,
     at_both,
     constant_in,
+    premise_in_scope,
     rule,
-    taken,
 )
 from kernproof.checker.matrices import read_square, require_semidefinite
 from kernproof.claim.expr import ZERO, Expr, add, at, call, multiply, number
@@ -21,7 +21,7 @@ MAX_GRAM_POINTS = 128  # the characteristic polynomial of a larger matrix takes 
 
 
 @rule("a constant")
-def constant(context: Context, *, kind: Kind, value: Expr) -> Conclusion:
+def constant(context: Context, *, kind: Cone, value: Expr) -> Conclusion:
     """A constant c >= 0 lies in every cone; any constant is conditionally negative."""
     constant_in(context, value)
     if kind.multiplicative:
@@ -32,7 +32,7 @@ def constant(context: Context, *, kind: Kind, value: Expr) -> Conclusion:
 @rule("sum of {all}")
 def plus(context: Context, first: Judgement, *others: Judgement) -> Conclusion:
     """Each cone is closed under sums. Shawe-Taylor and Cristianini, Proposition 3.22."""
-    return first.kind, add(taken(context, each, first.kind) for each in (first, *others))
+    return first.kind, add(premise_in_scope(context, each, first.kind) for each in (first, *others))
 
 
 @rule("{0}, scaled by {factor} >= 0")
@@ -40,7 +40,7 @@ def scale(context: Context, premise: Judgement, *, factor: Expr) -> Conclusion:
     """Each cone is closed under factors a >= 0. Shawe-Taylor and Cristianini, Proposition 3.22."""
     constant_in(context, factor)
     context.require(factor >= 0)
-    return premise.kind, factor * taken(context, premise)
+    return premise.kind, factor * premise_in_scope(context, premise)
 
 
 @rule("product of {all}")
@@ -48,7 +48,9 @@ def times(context: Context, first: Judgement, *others: Judgement) -> Conclusion:
     """Products of PSD kernels are PSD (Schur), and the same holds of series, completely monotone
     and radial functions. Berg, Christensen and Ressel, Theorem 3.1.12."""
     insist(first.kind.multiplicative, f"{first.kind} is not closed under products")
-    return first.kind, multiply(taken(context, each, first.kind) for each in (first, *others))
+    return first.kind, multiply(
+        premise_in_scope(context, each, first.kind) for each in (first, *others)
+    )
 
 
 @rule("{0} to the whole power {exponent}")
@@ -58,7 +60,7 @@ def power(context: Context, premise: Judgement, *, exponent: Expr) -> Conclusion
     constant_in(context, exponent)
     context.require_integer(exponent)
     context.require(exponent >= 0)
-    return premise.kind, taken(context, premise) ** exponent
+    return premise.kind, premise_in_scope(context, premise) ** exponent
 
 
 @rule("f(x) * f(z), with f(x) = {f}")
@@ -71,7 +73,7 @@ def rank_one(context: Context, *, f: Expr) -> Conclusion:
 def conjugate(context: Context, premise: Judgement, *, f: Expr) -> Conclusion:
     """If k is PSD, so is f(x) k(x,z) f(z): its product with a kernel of rank one."""
     left, right = at_both(context, f)
-    return PSD, left * taken(context, premise, PSD) * right
+    return PSD, left * premise_in_scope(context, premise, PSD) * right
 
 
 @rule("inner product{after}")

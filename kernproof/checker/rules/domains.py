@@ -11,12 +11,12 @@ from kernproof.checker.judgements import (
     CND,
     PSD,
     Conclusion,
+    Cone,
     Judgement,
-    Kind,
     at_both,
-    borrowed,
+    premise_in_scope,
+    premise_on_any_domain,
     rule,
-    taken,
 )
 from kernproof.claim.expr import Expr, X, add, at, call, walk
 from kernproof.claim.functions import is_entrywise
@@ -28,7 +28,7 @@ MAX_DISTINCT = 6  # the formula for m kernels has m! terms
 def compose(context: Context, premise: Judgement, *, phi: Expr) -> Conclusion:
     """If phi maps into the domain of k, then k(phi(x), phi(z)) is PSD, or conditionally
     negative, when k is. Shawe-Taylor and Cristianini, Proposition 3.22."""
-    kernel = borrowed(context, premise, PSD, CND)
+    kernel = premise_on_any_domain(context, premise, PSD, CND)
     left, right = at_both(context, phi, vector=True)
     context.require_within(left, premise.scope.domain)
     return premise.kind, at(kernel, left, right)
@@ -39,7 +39,7 @@ def combine(context: Context, premise: Judgement, *, maps: Expr, weights: Expr) 
     """If k is PSD and each p_i maps its domain into itself, the sum of
     w_i(x) w_j(z) k(p_i(x), p_j(z)) is PSD: each of its quadratic forms is one of k. If the
     weights sum to 0, it is enough that -k is conditionally negative."""
-    kernel = taken(context, premise, PSD, CND)
+    kernel = premise_in_scope(context, premise, PSD, CND)
     insist(maps.op == weights.op == "list" and len(maps.args) == len(weights.args), "bad lists")
     places = [at_both(context, each, vector=True) for each in maps.args]
     for place, _ in places:
@@ -83,8 +83,8 @@ def over_distinct(kernels: Sequence[Expr]) -> Expr:
     return call("sum", first) * over_distinct(rest) - add(map(over_distinct, shared))
 
 
-def _on_entries(context: Context, premise: Judgement, phi: Expr, kinds: Sequence[Kind]) -> Expr:
-    kernel, domain = borrowed(context, premise, *kinds), premise.scope.domain
+def _on_entries(context: Context, premise: Judgement, phi: Expr, kinds: Sequence[Cone]) -> Expr:
+    kernel, domain = premise_on_any_domain(context, premise, *kinds), premise.scope.domain
     insist(domain.dimension == 1 and domain.blocks[0].kind == "box", "this needs a line")
     insist(all(map(is_entrywise, walk(kernel))), f"{kernel} does not act entry by entry")
     left, right = at_both(context, phi, vector=True)
@@ -100,6 +100,6 @@ def cases(
     insist(not condition.points, f"{condition} is not about the parameters alone")
     for side in condition.args:
         context.require_defined(side)
-    kernel = taken(context.given(condition), then)
-    other = taken(context.given(negation(condition)), otherwise, then.kind)
+    kernel = premise_in_scope(context.given(condition), then)
+    other = premise_in_scope(context.given(negation(condition)), otherwise, then.kind)
     return then.kind, kernel if kernel == other else call("where", condition, kernel, other)

@@ -7,7 +7,7 @@ from functools import cache
 
 from kernproof.checker.algebra.context import Context
 from kernproof.checker.failure import insist
-from kernproof.checker.judgements import Conclusion, Kind, constant_in, rule
+from kernproof.checker.judgements import Conclusion, Cone, constant_in, rule
 from kernproof.claim.expr import ZERO, Expr, number, parameter, substitute
 from kernproof.claim.parser import POINTS, Parser, parse_expression
 
@@ -85,12 +85,12 @@ def _parsed(entry: Known) -> tuple[Expr, tuple[Expr, ...]]:
     return parse_expression(entry.formula), tuple(each for chain in chains for each in chain.args)
 
 
-def formula_of(kind: Kind, name: str, a: Expr) -> Expr:
+def formula_of(kind: Cone, name: str, a: Expr) -> Expr:
     return substitute(_parsed(TABLE[kind.name][name])[0], {parameter("a"): a})
 
 
 @rule("a classical fact")
-def known(context: Context, *, kind: Kind, name: str, a: Expr = ZERO) -> Conclusion:
+def known(context: Context, *, kind: Cone, name: str, a: Expr = ZERO) -> Conclusion:
     """The functions of the table below lie in their cones."""
     insist(name in TABLE.get(kind.name, {}), f"no {kind.name} function is called {name!r}")
     entry = TABLE[kind.name][name]

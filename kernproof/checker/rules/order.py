@@ -16,7 +16,7 @@ from kernproof.checker.algebra.calculus import (
 from kernproof.checker.algebra.context import Context
 from kernproof.checker.algebra.terms import Term
 from kernproof.checker.failure import insist
-from kernproof.checker.judgements import PSD, Conclusion, Judgement, at_both, rule, taken
+from kernproof.checker.judgements import PSD, Conclusion, Judgement, at_both, premise_in_scope, rule
 from kernproof.checker.matrices import read_square, require_semidefinite
 from kernproof.claim.expr import Expr, X, Z, add, at, call, number
 
@@ -60,7 +60,7 @@ def mixed_derivative(context: Context, premise: Judgement, *, piece: Expr) -> Co
         require_continuous(ordered, function)
     context.require_equal(at(piece, start, Z), 0)
     require_nonnegative(context, at(by_x - by_z, X, X))
-    ordered.require_equal(taken(context, premise, PSD), mixed)
+    ordered.require_equal(premise_in_scope(context, premise, PSD), mixed)
     return PSD, at(piece, LESSER, GREATER)
 
 

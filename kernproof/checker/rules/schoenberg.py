@@ -23,10 +23,10 @@ from kernproof.checker.judgements import (
     Conclusion,
     Judgement,
     at_both,
-    borrowed,
     constant_in,
+    premise_in_scope,
+    premise_on_any_domain,
     rule,
-    taken,
 )
 from kernproof.claim.domain import Domain, Line
 from kernproof.claim.expr import ONE, ZERO, Expr, X, Z, add, at, call
@@ -36,7 +36,7 @@ from kernproof.claim.expr import ONE, ZERO, Expr, X, Z, add, at, call
 def difference(context: Context, premise: Judgement, *, step: Expr) -> Conclusion:
     """For c >= 0, g(t + c) - g(t) is completely monotone if g is a Bernstein function, and
     g(t) - g(t + c) if g is completely monotone: each is an integral of translates of g' or -g'."""
-    g = taken(context, premise, BERNSTEIN, MONOTONE)
+    g = premise_in_scope(context, premise, BERNSTEIN, MONOTONE)
     constant_in(context, step)
     context.require(step >= 0)
     rise = at(g, X + step) - g
@@ -46,7 +46,7 @@ def difference(context: Context, premise: Judgement, *, step: Expr) -> Conclusio
 @rule("minus {0}")
 def negate(context: Context, premise: Judgement) -> Conclusion:
     """If k is PSD, -k is conditionally negative. If g is completely monotone, so is -g'."""
-    value = taken(context, premise, PSD, MONOTONE)
+    value = premise_in_scope(context, premise, PSD, MONOTONE)
     return NEGATIVE_OF[premise.kind], -value
 
 
@@ -92,7 +92,7 @@ def monotone_of(context: Context, function: Judgement, inner: Judgement) -> Conc
     """A completely monotone function of a conditionally negative kernel psi >= 0 is PSD, and of a
     Bernstein function is completely monotone. Berg, Christensen and Ressel, Theorem 3.2.3."""
     value = _within(context, inner, function.scope.domain.lines[0])
-    return POSITIVE_OF[inner.kind], at(borrowed(context, function, MONOTONE), value)
+    return POSITIVE_OF[inner.kind], at(premise_on_any_domain(context, function, MONOTONE), value)
 
 
 @rule("the Bernstein function {function}, applied to {1}")
@@ -100,12 +100,12 @@ def bernstein_of(context: Context, function: Judgement, inner: Judgement) -> Con
     """A Bernstein function of a conditionally negative kernel psi >= 0, or of a Bernstein
     function, is one again. Berg, Christensen and Ressel, Theorem 3.2.9."""
     value = _within(context, inner, function.scope.domain.lines[0])
-    return inner.kind, at(borrowed(context, function, BERNSTEIN), value)
+    return inner.kind, at(premise_on_any_domain(context, function, BERNSTEIN), value)
 
 
 def _within(context: Context, inner: Judgement, half_line: Line) -> Expr:
     """The premise, shown to lie in the half-line. It is least on the diagonal, or at 0."""
-    value = least = taken(context, inner, CND, BERNSTEIN)
+    value = least = premise_in_scope(context, inner, CND, BERNSTEIN)
     if inner.kind == CND:
         least = at(value, X, X)
     elif context.scope.domain == Domain.box(HALF_LINE):
@@ -120,9 +120,12 @@ def increment(context: Context, function: Judgement, step: Judgement, *, f: Expr
     """If k is PSD, and a = f(x) + f(z) and a - k lie in the domain of g, then g(a) - g(a - k) is
     PSD for a Bernstein function g, and g(a - k) - g(a) for a completely monotone one: both are
     mixtures of k and of exp(-s*a) (exp(s*k) - 1). Houdré and Villa (2003)."""
-    g, (line, *_) = borrowed(context, function, BERNSTEIN, MONOTONE), function.scope.domain.lines
+    g, (line, *_) = (
+        premise_on_any_domain(context, function, BERNSTEIN, MONOTONE),
+        function.scope.domain.lines,
+    )
     upper = add(at_both(context, f))
-    lower = upper - taken(context, step, PSD)
+    lower = upper - premise_in_scope(context, step, PSD)
     context.require(*bounds_of(upper, line), *bounds_of(lower, line))
     rise = at(g, upper) - at(g, lower)
     return PSD, rise if function.kind == BERNSTEIN else -rise
@@ -132,7 +135,7 @@ def increment(context: Context, function: Judgement, step: Judgement, *, f: Expr
 def schoenberg(context: Context, premise: Judgement) -> Conclusion:
     """exp(-psi) is PSD if psi is conditionally negative, whatever its sign; so for a Bernstein
     function. Berg, Christensen and Ressel, Theorem 3.2.2."""
-    value = taken(context, premise, CND, BERNSTEIN)
+    value = premise_in_scope(context, premise, CND, BERNSTEIN)
     return POSITIVE_OF[premise.kind], call("exp", -value)
 
 
@@ -150,7 +153,7 @@ def geometric(context: Context, premise: Judgement, *, base: Expr) -> Conclusion
 def centre(context: Context, premise: Judgement, *, origin: Expr) -> Conclusion:
     """If psi is conditionally negative and o lies in its domain, then psi(x,o) + psi(o,z)
     - psi(x,z) - psi(o,o) is PSD. Berg, Christensen and Ressel, Lemma 3.2.1."""
-    psi = taken(context, premise, CND)
+    psi = premise_in_scope(context, premise, CND)
     o = origin_point(context, origin)
     insist(context.shape(o) == context.shape(X), f"{origin} has not the dimension of the points")
     context.require_within(o, context.scope.domain)
@@ -169,7 +172,7 @@ def integrate(context: Context, premise: Judgement, *, f: Expr) -> Conclusion:
     sign. Schilling, Song and Vondraček, Definition 3.1."""
     require_continuous(context, f)
     inside = interior(context)
-    inside.require_equal(slope(inside, f), borrowed(context, premise, MONOTONE))
+    inside.require_equal(slope(inside, f), premise_on_any_domain(context, premise, MONOTONE))
     return BERNSTEIN, f
 
 
@@ -180,7 +183,7 @@ def falling(context: Context, premise: Judgement, *, f: Expr) -> Conclusion:
     require_continuous(context, f)
     require_nonnegative(context, f)
     inside = interior(context)
-    inside.require_equal(-slope(inside, f), borrowed(context, premise, MONOTONE))
+    inside.require_equal(-slope(inside, f), premise_on_any_domain(context, premise, MONOTONE))
     return MONOTONE, f
 
 
@@ -189,7 +192,7 @@ def average(context: Context, premise: Judgement, *, f: Expr, a: Expr) -> Conclu
     """If h is completely monotone on [0,inf), a > 0, and the continuous f has f(0) = 0 and
     f'(t) = t^(a-1) h(t), then f(t)/t^a is completely monotone, with the value h(0)/a at 0: it is
     the integral of s^(a-1) h(s*t) over 0 < s < 1."""
-    h, closed = borrowed(context, premise, MONOTONE), context.on(HALF_LINE)
+    h, closed = premise_on_any_domain(context, premise, MONOTONE), context.on(HALF_LINE)
     insist(premise.scope == closed.scope, "the premise must hold at 0 too")
     constant_in(context, a)
     context.require(a > 0)
@@ -227,7 +230,7 @@ def gneiting(context: Context, function: Judgement, inner: Judgement, *, phi: Ex
     """psi^(-d/2) g(norm(phi(x) - phi(z))^2/psi) is PSD if g is completely monotone on [0,inf),
     psi > 0 is conditionally negative and phi maps into R^d. For g = exp(-t) it is the integral of
     cos(w.(phi(x) - phi(z))) exp(-psi |w|^2/4). Gneiting (2002); Paciorek and Schervish (2004)."""
-    g = borrowed(context, function, MONOTONE)
+    g = premise_on_any_domain(context, function, MONOTONE)
     insist(function.scope.domain == Domain.box(HALF_LINE), "the function must be finite at 0")
     insist(inner.kind == CND, "this needs a conditionally negative kernel")
     psi = _within(context, inner, OPEN_HALF_LINE)

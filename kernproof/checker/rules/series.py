@@ -20,11 +20,11 @@ from kernproof.checker.judgements import (
     SERIES,
     Conclusion,
     Judgement,
-    borrowed,
     constant_in,
+    premise_in_scope,
+    premise_on_any_domain,
     require_well_formed,
     rule,
-    taken,
 )
 from kernproof.claim.domain import REALS, Domain, Line
 from kernproof.claim.expr import Expr, X, add, at, call
@@ -38,7 +38,10 @@ def series(context: Context, function: Judgement, inner: Judgement) -> Conclusio
     f(k) is PSD: a limit of sums of products. So for the other cones that are closed under products.
     By Cauchy-Schwarz, the diagonal bounds a kernel.
     Berg, Christensen and Ressel, Corollary 3.1.14."""
-    outer, value = borrowed(context, function, SERIES), taken(context, inner)
+    outer, value = (
+        premise_on_any_domain(context, function, SERIES),
+        premise_in_scope(context, inner),
+    )
     insist(inner.kind.multiplicative, f"{inner.kind} is not closed under products")
     (line,) = function.scope.domain.lines
     if inner.kind == PSD and line.high is not None:
@@ -58,7 +61,9 @@ def integrate_series(context: Context, premise: Judgement, *, f: Expr) -> Conclu
     insist(premise.scope.domain == inside, f"the derivative must be a series on {inside}")
     require_continuous(context, f)
     context.require(at(f, 0) >= 0)
-    interior(context).require_equal(slope(interior(context), f), borrowed(context, premise, SERIES))
+    interior(context).require_equal(
+        slope(interior(context), f), premise_on_any_domain(context, premise, SERIES)
+    )
     return SERIES, f
 
 
@@ -79,7 +84,7 @@ def recurrence(
     for _ in range(order):
         context.require(at(highest, 0) >= 0)
         highest = slope(line, highest)
-    line.require_equal(highest, factor * f + borrowed(context, premise, SERIES))
+    line.require_equal(highest, factor * f + premise_on_any_domain(context, premise, SERIES))
     return SERIES, f
 
 
@@ -87,7 +92,7 @@ def recurrence(
 def tail(context: Context, premise: Judgement, *, order: int) -> Conclusion:
     """A series with coefficients >= 0 is one without its first terms, which Taylor's formula
     gives."""
-    f = taken(context, premise, SERIES)
+    f = premise_in_scope(context, premise, SERIES)
     return SERIES, f - taylor_polynomial(context, f, order)
 
 
@@ -110,7 +115,7 @@ def inner_interval(line: Line) -> Line:
 @rule("the even series {0}, taken at the square root")
 def even_series(context: Context, premise: Judgement) -> Conclusion:
     """If the series f(t) is even and entire, f(sqrt(t)) is a series with the same coefficients."""
-    f = borrowed(context, premise, SERIES)
+    f = premise_on_any_domain(context, premise, SERIES)
     insist(premise.scope.domain == Domain.box(REALS), "this needs a series on the whole line")
     context.on(REALS).require_equal(f, at(f, -X))
     context.require(X >= 0)
@@ -120,6 +125,6 @@ def even_series(context: Context, premise: Judgement) -> Conclusion:
 @rule("{0}, divided by its argument")
 def divide_series(context: Context, premise: Judgement) -> Conclusion:
     """If f is a series with f(0) = 0, so is f(t)/t, with the value f'(0) at 0."""
-    f = taken(context, premise, SERIES)
+    f = premise_in_scope(context, premise, SERIES)
     context.require_equal(at(f, 0), 0)
     return SERIES, call("where", call("==", X, 0), at(derivative(f), 0), f / X)

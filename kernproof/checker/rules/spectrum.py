@@ -21,7 +21,7 @@ from kernproof.checker.algebra.context import Context
 from kernproof.checker.algebra.rewrites import expand_angles
 from kernproof.checker.algebra.terms import NOUGHT, UNIT, Term
 from kernproof.checker.failure import UnprovedError, insist
-from kernproof.checker.judgements import Conclusion, Kind, constant_in, rule
+from kernproof.checker.judgements import Conclusion, Cone, constant_in, rule
 from kernproof.checker.rules.bochner import dimension_of, piecewise, piecewise_spans
 from kernproof.claim.expr import ZERO, Expr, X, Z, add, at, call, multiply, number
 from kernproof.claim.numbers import rational_value
@@ -33,7 +33,7 @@ WAVES = {1: _COS, 3: X * _SIN, 5: X * (_SIN - Z * X * _COS)}
 
 
 @rule("its Fourier transform is >= 0 (Bochner)")
-def damped_waves(context: Context, *, kind: Kind, terms: Expr) -> Conclusion:
+def damped_waves(context: Context, *, kind: Cone, terms: Expr) -> Conclusion:
     """A sum of r^k exp(-a*r) (c cos(b*r) + s sin(b*r)) with a > 0, one for each row k, a, b, c, s,
     is positive definite if its transform is >= 0. Up to a positive factor, that of exp(-m*r) is
     m/(m^2 + w^2)^((d+1)/2), also for complex m = a - ib, and r^k is (-d/dm)^k.
@@ -52,7 +52,7 @@ def damped_waves(context: Context, *, kind: Kind, terms: Expr) -> Conclusion:
 
 
 @rule("its Fourier transform is >= 0 (Bochner)")
-def gaussians(context: Context, *, kind: Kind, terms: Expr) -> Conclusion:
+def gaussians(context: Context, *, kind: Cone, terms: Expr) -> Conclusion:
     """A sum of c r^(2k) exp(-a*r^2) with a > 0, one for each row k, a, c, is positive definite if
     its transform is >= 0. Up to a positive factor, that of exp(-a*r^2) is a^(-d/2) exp(-w^2/(4a)),
     and r^(2k) is (-d/da)^k. Bochner; Stein and Weiss, Theorem I.1.13."""
@@ -67,7 +67,7 @@ def gaussians(context: Context, *, kind: Kind, terms: Expr) -> Conclusion:
 
 
 @rule("its Fourier transform is >= 0 (Bochner)")
-def lorentzians(context: Context, *, kind: Kind, terms: Expr) -> Conclusion:
+def lorentzians(context: Context, *, kind: Cone, terms: Expr) -> Conclusion:
     """On the line, a sum of c/(a + r^2)^(k+1) with a > 0, one for each row k, a, c, is positive
     definite if its transform is >= 0. That of 1/(a + r^2) is pi exp(-sqrt(a) |w|)/sqrt(a), and the
     higher powers are its derivatives by a. Bochner."""
@@ -83,7 +83,7 @@ def lorentzians(context: Context, *, kind: Kind, terms: Expr) -> Conclusion:
 
 
 @rule("its Fourier transform is >= 0 (Bochner)")
-def bands(context: Context, *, kind: Kind, terms: Expr) -> Conclusion:
+def bands(context: Context, *, kind: Cone, terms: Expr) -> Conclusion:
     """On the line, a sum of c sinc(a*r) with falling a > 0, one for each row 0, a, c, is positive
     definite if every partial sum of the c/a is >= 0: these are the steps of its transform.
     Bochner."""
@@ -96,7 +96,7 @@ def bands(context: Context, *, kind: Kind, terms: Expr) -> Conclusion:
 
 @rule("its Fourier transform, found piece by piece, is >= 0 (Bochner)")
 def compact_spectrum(
-    context: Context, *, kind: Kind, pieces: Expr, knots: Expr, integrals: Expr, poles: Expr
+    context: Context, *, kind: Cone, pieces: Expr, knots: Expr, integrals: Expr, poles: Expr
 ) -> Conclusion:
     """A continuous g that vanishes past its last knot is positive definite in dimension 1, 3 or 5
     if the integral of g(r) W(r, z) over r is >= 0 at every frequency z, where W is cos(z*r),

@@ -13,8 +13,8 @@ from kernproof.checker.judgements import (
     PSD,
     Conclusion,
     Judgement,
-    borrowed,
     constant_in,
+    premise_on_any_domain,
     rule,
 )
 from kernproof.checker.rules.bochner import dimension_of
@@ -55,7 +55,7 @@ def gegenbauer_coefficients(degree: int, dimension: int) -> list[Fraction]:
 def geodesic(context: Context, function: Judgement) -> Conclusion:
     """If g is positive definite in an odd dimension d and vanishes from pi on, g(acos(dot(x,z)))
     is PSD on S^d and lower spheres. Gneiting (2013), Theorems 2 and 3; Nie and Ma (2019)."""
-    g, dimension = borrowed(context, function), dimension_of(function.kind)
+    g, dimension = premise_on_any_domain(context, function), dimension_of(function.kind)
     insist(sphere_dimension(context) <= dimension - 1 + dimension % 2, "the sphere is too large")
     context.on(HALF_LINE).given(X >= PI).require_equal(g, 0)
     return PSD, at(g, call("acos", COSINE))

@@ -44,13 +44,13 @@ _ARITHMETIC: dict[str, Callable[..., fmpq]] = {  # the common case, which needs 
 
 
 @dataclass(frozen=True)
-class Failure:
+class NoValue:
     """An entry without a value. It is carried along, since `where` may yet discard it."""
 
     cause: str | None = None  # None: cannot tell
 
 
-Entry: TypeAlias = Real | Failure
+Entry: TypeAlias = Real | NoValue
 Value: TypeAlias = list[Entry]  # a number is a vector of length 1
 
 
@@ -70,7 +70,7 @@ class Place:
         self.known: dict[Expr, Value] = {}
 
 
-class Evaluator:
+class BallEvaluator:
     """Evaluates at the precision of `flint.ctx`, which must not change while it is in use.
 
     The same operation on the same numbers gives the very same ball, so that log(x) - log(z) is
@@ -91,7 +91,7 @@ class Evaluator:
         self._constants: dict[Expr, Value] = {}
         self._results: dict[tuple[object, ...], tuple[Real, tuple[Entry, ...]]] = {}
         self._image_lengths: dict[str, int] = {}
-        self._of_definitions = Evaluator({}) if definitions else self
+        self._of_definitions = BallEvaluator({}) if definitions else self
 
     def __call__(
         self, expr: Expr, x: Sequence[Fraction] = (), z: Sequence[Fraction] = ()
@@ -171,7 +171,7 @@ class Evaluator:
             return apply("^", squares, HALF)
         powers = self._each(node, "^", self._each(node, "abs", vector), order)
         norm = apply("^", reduce(partial(apply, "+"), powers), apply("/", ONE, order[0]))
-        return _choose(apply(">", order[0], ZERO), norm, Failure(f"{node} needs an order > 0"))
+        return _choose(apply(">", order[0], ZERO), norm, NoValue(f"{node} needs an order > 0"))
 
     def _product(self, node: Expr, left: Value, right: Value) -> Value:
         columns = right.columns if isinstance(right, Matrix) else 1
@@ -215,14 +215,14 @@ class Evaluator:
         key = (op, *map(_identity, args))
         if key in self._results:
             return self._results[key][0]
-        if type(args[0]) is Failure or type(args[-1]) is Failure:
-            return _failure(args) or Failure()
+        if type(args[0]) is NoValue or type(args[-1]) is NoValue:
+            return _failure(args) or NoValue()
         try:
             result = self._result(op, args)
         except UndefinedError as error:
-            return Failure(f"{node} {error}")
+            return NoValue(f"{node} {error}")
         except ImpreciseError:
-            return Failure()
+            return NoValue()
         if len(self._results) >= MAX_REMEMBERED:
             self._results.clear()
         self._results[key] = result, args  # holding the operands keeps their ids from reuse
@@ -245,7 +245,7 @@ def float_value(
         with ctx.workprec(bits):
             try:
                 places = Place(map(rational, x)), Place(map(rational, z))
-                value = ball(Evaluator(parameters).number(expr, *places))
+                value = ball(BallEvaluator(parameters).number(expr, *places))
             except UndefinedError:
                 return math.nan
             except ImpreciseError:
@@ -283,12 +283,12 @@ def _shaped(entries: Value, args: Sequence[Value]) -> Value:
 
 
 def _choose(test: Entry, first: Entry, second: Entry) -> Entry:
-    return test if isinstance(test, Failure) else first if test == ONE else second
+    return test if isinstance(test, NoValue) else first if test == ONE else second
 
 
-def _failure(entries: Iterable[Entry]) -> Failure | None:
+def _failure(entries: Iterable[Entry]) -> NoValue | None:
     """The failure that they pass on: a certain one, if there is one."""
-    failures = [entry for entry in entries if type(entry) is Failure]
+    failures = [entry for entry in entries if type(entry) is NoValue]
     return min(failures, key=lambda each: each.cause is None) if failures else None
 
 

@@ -24,14 +24,14 @@ from kernproof.checker.witness.ball_numbers import (
     settle,
     sign,
 )
-from kernproof.checker.witness.balls import PRECISIONS, Evaluator, Place
+from kernproof.checker.witness.balls import PRECISIONS, BallEvaluator, Place
 from kernproof.checker.witness.definitions import read_definitions
-from kernproof.checker.witness.format import Definition, Point, Witness, write_number
+from kernproof.checker.witness.format import Definition, ExactWitness, Point, write_number
 from kernproof.checker.witness.terms import weighted_pairs
 from kernproof.claim import Claim, Expr
 from kernproof.errors import CertificateError
 
-__all__ = ["Definition", "Refuted", "Witness", "check_witness"]
+__all__ = ["Definition", "ExactWitness", "Refuted", "check_witness"]
 
 SHOWN_POINTS = 8  # a larger matrix is not checked by hand
 SHOWN_DIGITS = 4
@@ -51,7 +51,7 @@ class Refuted:
 
     seal: InitVar[object]
     claim: Claim
-    witness: Witness
+    witness: ExactWitness
     value: str = ""  # w'Kw
     exact: bool = False  # whether that is not rounded
     gram: tuple[tuple[str, ...], ...] = ()
@@ -62,7 +62,7 @@ class Refuted:
             raise TypeError("only check_witness makes a Refuted")
 
 
-def check_witness(claim: Claim, witness: Witness, max_bits: int = PRECISIONS[-1]) -> Refuted:
+def check_witness(claim: Claim, witness: ExactWitness, max_bits: int = PRECISIONS[-1]) -> Refuted:
     """Raises CertificateError if it is no witness, and UnprovedError if the balls cannot tell."""
     _require_allowed_parameters(claim, witness.parameters)
     for number, point in enumerate(witness.points, 1):
@@ -75,7 +75,7 @@ def check_witness(claim: Claim, witness: Witness, max_bits: int = PRECISIONS[-1]
 
     def attempt() -> Refuted:
         lenient = witness.kind != "undefined" and ctx.prec >= ASSUME_DEFINED_BITS
-        return check(claim, witness, Evaluator(witness.parameters, definitions, lenient))
+        return check(claim, witness, BallEvaluator(witness.parameters, definitions, lenient))
 
     try:
         return _at_rising_precision(attempt, max_bits)
@@ -86,7 +86,9 @@ def check_witness(claim: Claim, witness: Witness, max_bits: int = PRECISIONS[-1]
 def meets(comparison: Expr, parameters: Mapping[str, Fraction]) -> bool:
     """Whether the parameters meet one assumption. Raises UnprovedError if the balls cannot tell."""
     try:
-        return _at_rising_precision(lambda: Evaluator(parameters)(comparison) == 1, PRECISIONS[-1])
+        return _at_rising_precision(
+            lambda: BallEvaluator(parameters)(comparison) == 1, PRECISIONS[-1]
+        )
     except UndefinedError:
         return False
 
@@ -114,7 +116,7 @@ def _at_rising_precision(attempt: Callable[[], _T], max_bits: int) -> _T:
     raise UnprovedError(f"{max_bits:,} bits do not settle the witness", exhausted=True)
 
 
-def _negative(claim: Claim, witness: Witness, evaluator: Evaluator) -> Refuted:
+def _negative(claim: Claim, witness: ExactWitness, evaluator: BallEvaluator) -> Refuted:
     if claim.conditional and sum(witness.weights) != 0:
         raise CertificateError("the claim is conditional, and the weights do not sum to zero")
     total: Real = ZERO
@@ -135,7 +137,7 @@ def _negative(claim: Claim, witness: Witness, evaluator: Evaluator) -> Refuted:
     return Refuted(_SEAL, claim, witness, _show(total), bool(_exact_text(total)), gram)
 
 
-def _asymmetric(claim: Claim, witness: Witness, evaluator: Evaluator) -> Refuted:
+def _asymmetric(claim: Claim, witness: ExactWitness, evaluator: BallEvaluator) -> Refuted:
     x, z = (Place(map(rational, point)) for point in witness.points)
     there, back = (evaluator.number(claim.formula, x, z), evaluator.number(claim.formula, z, x))
     if compare(there, back) == 0:
@@ -152,7 +154,7 @@ def _asymmetric(claim: Claim, witness: Witness, evaluator: Evaluator) -> Refuted
     return Refuted(_SEAL, claim, witness, gram=gram)
 
 
-def _undefined(claim: Claim, witness: Witness, evaluator: Evaluator) -> Refuted:
+def _undefined(claim: Claim, witness: ExactWitness, evaluator: BallEvaluator) -> Refuted:
     try:
         value = evaluator.number(claim.formula, *(Place(map(rational, p)) for p in witness.points))
     except UndefinedError as error:
@@ -160,7 +162,7 @@ def _undefined(claim: Claim, witness: Witness, evaluator: Evaluator) -> Refuted:
     raise CertificateError(f"the formula is defined at the two points: it gives {_show(value)}")
 
 
-def _gram(formula: Expr, points: Sequence[Point], evaluator: Evaluator) -> list[list[Real]]:
+def _gram(formula: Expr, points: Sequence[Point], evaluator: BallEvaluator) -> list[list[Real]]:
     places = [Place(map(rational, point)) for point in points]
     return [[evaluator.number(formula, x, z) for z in places] for x in places]
 

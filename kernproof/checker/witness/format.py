@@ -12,7 +12,7 @@ from kernproof.claim.numbers import read_rational, write_rational
 from kernproof.errors import BrokenCertificateError, InputError
 
 Point: TypeAlias = tuple[Fraction, ...]
-Kind: TypeAlias = Literal["negative", "asymmetric", "undefined"]
+WitnessKind: TypeAlias = Literal["negative", "asymmetric", "undefined"]
 
 SHORT_DECIMAL = 8  # characters
 MAX_POINTS = 20_000
@@ -28,17 +28,19 @@ class Definition:
 
 
 @dataclass(frozen=True)
-class Witness:
+class ExactWitness:
     """A concrete failure of a claim. Only `check_witness` says whether it is one."""
 
-    kind: Kind
+    kind: WitnessKind
     points: tuple[Point, ...]
     weights: tuple[Fraction, ...] = ()
     parameters: Mapping[str, Fraction] = field(default_factory=dict)
     definitions: Mapping[str, Definition] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        _require(self.kind in get_args(Kind), 'its "kind" is negative, asymmetric or undefined')
+        _require(
+            self.kind in get_args(WitnessKind), 'its "kind" is negative, asymmetric or undefined'
+        )
         _require(len(set(map(len, self.points))) == 1, "it needs points, all of one dimension")
         if self.kind == "negative":
             _require(len(self.weights) == len(self.points), "it needs one weight for each point")
@@ -62,7 +64,7 @@ class Witness:
         return record
 
     @staticmethod
-    def from_dict(record: object) -> Witness:
+    def from_dict(record: object) -> ExactWitness:
         keys = ("kind", "parameters", "points", "weights", "definitions")
         fields = _object(record, "a witness", keys)
         points = [_list(point, "a point") for point in _list(fields.get("points"), '"points"')]
@@ -73,7 +75,7 @@ class Witness:
         )
         parameters = _object(fields.get("parameters", {}), '"parameters"')
         definitions = _object(fields.get("definitions", {}), '"definitions"')
-        return Witness(
+        return ExactWitness(
             fields.get("kind", ""),
             tuple(tuple(map(_number, point)) for point in points),
             tuple(map(_number, weights)),

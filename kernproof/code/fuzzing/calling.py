@@ -85,7 +85,7 @@ def as_array(result: Any) -> NDArray[Any]:
 
 
 @dataclass
-class Meter:
+class CallMeter:
     """The work done so far, the coarsest precision seen, and the time at which to stop."""
 
     deadline: float = math.inf
@@ -119,7 +119,7 @@ class Runner:
     alone: Callable[..., Any] | None
     diagonal: Callable[..., Any] | None
     convention: Convention
-    meter: Meter
+    meter: CallMeter
 
     def gram(self, rows: Points, columns: Points | None = None) -> Floats:
         return self.run(rows, columns).values

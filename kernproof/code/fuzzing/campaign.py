@@ -12,15 +12,15 @@ import numpy as np
 
 from kernproof.code.fuzzing import consistency, pools, scales
 from kernproof.code.fuzzing.calling import (
+    CallMeter,
     Convention,
     Floats,
-    Meter,
     OutOfTimeError,
     Points,
     Runner,
     take,
 )
-from kernproof.code.fuzzing.failure import Failure
+from kernproof.code.fuzzing.failure import CodeFailure
 from kernproof.code.fuzzing.inspection import Inspector
 from kernproof.code.fuzzing.pools import origin
 from kernproof.code.fuzzing.rounding import GROSS, calibrate
@@ -61,7 +61,7 @@ class Subject:
     thresholds: Sequence[float] = ()
     conditional: bool = False
     formula: Callable[[Values, Floats], Floats] | None = None  # the Gram matrix that it should give
-    is_excused: Callable[[Failure], bool] = lambda _: False
+    is_excused: Callable[[CodeFailure], bool] = lambda _: False
     silent: bool = False  # whether it overflows without a word from NumPy
     ladders: Callable[[], Iterable[Iterable[Values]]] = tuple  # each moves a scale, step by step
     # Values for what the formula holds fixed, such as the weights of a network.
@@ -79,8 +79,8 @@ class _SettledError(Exception):
 class Campaign:
     def __init__(self, subject: Subject, seed: int) -> None:
         self.subject, self._seed = subject, seed
-        self.meter = Meter(silent=subject.silent)
-        self.failure: Failure | None = None
+        self.meter = CallMeter(silent=subject.silent)
+        self.failure: CodeFailure | None = None
         self.mismatch = ""  # how the code differs from its formula
         self.hints: dict[str, str] = {}
         self.kinds: dict[str, None] = {}
@@ -344,7 +344,7 @@ class Campaign:
         if gap > least and inspector.gauge.is_real(measure, points, least):
             self.mismatch = f"the code differs from the formula read from it, by {gap:.2g}"
 
-    def _keep(self, found: Failure | None, space: Space | None, values: Values) -> None:
+    def _keep(self, found: CodeFailure | None, space: Space | None, values: Values) -> None:
         if found is None or (self.failure and len(found.points) >= len(self.failure.points)):
             return
         setting = partial(replace, parameters=values, dimension=space.dimension if space else None)
@@ -359,7 +359,7 @@ class Campaign:
         if found.kind != "negative" or len(found.points) <= SMALL_WITNESS:
             raise _SettledError
 
-    def _recurs(self, found: Failure, space: Space | None, values: Values) -> bool:
+    def _recurs(self, found: CodeFailure, space: Space | None, values: Values) -> bool:
         """These few calls are made even if shrinking has used up the time."""
         deadline, self.meter.deadline = self.meter.deadline, np.inf
         try:

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from kernproof.code.fuzzing.calling import Floats, Points, Run, Runner, take
-from kernproof.code.fuzzing.failure import Failure
+from kernproof.code.fuzzing.failure import CodeFailure
 from kernproof.code.fuzzing.inspection import Inspector
 
 SLACK = 30  # times the root of the precision, which is what the root of a rounded 0 is off by
@@ -169,13 +169,13 @@ def _other_paths(runner: Runner) -> list[Comparison]:
     return [_ALONE] * (runner.alone is not None) + [_DIAGONAL] * (runner.diagonal is not None)
 
 
-def find_path_dependent(inspector: Inspector, points: Points, gram: Floats) -> Failure | None:
+def find_path_dependent(inspector: Inspector, points: Points, gram: Floats) -> CodeFailure | None:
     """Only k(X) and the diagonal path, which may agree with k(X, Z) at some parameters alone."""
     failures = (_compare(inspector, each, points, gram) for each in _other_paths(inspector.runner))
     return next(filter(None, failures), None)
 
 
-def recurs(inspector: Inspector, failure: Failure) -> bool:
+def recurs(inspector: Inspector, failure: CodeFailure) -> bool:
     """Whether another copy of the code fails alike. A fault that needs a past is not asked to."""
     if failure.test in ("form", "form alone", "swap", "pair", "batch"):
         return inspector.shows(failure)
@@ -183,12 +183,12 @@ def recurs(inspector: Inspector, failure: Failure) -> bool:
     return all(each.by_chance or _compare(inspector, each, failure.points) for each in same)
 
 
-def find_inconsistent(inspector: Inspector, points: Points, gram: Floats) -> Failure | None:
+def find_inconsistent(inspector: Inspector, points: Points, gram: Floats) -> CodeFailure | None:
     failures = (_compare(inspector, each, points, gram) for each in _comparisons(inspector.runner))
     return next(filter(None, failures), None)
 
 
-def find_changed(inspector: Inspector, points: Points, earlier: Floats) -> Failure | None:
+def find_changed(inspector: Inspector, points: Points, earlier: Floats) -> CodeFailure | None:
     """Against a matrix that was computed many calls ago."""
     stale = Comparison(
         "later",
@@ -202,7 +202,7 @@ def find_changed(inspector: Inspector, points: Points, earlier: Floats) -> Failu
 
 def find_size_dependent(
     inspector: Inspector, points: Points, rows: int, columns: int
-) -> Failure | None:
+) -> CodeFailure | None:
     """Large batches, made by repeating a few points, must repeat their small matrix."""
 
     def sides(runner: Runner, few: Points, gram: Floats) -> Sides:
@@ -216,7 +216,7 @@ def find_size_dependent(
 
 def _compare(
     inspector: Inspector, comparison: Comparison, points: Points, gram: Floats | None = None
-) -> Failure | None:
+) -> CodeFailure | None:
     runner, gauge = inspector.runner, inspector.gauge
 
     def deviations(points: Points, gram: Floats | None) -> tuple[Floats, Sides]:
@@ -257,8 +257,8 @@ def _compare(
         detail = f"{comparison.complaint}: {expected[place]:.6g} against {run.values[place]:.6g}"
     again = partial(_compare, inspector, comparison)
     kind = "undefined" if np.isnan(run.values[place]) and not run.error else "inconsistent"
-    return Failure(kind, comparison.name, points, runner.gram(points), (), detail, again=again)
+    return CodeFailure(kind, comparison.name, points, runner.gram(points), (), detail, again=again)
 
 
-def find_random(inspector: Inspector, points: Points) -> Failure | None:
+def find_random(inspector: Inspector, points: Points) -> CodeFailure | None:
     return _compare(inspector, _AGAIN, points)

@@ -11,9 +11,9 @@ import numpy as np
 
 from kernproof.claim.domain import Domain
 from kernproof.code.fuzzing.calling import (
+    CallMeter,
     Convention,
     Floats,
-    Meter,
     Points,
     Runner,
     are_arrays,
@@ -175,7 +175,7 @@ def _detect(
 
 
 def _takes_one(code: Code, convention: Convention, points: Points) -> bool:
-    runner = Runner(code.function, None, None, convention, Meter())
+    runner = Runner(code.function, None, None, convention, CallMeter())
     return runner.run(points[:1]).error is None
 
 

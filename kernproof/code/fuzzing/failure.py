@@ -10,7 +10,7 @@ from kernproof.code.fuzzing.calling import Floats, Points
 
 
 @dataclass(frozen=True)
-class Failure:
+class CodeFailure:
     kind: str  # negative, asymmetric, undefined or inconsistent
     test: str  # which comparison showed it; the reproduction does the same
     points: Points
@@ -20,4 +20,4 @@ class Failure:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     dimension: int | None = None
     # The same test on other points, for shrinking.
-    again: Callable[[Points], Failure | None] | None = field(default=None, repr=False)
+    again: Callable[[Points], CodeFailure | None] | None = field(default=None, repr=False)

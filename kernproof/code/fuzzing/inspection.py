@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from kernproof.code.fuzzing.calling import Floats, Points, Run, Runner
-from kernproof.code.fuzzing.failure import Failure
+from kernproof.code.fuzzing.failure import CodeFailure
 from kernproof.code.fuzzing.overflow import overflows_in_scipy, overflows_in_torch
 from kernproof.code.fuzzing.pools import origin, plain_points
 from kernproof.code.fuzzing.rounding import (
@@ -38,7 +38,7 @@ class Inspector:
     hints: dict[str, str] = field(default_factory=dict)  # by topic: the first of each is kept
     least_depth: float = 0.0  # of a negative eigenvalue that counts, where rounding is unknown
 
-    def undefined(self, points: Points) -> Failure | None:
+    def undefined(self, points: Points) -> CodeFailure | None:
         run = self.runner.run(points)
         bad = np.argwhere(~np.isfinite(run.values))
         if not len(bad) or self.is_excused(points, run):
@@ -50,12 +50,12 @@ class Inspector:
             detail = f"the code gives {run.values[i, j]}"
         if len(points) <= 2 and not np.isfinite(self.runner.gram([points[i]], [points[j]])).all():
             pair = [points[i], points[j]]
-            return Failure("undefined", "pair", pair, None, (), detail, again=self.undefined)
+            return CodeFailure("undefined", "pair", pair, None, (), detail, again=self.undefined)
         detail += " for these points as one batch"
         gram = None if run.error else run.values
-        return Failure("undefined", "batch", points, gram, (), detail, again=self.undefined)
+        return CodeFailure("undefined", "batch", points, gram, (), detail, again=self.undefined)
 
-    def find_undefined(self, points: Points, gram: Floats) -> Failure | None:
+    def find_undefined(self, points: Points, gram: Floats) -> CodeFailure | None:
         """The simplest pairs first: far ones overflow, and would excuse the whole set."""
         rows = coordinates(points)
         sizes = np.zeros(len(points)) if rows is None else np.abs(rows).max(axis=1)
@@ -71,14 +71,14 @@ class Inspector:
             return found
         return self.undefined_alone(points) or self.undefined_nearby() or found
 
-    def undefined_alone(self, points: Points) -> Failure | None:
+    def undefined_alone(self, points: Points) -> CodeFailure | None:
         """A point that fails against itself; at best, in a batch of any size."""
         space = self.gauge.space
         spares = [*points, *(plain_points(space, SPARES) if space else ())]
         twice = [*filter(None, (self.undefined([point, point]) for point in spares))]
         return min(twice, key=lambda each: each.test != "pair", default=None)
 
-    def undefined_nearby(self) -> Failure | None:
+    def undefined_nearby(self) -> CodeFailure | None:
         """Two points so close that rounding may take their squared distance below zero."""
         space = self.gauge.space
         if space is None or space.is_discrete:
@@ -156,17 +156,17 @@ class Inspector:
     def asymmetry(self, gram: Floats) -> Floats:
         return np.abs(self.gauge.relative(gram / 2 - gram.T / 2, gram))
 
-    def asymmetric(self, points: Points) -> Failure | None:
+    def asymmetric(self, points: Points) -> CodeFailure | None:
         def measure(pair: Points) -> float:
             return float(self.asymmetry(self.runner.gram(pair)).max())
 
         if len(points) != 2 or not self.is_real(measure, points, self.gauge.floor):
             return None
-        return Failure(
+        return CodeFailure(
             "asymmetric", "swap", points, self.runner.gram(points), again=self.asymmetric
         )
 
-    def find_asymmetric(self, points: Points, gram: Floats) -> Failure | None:
+    def find_asymmetric(self, points: Points, gram: Floats) -> CodeFailure | None:
         gaps = np.triu(self.asymmetry(gram))
         places = np.argsort(-np.minimum(gaps, GROSS), axis=None, kind="stable")[:SUSPECTS]
         pairs = [
@@ -197,7 +197,7 @@ class Inspector:
         least = max(self.gauge.floor * len(points), self.least_depth)
         return self.is_real(lambda each: self.negativity(self._gram(each, test)), points, least)
 
-    def shows(self, failure: Failure) -> bool:
+    def shows(self, failure: CodeFailure) -> bool:
         """Whether this copy of the code fails as another did, on the values of k(X, Z) or k(X)."""
         if failure.kind == "negative":
             weights = np.array(failure.weights)
@@ -208,14 +208,14 @@ class Inspector:
         pair = self.runner.gram(failure.points[:1], failure.points[-1:])
         return not (np.isfinite(gram).all() and np.isfinite(pair).all())
 
-    def negative(self, points: Points, test: str = "form") -> Failure | None:
+    def negative(self, points: Points, test: str = "form") -> CodeFailure | None:
         """A failure on these very points, or on fewer."""
         gram = self._gram(points, test)
         return self.find_negative(points, gram, test) if np.isfinite(gram).all() else None
 
     def find_negative(
         self, points: Points, gram: Floats, test: str = "form", fewer_than: float = np.inf
-    ) -> Failure | None:
+    ) -> CodeFailure | None:
         depth = self.negativity(gram)
         if not depth > self.gauge.floor * len(gram):
             return None
@@ -227,7 +227,7 @@ class Inspector:
                 own = self._gram(chosen, test)
                 if weights @ own @ weights < 0:
                     again = partial(self.negative, test=test)
-                    return Failure("negative", test, chosen, own, weights.tolist(), again=again)
+                    return CodeFailure("negative", test, chosen, own, weights.tolist(), again=again)
         hint = f"a relative eigenvalue of {-depth:.1g} was seen, which rounding may explain"
         self.hints.setdefault("rounding", hint)
         return None

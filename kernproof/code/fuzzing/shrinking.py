@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.code.fuzzing.calling import Meter, OutOfTimeError, Points
-from kernproof.code.fuzzing.failure import Failure
+from kernproof.code.fuzzing.calling import CallMeter, OutOfTimeError, Points
+from kernproof.code.fuzzing.failure import CodeFailure
 from kernproof.code.fuzzing.spelling import spelled
 from kernproof.numeric.witness.space import Space
 
@@ -24,12 +24,14 @@ def complexity(point: Any) -> tuple[int, str]:
     return len(text), text
 
 
-def _cost(failure: Failure) -> tuple[int, bool, int]:
+def _cost(failure: CodeFailure) -> tuple[int, bool, int]:
     distinct = {complexity(point) for point in failure.points}
     return len(failure.points), failure.test == "batch", sum(size for size, _ in distinct)
 
 
-def shrink(failure: Failure, space: Space | None, spares: Points, meter: Meter) -> Failure:
+def shrink(
+    failure: CodeFailure, space: Space | None, spares: Points, meter: CallMeter
+) -> CodeFailure:
     """`spares` are points that were drawn, the simplest first."""
     attempts, improved, limit = 0, True, meter.calls + MAX_CALLS
     with suppress(OutOfTimeError):
@@ -46,7 +48,7 @@ def shrink(failure: Failure, space: Space | None, spares: Points, meter: Meter) 
     return failure
 
 
-def _is_better(found: Failure, failure: Failure) -> bool:
+def _is_better(found: CodeFailure, failure: CodeFailure) -> bool:
     if found.kind == "undefined" and found.test != failure.test:
         return found.test == "pair"
     return _cost(found) < _cost(failure) and (found.kind != "undefined" or len(found.points) > 1)

@@ -22,7 +22,7 @@ class Paths(NamedTuple):
     diagonal: Callable[..., Any] | None = None
 
 
-class Source(NamedTuple):
+class CallSource(NamedTuple):
     """The same, as Python that needs only the kernel's own library and the name `kernel`."""
 
     setup: tuple[str, ...] = ()
@@ -37,7 +37,7 @@ class Adapted:
 
     name: str
     paths: Callable[[Mapping[str, Any]], Paths]
-    source: Callable[[Mapping[str, Any]], Source]
+    source: Callable[[Mapping[str, Any]], CallSource]
     ranges: tuple[Range, ...] = ()
     held: Mapping[str, Any] = field(default_factory=dict)
     strategies: Mapping[str, Any] = field(default_factory=dict)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from kernproof.claim.domain import REALS, Line, parse_domain
-from kernproof.code.libraries.adapted import Adapted, Paths, Source
+from kernproof.code.libraries.adapted import Adapted, CallSource, Paths
 from kernproof.code.libraries.instances import Template
 from kernproof.code.libraries.ranges import Range, between, ranges_of
 from kernproof.errors import InputError
@@ -57,7 +57,7 @@ def adapt_callable(kernel: Any, parameters: Mapping[str, Any], assumed: Iterable
         function = functools.partial(function, **options) if options else function
         return Paths(function, function if _second_is_optional(kernel) else None)
 
-    def source(values: Mapping[str, Any]) -> Source:
+    def source(values: Mapping[str, Any]) -> CallSource:
         fields, options = split(values)
         setup = [f"object.__setattr__(kernel, {key!r}, {literal(fields[key])})" for key in fields]
         setup += [f"vars(kernel).pop({name!r}, None)" for name in template.cached]
@@ -66,7 +66,7 @@ def adapt_callable(kernel: Any, parameters: Mapping[str, Any], assumed: Iterable
             setup.append(f"kernel = type(kernel)({arguments})")
         more = "".join(f", {key}={literal(value)}" for key, value in options.items())
         more = more.replace("{", "{{").replace("}", "}}")
-        return Source(
+        return CallSource(
             (*_import(kernel), *setup), f"kernel({{}}, {{}}{more})", f"kernel({{}}{more})"
         )
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.code.libraries.adapted import TRAINING, Adapted, Paths, Source
+from kernproof.code.libraries.adapted import TRAINING, Adapted, CallSource, Paths
 from kernproof.code.libraries.gpytorch_formulas import Reader, is_own
 from kernproof.code.libraries.learnable import (
     Weight,
@@ -66,11 +66,11 @@ def adapt_gpytorch(original: Any) -> Adapted:
             partial(_cross, changed), partial(_alone, changed), partial(_run, changed, diag=True)
         )
 
-    def source(values: Mapping[str, Any]) -> Source:
+    def source(values: Mapping[str, Any]) -> CallSource:
         alone, diagonal = "kernel({}).to_dense().detach()", "kernel({}, diag=True).detach()"
         mode, cross = ("", _BLOCK) if values.get(TRAINING) else (".eval()", alone.format("{}, {}"))
         setup = (f"kernel = copy.deepcopy(kernel).double(){mode}", *assignments(changes(values)))
-        return Source(("import copy", *setup), cross, alone, diagonal)
+        return CallSource(("import copy", *setup), cross, alone, diagonal)
 
     def varied(generator: np.random.Generator) -> Iterator[Mapping[str, Any]]:
         yield from [{TRAINING: True}] * any(modes.values())

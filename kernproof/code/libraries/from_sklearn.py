@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.code.libraries.adapted import Adapted, Paths, Source
+from kernproof.code.libraries.adapted import Adapted, CallSource, Paths
 from kernproof.code.libraries.from_callable import literal
 from kernproof.code.libraries.ranges import Range, bounded, ranges_of
 
@@ -46,10 +46,10 @@ def adapt_sklearn(kernel: Any) -> Adapted:
         changed = _unshared(kernel).set_params(**values)
         return Paths(changed, changed, changed.diag)
 
-    def source(values: Mapping[str, Any]) -> Source:
+    def source(values: Mapping[str, Any]) -> CallSource:
         moved = {key: value for key, value in values.items() if np.any(value != settings[key])}
         changes = ", ".join(f"{key}={literal(value)}" for key, value in moved.items())
-        return Source(
+        return CallSource(
             (f"kernel = kernel.clone_with_theta(kernel.theta).set_params({changes})",) * bool(moved)
         )
 

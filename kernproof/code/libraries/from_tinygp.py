@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.code.libraries.adapted import Adapted, Paths, Source
+from kernproof.code.libraries.adapted import Adapted, CallSource, Paths
 from kernproof.code.libraries.from_callable import adapt_callable
 from kernproof.code.tracing.array import Traced
 from kernproof.code.tracing.clone import Mirror
@@ -54,7 +54,7 @@ def adapt_tinygp(kernel: Any, parameters: Mapping[str, Any], assumed: Iterable[s
         mirror.require_no_state()
         return value
 
-    def source(values: Mapping[str, Any]) -> Source:
+    def source(values: Mapping[str, Any]) -> CallSource:
         return plain.source(values)._replace(diagonal="kernel({})")
 
     return replace(

@@ -11,7 +11,7 @@ from functools import partial
 from types import FunctionType, MethodType
 from typing import Any
 
-from kernproof.code.libraries.adapted import Adapted, Paths, Source
+from kernproof.code.libraries.adapted import Adapted, CallSource, Paths
 from kernproof.code.libraries.from_callable import adapt_callable
 from kernproof.code.libraries.learnable import (
     assignments,
@@ -61,7 +61,7 @@ def adapt_torch(kernel: Any, parameters: Mapping[str, Any], assumed: Iterable[st
 
         return Paths(cross)
 
-    def source(values: Mapping[str, Any]) -> Source:
+    def source(values: Mapping[str, Any]) -> CallSource:
         raws, others = split(values)
         written = plain.source(others)
         copied = ["import copy", "import torch", "kernel = copy.deepcopy(kernel)"] * bool(raws)

@@ -32,12 +32,12 @@ import numpy as np
 from kernproof.code.tracing import stand_ins
 from kernproof.code.tracing.array import MAX_CONSTANTS, Size, Traced
 from kernproof.code.tracing.functions import type_test
-from kernproof.code.tracing.scalar_ops import Known
+from kernproof.code.tracing.scalar_ops import ExactFloat
 from kernproof.code.tracing.session import UntraceableError, current
 
 _UNCHANGING = (
     *(type(None), type(...), int, str, bytes, slice, range, Fraction, enum.Enum),
-    *(np.dtype, np.integer, np.bool_, Known, Size, Traced),
+    *(np.dtype, np.integer, np.bool_, ExactFloat, Size, Traced),
 )
 _COMPILED = ("numpy", "scipy", "torch", "jax", "jaxlib", "numba")
 _INTROSPECTION = frozenset(["__class__", "__dict__", "__globals__", "__closure__", "__array__"])
@@ -312,4 +312,4 @@ def _exactly(constant: Any) -> Any:
     constant = current().positions.seen(constant)
     if type(constant) is tuple:
         return tuple(map(_exactly, constant))
-    return Known(constant) if isinstance(constant, float) else constant
+    return ExactFloat(constant) if isinstance(constant, float) else constant

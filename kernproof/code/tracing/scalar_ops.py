@@ -51,7 +51,7 @@ def comparisons(compare: Callable[[Any, Any, str], Any]) -> Any:
     return [partialmethod(compare, sign=sign) for sign in COMPARISONS]
 
 
-class Known(float):
+class ExactFloat(float):
     """A float that remembers how it was computed, so that sqrt(5) / 0.37 stays exact."""
 
     expr: Expr | None = None
@@ -91,8 +91,8 @@ class Known(float):
     __hash__ = float.__hash__
 
 
-def known(value: float, expr: Expr | None = None) -> Known:
-    result = Known(value)
+def known(value: float, expr: Expr | None = None) -> ExactFloat:
+    result = ExactFloat(value)
     result.expr = expr
     return result
 
@@ -101,7 +101,7 @@ def constant(value: Any) -> Cell:
     """A number of any type as a cell."""
     if isinstance(value, bool | np.bool_):
         return bool(value)
-    if isinstance(value, Known):
+    if isinstance(value, ExactFloat):
         return value
     if isinstance(value, np.float32) and np.isfinite(value):
         return known(float(value), recognise(float(str(value)), SINGLE))
@@ -215,7 +215,7 @@ def _special(op: str) -> Callable[..., Any]:
 
 
 def _exact(cell: float) -> Expr:
-    return (cell.expr if isinstance(cell, Known) else None) or recognise(float(cell))
+    return (cell.expr if isinstance(cell, ExactFloat) else None) or recognise(float(cell))
 
 
 def _folded(expr: Expr) -> Expr:

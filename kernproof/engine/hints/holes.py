@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from kernproof.checker.witness.balls import float_value
-from kernproof.checker.witness.check import Witness
+from kernproof.checker.witness.check import ExactWitness
 from kernproof.claim import Claim, Expr
 from kernproof.claim.expr import COMPARISONS, X, Z, call, substitute, walk
 from kernproof.claim.shapes import Shapes
@@ -35,7 +35,7 @@ def _place(gap: Expr) -> str:
     return "x = z" if gap in (X - Z, Z - X) else f"{gap} = 0"
 
 
-def _fillings(claim: Claim, witness: Witness) -> Iterator[tuple[Expr, Expr]]:
+def _fillings(claim: Claim, witness: ExactWitness) -> Iterator[tuple[Expr, Expr]]:
     """A part that is 0 at the witness, and the formula with its limit as that part goes to 0."""
     values = _values(claim, witness)
     broken = [node for node, value in values.items() if math.isnan(value)]
@@ -56,7 +56,7 @@ def _fillings(claim: Claim, witness: Witness) -> Iterator[tuple[Expr, Expr]]:
                     yield gap, substitute(claim.formula, {hole: filled})
 
 
-def _values(claim: Claim, witness: Witness) -> dict[Expr, float]:
+def _values(claim: Claim, witness: ExactWitness) -> dict[Expr, float]:
     """Of each part that is one number, at the pair of points where the formula fails."""
     nodes, shapes = list(walk(claim.formula)), Shapes(claim.domain.dimension)
     if len(nodes) > MAX_NODES or claim.assumptions.unknowns:

@@ -9,10 +9,10 @@ from typing import Any
 
 from kernproof.checker.algebra.context import UnprovedError
 from kernproof.checker.assumptions import require_satisfiable
-from kernproof.checker.witness.check import Witness, check_witness
+from kernproof.checker.witness.check import ExactWitness, check_witness
 from kernproof.claim import Claim, Expr
 from kernproof.engine.outcome import Proof, Refutation
-from kernproof.engine.schedule import Inquiry
+from kernproof.engine.schedule import Searches
 from kernproof.engine.variations import restated
 from kernproof.errors import CertificateError, InputError
 from kernproof.symbolic.proof.prove import DEFAULT_EFFORT, QUICK_EFFORT
@@ -35,7 +35,7 @@ QUICK, MODEST, THOROUGH = range(len(DEPTHS))
 
 @dataclass
 class _Trial:
-    inquiry: Inquiry
+    inquiry: Searches
     stages: int = 0
     found: Proof | Refutation | None = None
     needs: dict[int, tuple[Expr, ...]] = field(default_factory=dict)  # by each depth searched
@@ -107,7 +107,7 @@ class Trials:
     def _trial(self, claim: Claim) -> _Trial:
         if claim not in self._trials:
             held = next(filter(None, self._replays(claim, MAX_REPLAYED)), None)
-            self._trials[claim] = _Trial(Inquiry(claim, self.seed, shrink=False), found=held)
+            self._trials[claim] = _Trial(Searches(claim, self.seed, shrink=False), found=held)
         return self._trials[claim]
 
     def _search(self, trial: _Trial, depth: int) -> None:
@@ -123,7 +123,7 @@ class Trials:
         return (_replay(each, claim) for each in self._witnesses if len(each.points) <= limit)
 
 
-def _replay(witness: Witness, claim: Claim) -> Refutation | None:
+def _replay(witness: ExactWitness, claim: Claim) -> Refutation | None:
     values = {name: value for name, value in witness.parameters.items() if name in claim.parameters}
     try:
         return Refutation.of(check_witness(claim, replace(witness, parameters=values)))

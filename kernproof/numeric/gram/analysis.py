@@ -17,9 +17,9 @@ from kernproof.errors import InputError
 from kernproof.numeric.gram import exact, irrational
 from kernproof.numeric.gram.band import Band, above_band, band, symmetric_part
 from kernproof.numeric.gram.cholesky import is_definite, locate
-from kernproof.numeric.gram.entries import FLOAT64, Entries, Floats, read_entries
+from kernproof.numeric.gram.entries import FLOAT64, DenseMatrix, Floats, read_entries
 from kernproof.numeric.gram.jitter import jitter_above, least_jitter, shifted, threshold
-from kernproof.numeric.gram.weights import Witness, asymmetric_witness, find_witness, rounded
+from kernproof.numeric.gram.weights import MatrixWitness, asymmetric_witness, find_witness, rounded
 
 EIGENVALUE_NOISE = 1e-14  # of the largest: LAPACK's smaller eigenvalues have few right digits
 
@@ -27,12 +27,12 @@ EIGENVALUE_NOISE = 1e-14  # of the largest: LAPACK's smaller eigenvalues have fe
 @dataclass(frozen=True, eq=False)
 class Analysis:
     status: str
-    witness: Witness | None
+    witness: MatrixWitness | None
     band: Band
     rationals: exact.Rationals | None  # where the matrix was decided exactly
 
     @property
-    def entries(self) -> Entries:
+    def entries(self) -> DenseMatrix:
         return self.band.entries
 
     @property

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kernproof.numeric.gram.entries import FLOAT64, Entries, Floats, Indices
+from kernproof.numeric.gram.entries import FLOAT64, DenseMatrix, Floats, Indices
 
 TILE = 128  # two tiles of this side stay in cache while one is read across
 STRIP_ENTRIES = 2**16  # likewise, for whole rows
@@ -24,7 +24,7 @@ BALANCING_ROUNDS = 40  # each about halves the exponent by which the rows differ
 
 @dataclass(frozen=True, eq=False)
 class Band:
-    entries: Entries
+    entries: DenseMatrix
     slack: Floats
     relative: float
     conditional: bool
@@ -90,7 +90,7 @@ class Band:
         return lower
 
 
-def band(entries: Entries, conditional: bool = False, tolerance: float | None = None) -> Band:
+def band(entries: DenseMatrix, conditional: bool = False, tolerance: float | None = None) -> Band:
     """Entries off by a share r move the spectrum of S by at most r |S|_F, and a factorisation
     in float64 adds a few eps a row. A given tolerance replaces the first of these."""
     n, precision = len(entries.values), entries.precision

@@ -11,7 +11,7 @@ import numpy as np
 from kernproof.numeric.gram.analysis import Analysis, analyse
 from kernproof.numeric.gram.band import band, strips
 from kernproof.numeric.gram.cholesky import passes
-from kernproof.numeric.gram.entries import FLOAT32, Entries, Precision
+from kernproof.numeric.gram.entries import FLOAT32, DenseMatrix, Precision
 from kernproof.numeric.gram.labels import listing
 
 SLIGHT = 1e-6  # of the largest eigenvalue: half the digits of a float64, and then some, were lost
@@ -140,7 +140,7 @@ def _lost_digits(analysis: Analysis) -> Iterator[Cause]:
             )
 
 
-def _slight(entries: Entries) -> float:
+def _slight(entries: DenseMatrix) -> float:
     return max(SLIGHT, 100 * entries.precision.relative)
 
 
@@ -165,7 +165,7 @@ def _is_cancellation(analysis: Analysis) -> bool:
     )
 
 
-def _was_float32(entries: Entries) -> bool:
+def _was_float32(entries: DenseMatrix) -> bool:
     values = entries.values
     if values.dtype != np.float64 or entries.exact is not None:
         return False

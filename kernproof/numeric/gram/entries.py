@@ -52,7 +52,7 @@ BFLOAT16 = Precision("bfloat16", 2.0**-7, FLOAT32.absolute)  # one ulp is alread
 
 
 @dataclass(frozen=True, eq=False)
-class Entries:
+class DenseMatrix:
     values: NDArray[Any]  # as given where that is a real dtype: a large matrix is not copied
     labels: Labels | None = None
     precision: Precision = FLOAT64
@@ -80,8 +80,8 @@ class Entries:
 
 def read_entries(
     matrix: Any, rows: Sequence[Hashable] | None = None, columns: Sequence[Hashable] | None = None
-) -> Entries:
-    if isinstance(matrix, Entries):
+) -> DenseMatrix:
+    if isinstance(matrix, DenseMatrix):
         return matrix
     if is_frame(matrix):
         rows = axis_labels(matrix.index) if rows is None else rows
@@ -94,11 +94,11 @@ def read_entries(
     if order is not None:
         array = array[:, order]
     if array.dtype == object:
-        return _from_objects(Entries(array, labels))
+        return _from_objects(DenseMatrix(array, labels))
     if array.dtype.kind in "biu":
         array = array.view(np.uint8) if array.dtype == bool else array
-        return Entries(array, labels, exact=array)
-    return Entries(array, labels, _precision(matrix, array))
+        return DenseMatrix(array, labels, exact=array)
+    return DenseMatrix(array, labels, _precision(matrix, array))
 
 
 def require_square(shape: tuple[int, ...]) -> None:
@@ -175,7 +175,7 @@ def _ragged(rows: Any) -> str:
     return "the entries of a matrix must be numbers, not lists"
 
 
-def _from_objects(given: Entries) -> Entries:
+def _from_objects(given: DenseMatrix) -> DenseMatrix:
     values = np.empty(given.values.shape)
     exact = np.empty_like(given.values)
     is_exact, is_rational, precision = True, True, FLOAT64
@@ -192,8 +192,8 @@ def _from_objects(given: Entries) -> Entries:
             is_rational, exact[row, column] = False, entry
         precision = FLOAT32 if isinstance(entry, np.float32) else precision
     if is_rational:
-        return Entries(values, given.labels, precision, exact)
-    return Entries(values, given.labels, precision, symbolic=exact if is_exact else None)
+        return DenseMatrix(values, given.labels, precision, exact)
+    return DenseMatrix(values, given.labels, precision, symbolic=exact if is_exact else None)
 
 
 def _is_irrational(entry: Any) -> bool:

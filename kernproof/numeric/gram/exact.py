@@ -12,10 +12,10 @@ from flint import fmpq, fmpq_mat
 from numpy.typing import NDArray
 
 from kernproof.numeric.gram.cholesky import is_definite
-from kernproof.numeric.gram.entries import Entries
+from kernproof.numeric.gram.entries import DenseMatrix
 from kernproof.numeric.gram.weights import (
     SMALL_WEIGHTS,
-    Witness,
+    MatrixWitness,
     quadratic_form,
     rounded,
     witness_of,
@@ -29,7 +29,7 @@ PRUNED_ROWS = 40  # dropping a row from a witness costs an elimination
 Rationals = NDArray[Any]  # of fmpq
 
 
-def rationals(entries: Entries) -> Rationals | None:
+def rationals(entries: DenseMatrix) -> Rationals | None:
     """The entries as rationals, if there are few enough and they are short enough to decide."""
     given = entries.values if entries.exact is None else entries.exact
     if len(given) > MAX_EXACT_ROWS:
@@ -60,7 +60,9 @@ def least_eigenvalue(matrix: Rationals) -> float:
     return rounded(least)
 
 
-def find_witness(entries: Entries, matrix: Rationals, conditional: bool) -> Witness | None:
+def find_witness(
+    entries: DenseMatrix, matrix: Rationals, conditional: bool
+) -> MatrixWitness | None:
     """A witness if, and only if, there is one."""
     weights = _negative_weights(matrix, conditional)
     if weights is None:

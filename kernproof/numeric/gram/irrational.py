@@ -11,15 +11,17 @@ from flint import ctx
 
 from kernproof.numeric.gram import exact
 from kernproof.numeric.gram.enclosures import BITS, enclosure
-from kernproof.numeric.gram.entries import Entries
-from kernproof.numeric.gram.weights import Witness
+from kernproof.numeric.gram.entries import DenseMatrix
+from kernproof.numeric.gram.weights import MatrixWitness
 
 DIGITS = 100
 MAX_EXPONENT = 2**18  # of 2; past it, an entry is too long as a fraction
 MAX_ROWS = 30  # with numbers this long, exact elimination then takes seconds
 
 
-def settle(entries: Entries, conditional: bool) -> tuple[Witness | None, exact.Rationals] | None:
+def settle(
+    entries: DenseMatrix, conditional: bool
+) -> tuple[MatrixWitness | None, exact.Rationals] | None:
     """A witness, or none if it is definite, with the matrix to DIGITS digits.
 
     None if it is singular even to that many digits, or is not quite symmetric. By Gershgorin's

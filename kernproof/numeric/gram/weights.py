@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernproof.numeric.gram.band import Band, symmetric_part
-from kernproof.numeric.gram.entries import Entries, Floats, Indices
+from kernproof.numeric.gram.entries import DenseMatrix, Floats, Indices
 from kernproof.numeric.gram.labels import listing
 from kernproof.numeric.gram.subset import EIGENVECTOR_ROWS, direction, few_rows
 
@@ -27,7 +27,7 @@ REANCHORED_ROWS = 200  # past this, other anchors search only the rows already f
 
 
 @dataclass(frozen=True)
-class Witness:
+class MatrixWitness:
     """Rows and weights with w'Kw = value < 0, or two rows with K[i, j] - K[j, i] = value."""
 
     kind: str
@@ -46,18 +46,24 @@ class Witness:
         return f"rows {rows} with weights {weights} give w'Kw = {self.value:.6g} < 0"
 
 
-def witness_of(entries: Entries, rows: Sequence[int], weights: Weights, value: Fraction) -> Witness:
+def witness_of(
+    entries: DenseMatrix, rows: Sequence[int], weights: Weights, value: Fraction
+) -> MatrixWitness:
     kept = [(int(row), weight) for row, weight in zip(rows, weights, strict=True) if weight]
     sign = 1 if kept[0][1] > 0 else -1
     indices = tuple(row for row, _ in kept)
     labels = tuple(map(entries.label, indices))
-    return Witness("negative", indices, labels, tuple(sign * w for _, w in kept), rounded(value))
+    return MatrixWitness(
+        "negative", indices, labels, tuple(sign * w for _, w in kept), rounded(value)
+    )
 
 
-def asymmetric_witness(entries: Entries, i: int, j: int) -> Witness:
+def asymmetric_witness(entries: DenseMatrix, i: int, j: int) -> MatrixWitness:
     values = entries.values if entries.exact is None else entries.exact
     gap = Fraction(values.item(i, j)) - Fraction(values.item(j, i))
-    return Witness("asymmetric", (i, j), (entries.label(i), entries.label(j)), (), rounded(gap))
+    return MatrixWitness(
+        "asymmetric", (i, j), (entries.label(i), entries.label(j)), (), rounded(gap)
+    )
 
 
 def rounded(value: Fraction) -> float:
@@ -66,7 +72,7 @@ def rounded(value: Fraction) -> float:
     return max(size, ulp(0)) * ((value > 0) - (value < 0))
 
 
-def find_witness(band: Band) -> Witness | None:
+def find_witness(band: Band) -> MatrixWitness | None:
     """A witness that is negative by more than rounding explains, if one can be confirmed."""
     rows = _conditional_rows(band) if band.conditional else few_rows(_shifted(band, slice(None)))
     if rows is None:
@@ -104,7 +110,7 @@ def roundings(weights: Floats, anchor: int | None) -> Iterator[Weights]:
             yield [float(f"{weight:.{digits}e}") for weight in unit]
 
 
-def quadratic_form(entries: Entries, rows: Indices, weights: Weights) -> Fraction:
+def quadratic_form(entries: DenseMatrix, rows: Indices, weights: Weights) -> Fraction:
     """w'Kw with no rounding at all, on the entries as they were given."""
     fractions = [Fraction(weight) for weight in weights]
     denominator = lcm(*(fraction.denominator for fraction in fractions))

@@ -35,7 +35,7 @@ _EPSILON = "rounding error"  # no parameter of a claim has such a name
 
 
 @dataclass
-class Meter:
+class WorkMeter:
     """The work done so far. Budgets count this and not the time, so a seed fixes the result."""
 
     work: float = 0
@@ -49,7 +49,7 @@ class Case:
     space: Space
     parameters: Mapping[str, Fraction]
     choice: Choice
-    meter: Meter
+    meter: WorkMeter
 
     @property
     def fits(self) -> bool:
@@ -95,7 +95,7 @@ class Case:
     def errors(self, sets: Array, matrices: Array) -> Array:
         """An estimate of what cancellation did to the Gram matrices of the sets."""
         self.meter.work += 2 * self.float_cost(matrices.size)
-        shaken = grams(_shaken(self.formula), sets, {**self.floats, _EPSILON: ROUNDING})
+        shaken = grams(_perturb_sums(self.formula), sets, {**self.floats, _EPSILON: ROUNDING})
         with np.errstate(all="ignore"):
             return np.nan_to_num(np.abs(shaken - matrices), posinf=0)
 
@@ -144,11 +144,11 @@ def _size(formula: Expr, dimension: int) -> tuple[int, float, float]:
 
 
 @lru_cache(maxsize=256)
-def _shaken(node: Expr) -> Expr:
+def _perturb_sums(node: Expr) -> Expr:
     """The formula with each sum moved by the rounding of its terms."""
     if node.op in _EXACT_ARGUMENTS or not node.args:
         return node
-    shaken = node.with_args(map(_shaken, node.args))
+    shaken = node.with_args(map(_perturb_sums, node.args))
     inexact = [term for term in node.args if (term.args[0] if term.op == "neg" else term).args]
     if node.op == "+" and inexact:
         return shaken + parameter(_EPSILON) * add(call("abs", term) for term in inexact)

@@ -69,7 +69,9 @@ def _scores(case: Case, sets: Array, values: dict[str, Array]) -> Array:
     matrices[~usable] = 0
     if sets.shape[1] == 1:
         return np.where(usable & (matrices[:, 0, 0] != 0), matrices[:, 0, 0], np.inf)
-    units, _ = subsets.normalised(subsets.loaded(matrices, 1e3 * NOISE, conditional), conditional)
+    units, _ = subsets.normalised(
+        subsets.with_rounding_margin(matrices, 1e3 * NOISE, conditional), conditional
+    )
     least = np.linalg.eigvalsh(units)[:, 0]
     if units.shape[1] > 2:
         gap = 1 - np.abs(np.tril(units, -1)).max(axis=(1, 2))

@@ -12,7 +12,7 @@ import numpy as np
 from flint import ctx, fmpq
 
 from kernproof.checker.witness.ball_numbers import ImpreciseError, UndefinedError
-from kernproof.checker.witness.balls import PRECISIONS, Evaluator
+from kernproof.checker.witness.balls import PRECISIONS, BallEvaluator
 from kernproof.claim import Claim, Expr
 from kernproof.claim.expr import parameters
 from kernproof.numeric.evaluate import at_points, to_float
@@ -211,7 +211,7 @@ class Parameters:
 def _rational(expr: Expr, values: Mapping[str, Fraction]) -> Fraction | None:
     try:
         with ctx.workprec(PRECISIONS[0]):
-            value = Evaluator(values)(expr)
+            value = BallEvaluator(values)(expr)
     except (UndefinedError, ImpreciseError):
         return None
     return Fraction(int(value.p), int(value.q)) if isinstance(value, fmpq) else None

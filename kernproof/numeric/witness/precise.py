@@ -11,8 +11,8 @@ import numpy as np
 from flint import arb, arb_mat, ctx
 
 from kernproof.checker.witness.ball_numbers import ImpreciseError, UndefinedError, ball, rational
-from kernproof.checker.witness.balls import Evaluator, Place
-from kernproof.checker.witness.format import Kind, Point
+from kernproof.checker.witness.balls import BallEvaluator, Place
+from kernproof.checker.witness.format import Point, WitnessKind
 from kernproof.numeric.witness.case import Case
 from kernproof.numeric.witness.subsets import negative_subset
 
@@ -22,10 +22,10 @@ PIVOT_OPERATION = 0.5  # units of work
 
 
 @dataclass(frozen=True)
-class Failure:
+class Candidate:
     """Points at which a case seems to fail, as seen at some precision."""
 
-    kind: Kind
+    kind: WitnessKind
     case: Case
     points: tuple[Point, ...]
     bits: int
@@ -36,13 +36,13 @@ class PreciseKernel:
 
     def __init__(self, case: Case, bits: int) -> None:
         self.case, self.bits = case, bits
-        self._evaluator = Evaluator(case.parameters, assume_defined=True)
+        self._evaluator = BallEvaluator(case.parameters, assume_defined=True)
         self._places: dict[Point, Place] = {}
         self._values: dict[tuple[Place, Place], arb] = {}
         self._entry_cost = case.ball_cost(1, bits) - case.ball_cost(0, bits)
         case.meter.work += case.ball_cost(0, bits)
 
-    def pair_failure(self, x: Point, z: Point) -> Failure | None:
+    def pair_failure(self, x: Point, z: Point) -> Candidate | None:
         """Whether the kernel is undefined or asymmetric at this pair."""
         values = []
         with ctx.workprec(self.bits):
@@ -50,14 +50,14 @@ class PreciseKernel:
                 try:
                     values.append(self._value(*map(self._place, pair)))
                 except UndefinedError:
-                    return Failure("undefined", self.case, pair, self.bits)
+                    return Candidate("undefined", self.case, pair, self.bits)
                 except ImpreciseError:
                     return None
         if values[0].overlaps(values[1]):
             return None
-        return Failure("asymmetric", self.case, (x, z), self.bits)
+        return Candidate("asymmetric", self.case, (x, z), self.bits)
 
-    def failure(self, points: Sequence[Point]) -> Failure | None:
+    def failure(self, points: Sequence[Point]) -> Candidate | None:
         """The first of these points that have a negative direction, or an undefined pair."""
         with ctx.workprec(self.bits):
             try:
@@ -69,7 +69,7 @@ class PreciseKernel:
                 return None
         if direction is None:
             return None
-        return Failure("negative", self.case, tuple(points[: len(direction)]), self.bits)
+        return Candidate("negative", self.case, tuple(points[: len(direction)]), self.bits)
 
     def weights(self, points: Sequence[Point]) -> list[int] | None:
         """Small whole weights with w'Kw < 0, for the points of a negative failure."""

@@ -16,9 +16,9 @@ from kernproof.checker.witness.format import (
     MAX_ENTRIES,
     MAX_POINTS,
     Definition,
-    Kind,
+    ExactWitness,
     Point,
-    Witness,
+    WitnessKind,
 )
 from kernproof.checker.witness.terms import is_function_of_difference, is_function_of_inner_products
 from kernproof.claim import Claim, parse_claim
@@ -29,7 +29,7 @@ from kernproof.numeric.float_functions import Array
 from kernproof.numeric.witness import subsets
 from kernproof.numeric.witness.case import Case
 from kernproof.numeric.witness.parameters import Parameters
-from kernproof.numeric.witness.precise import Failure, PreciseKernel
+from kernproof.numeric.witness.precise import Candidate, PreciseKernel
 from kernproof.numeric.witness.shrink import shrink
 from kernproof.numeric.witness.space import simple_fraction
 
@@ -79,7 +79,7 @@ class Referee:
                 return found
         return None
 
-    def confirm(self, failure: Failure | None) -> Refuted | None:
+    def confirm(self, failure: Candidate | None) -> Refuted | None:
         """The checker's word on a failure that was seen at high precision, once it is shrunk."""
         if failure is None:
             return None
@@ -89,7 +89,7 @@ class Referee:
         )
 
     def submit(
-        self, case: Case, kind: Kind, points: Sequence[Point], weights: Sequence[int] = ()
+        self, case: Case, kind: WitnessKind, points: Sequence[Point], weights: Sequence[int] = ()
     ) -> Refuted | None:
         exact_weights: list[Fraction] = []
         if weights:
@@ -100,7 +100,7 @@ class Referee:
         numbers = itertools.chain(case.parameters.values(), exact_weights, *points)
         if definitions is None or any(map(_is_too_long, numbers)):
             return None
-        witness = Witness(
+        witness = ExactWitness(
             kind, tuple(points), tuple(exact_weights), dict(case.parameters), definitions
         )
         try:
@@ -109,7 +109,7 @@ class Referee:
             case.meter.work += min(check_cost(case, len(points)), MAX_CHECK)
             return None
 
-    def _submit_failure(self, failure: Failure) -> Refuted | None:
+    def _submit_failure(self, failure: Candidate) -> Refuted | None:
         if failure.kind != "negative":
             return self.submit(failure.case, failure.kind, failure.points)
         points = failure.points
@@ -147,12 +147,16 @@ class Referee:
         conditional = self._claim.conditional
         if sets.shape[1] <= conditional:
             return
-        units, _ = subsets.normalised(subsets.loaded(matrices, NOISE, conditional), conditional)
+        units, _ = subsets.normalised(
+            subsets.with_rounding_margin(matrices, NOISE, conditional), conditional
+        )
         if subsets.is_definite(units):
             return
         failing = [i for i, unit in enumerate(units) if not subsets.is_definite(unit)]
         sets, matrices = sets[failing], matrices[failing]
-        matrices = subsets.loaded(matrices, NOISE, conditional, case.errors(sets, matrices))
+        matrices = subsets.with_rounding_margin(
+            matrices, NOISE, conditional, case.errors(sets, matrices)
+        )
         least = np.linalg.eigvalsh(subsets.normalised(matrices, conditional)[0])[:, 0]
         case.meter.work += 100 + matrices.size * (0.1 + sets.shape[1] / 4000)
         for i in np.argsort(np.maximum(least, -subsets.PLAIN), kind="stable")[:SUSPECTS]:
@@ -193,7 +197,9 @@ class Referee:
             matrix = case.grams(floats)
             if not np.isfinite(matrix).all():
                 continue
-            (matrix,) = subsets.loaded(matrix, NOISE, conditional, case.errors(floats, matrix))
+            (matrix,) = subsets.with_rounding_margin(
+                matrix, NOISE, conditional, case.errors(floats, matrix)
+            )
             if (direction := subsets.negative_direction(matrix, 0, conditional)) is not None:
                 weights = subsets.whole_direction(matrix, direction, 0, conditional)
                 if np.any(weights % 1):  # the rows differ so in size that 16 digits do not do

@@ -14,7 +14,7 @@ import numpy as np
 from kernproof.checker.witness.check import Refuted
 from kernproof.claim import Claim
 from kernproof.numeric.witness import scans
-from kernproof.numeric.witness.case import Case, Meter
+from kernproof.numeric.witness.case import Case, WorkMeter
 from kernproof.numeric.witness.clusters import clusters
 from kernproof.numeric.witness.descent import descent
 from kernproof.numeric.witness.magnitudes import fitted_to_domain
@@ -66,7 +66,7 @@ class WitnessSearch:
         self, claim: Claim, seed: int = 0, prove: Prover | None = None, shrink: bool = True
     ) -> None:
         self._claim, self._seed = claim, abs(seed)
-        self._meter = Meter()
+        self._meter = WorkMeter()
         self._parameters = Parameters(claim)
         self._referee = Referee(claim, self._parameters, prove, shrink)
         self._done = 0

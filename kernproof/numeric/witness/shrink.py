@@ -11,7 +11,7 @@ from functools import lru_cache
 from kernproof.checker.witness.format import Point, write_number
 from kernproof.numeric.witness.case import Case
 from kernproof.numeric.witness.parameters import PLAIN
-from kernproof.numeric.witness.precise import Failure, PreciseKernel
+from kernproof.numeric.witness.precise import Candidate, PreciseKernel
 from kernproof.numeric.witness.space import fractions
 
 BUDGET = 50_000  # units of work: the verdict is waiting
@@ -27,7 +27,7 @@ _Move = tuple[Case, Sequence[Point]]
 
 
 class _Shrinker:
-    def __init__(self, failure: Failure, allow: Callable[[Mapping[str, Fraction]], bool]) -> None:
+    def __init__(self, failure: Candidate, allow: Callable[[Mapping[str, Fraction]], bool]) -> None:
         self.failure, self._allow = failure, allow
         self._kernel = PreciseKernel(failure.case, failure.bits)
         self._limit = failure.case.meter.work + BUDGET
@@ -60,7 +60,7 @@ class _Shrinker:
                 return True
         return False
 
-    def _weighed(self, failure: Failure, kernel: PreciseKernel) -> tuple[float, ...]:
+    def _weighed(self, failure: Candidate, kernel: PreciseKernel) -> tuple[float, ...]:
         if failure.kind != "negative" or len(failure.points) == 1:
             return _complexity(failure.case, failure.points)
         failure.case.meter.work += WEIGHING
@@ -70,7 +70,7 @@ class _Shrinker:
         )
 
 
-def shrink(failure: Failure, allow: Callable[[Mapping[str, Fraction]], bool]) -> Failure:
+def shrink(failure: Candidate, allow: Callable[[Mapping[str, Fraction]], bool]) -> Candidate:
     """Takes any simpler failure that is one move away, until there is none."""
     shrinker = _Shrinker(failure, allow)
     before = None
@@ -98,7 +98,7 @@ def _complexity(
     return len(points), case.space.dimension, round(effort, 9)
 
 
-def _rows(failure: Failure) -> Iterator[_Move]:
+def _rows(failure: Candidate) -> Iterator[_Move]:
     """Evenly spaced points in their place, whose weights are those of a finite difference."""
     case, first = failure.case, min(failure.points)
     if failure.kind == "negative" and len(failure.points) > 2:
@@ -108,7 +108,7 @@ def _rows(failure: Failure) -> Iterator[_Move]:
                 yield case, list(dict.fromkeys(map(case.space.nearest, row)))
 
 
-def _lower(failure: Failure) -> Iterator[_Move]:
+def _lower(failure: Candidate) -> Iterator[_Move]:
     case, size = failure.case, failure.case.space.dimension
     least = 1 + (case.claim.domain.blocks[0].kind == "sphere")
     if case.claim.domain.dimension or size <= least:
@@ -123,7 +123,7 @@ def _lower(failure: Failure) -> Iterator[_Move]:
             yield lower, [lower.space.nearest(point) for point in points]
 
 
-def _fewer(failure: Failure) -> Iterator[_Move]:
+def _fewer(failure: Candidate) -> Iterator[_Move]:
     points = failure.points
     if failure.kind == "negative" and len(points) > 1:
         for i in range(len(points) if len(points) <= 16 else 2):
@@ -146,7 +146,7 @@ def _magnitude(value: Fraction) -> int:
     return round(math.log10(abs(value.numerator) or 1) - math.log10(value.denominator))
 
 
-def _parameters(failure: Failure) -> Iterator[_Move]:
+def _parameters(failure: Candidate) -> Iterator[_Move]:
     values = failure.case.parameters
     for name, value in values.items():
         for other in (*PLAIN[:6], *_roundings(value)):
@@ -154,7 +154,7 @@ def _parameters(failure: Failure) -> Iterator[_Move]:
                 yield replace(failure.case, parameters={**values, name: other}), failure.points
 
 
-def _together(failure: Failure) -> Iterator[_Move]:
+def _together(failure: Candidate) -> Iterator[_Move]:
     """All points rounded, moved or scaled at once."""
     case, points = failure.case, failure.points
     nearest, first = case.space.nearest, min(points)
@@ -178,7 +178,7 @@ def _together(failure: Failure) -> Iterator[_Move]:
             yield case, [nearest([factor * entry for entry in point]) for point in points]
 
 
-def _one_entry(failure: Failure) -> Iterator[_Move]:
+def _one_entry(failure: Candidate) -> Iterator[_Move]:
     case, points = failure.case, failure.points
     if len(points) * case.space.dimension > FEW_ENTRIES:
         return

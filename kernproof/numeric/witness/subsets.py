@@ -23,7 +23,9 @@ ALL_REMOVALS = 40  # rows up to which each one is tried for removal
 _WEIGHT_SIZES = (*range(1, 11), 12, 15, 20, 30, 50, 100, 300, *(10**k for k in range(3, 16)))
 
 
-def loaded(matrices: Array, noise: float, conditional: bool, error: Array | None = None) -> Array:
+def with_rounding_margin(
+    matrices: Array, noise: float, conditional: bool, error: Array | None = None
+) -> Array:
     """The symmetric parts, with as much on the diagonal as the rounding of entries could take."""
     result = matrices / 2 + np.swapaxes(matrices, -1, -2) / 2
     sizes = np.abs(result)
@@ -64,7 +66,9 @@ def negative_direction(
     matrix: ArrayLike, noise: float = NOISE, conditional: bool = False
 ) -> Array | None:
     """Weights w with w'Kw < 0, by more than a relative error `noise` in the entries explains."""
-    unit, scale = normalised(loaded(np.asarray(matrix, float), noise, conditional), conditional)
+    unit, scale = normalised(
+        with_rounding_margin(np.asarray(matrix, float), noise, conditional), conditional
+    )
     if is_definite(unit):
         return None
     values, vectors = np.linalg.eigh(unit)
@@ -97,7 +101,7 @@ def negative_subset(
 
 def whole_direction(matrix: Array, direction: Array, noise: float, conditional: bool) -> Array:
     """Small whole weights that are negative too; the direction itself if there are none."""
-    form = loaded(matrix, noise, conditional)
+    form = with_rounding_margin(matrix, noise, conditional)
     with np.errstate(all="ignore"):
         form /= np.abs(form).max()
         starts = [direction, np.sign(direction)]
@@ -137,7 +141,7 @@ def _fewest_rows(matrix: Array, noise: float, conditional: bool) -> Rows | None:
     for size in range(1 + conditional, min(len(matrix), 3) + 1):
         choices = _choices(min(len(matrix), ALL_TRIPLES) if size == 3 else len(matrix), size)
         blocks = matrix[choices[:, :, None], choices[:, None, :]]
-        unit, _ = normalised(loaded(blocks, noise, conditional), conditional)
+        unit, _ = normalised(with_rounding_margin(blocks, noise, conditional), conditional)
         least = _determinants(unit)
         if least.min() < 0:
             return np.asarray(choices[np.argmax(least <= max(least.min(), -PLAIN))])

@@ -14,7 +14,7 @@ from flint import arb, arb_mat, ctx
 
 from kernproof.checker.features import Table
 from kernproof.checker.witness.ball_numbers import ImpreciseError, UndefinedError, ball, rational
-from kernproof.checker.witness.balls import Evaluator, Place
+from kernproof.checker.witness.balls import BallEvaluator, Place
 from kernproof.claim import Claim, Domain
 from kernproof.claim.expr import ONE, Expr, X, call
 
@@ -34,16 +34,16 @@ class Probe:
     points: Callable[[int], Sequence[Point]]
     settings: Callable[[], Sequence[Values]]
 
-    def _evaluator(self, values: Values) -> Evaluator:
+    def _evaluator(self, values: Values) -> BallEvaluator:
         """An unknown function is taken to be a wave of its own."""
         unknowns = enumerate(self.claim.assumptions.unknowns, 2)
         waves = {
             name: call("sin", call("sum", (X + 1 / (ONE * k)) ** 2) * k)
             for k, (name, _) in unknowns
         }
-        return Evaluator(values, waves)
+        return BallEvaluator(values, waves)
 
-    def _at_some_setting(self, test: Callable[[Evaluator], bool]) -> bool:
+    def _at_some_setting(self, test: Callable[[BallEvaluator], bool]) -> bool:
         for values in self.settings():
             with ctx.workprec(BITS), suppress(UndefinedError, ImpreciseError):
                 if test(self._evaluator(values)):
@@ -58,7 +58,7 @@ class Probe:
         if len(table.rows) > MAX_PROBED:
             return False
 
-        def full_rank(evaluator: Evaluator) -> bool:
+        def full_rank(evaluator: BallEvaluator) -> bool:
             if not all(_nonzero(evaluator(scale)) for scale in table.scales):
                 return False
             rows = []

@@ -41,18 +41,18 @@ class Attempt:
 
 def find_proof(claim: Claim, effort: int = DEFAULT_EFFORT) -> Attempt:
     try:
-        return _search(claim, effort, wary=False)
+        return _search(claim, effort, replay_each_step=False)
     except UnprovedError:  # what was found leans on something that its steps do not show
-        return _search(claim, effort, wary=True)
+        return _search(claim, effort, replay_each_step=True)
 
 
-def _search(claim: Claim, effort: int, wary: bool) -> Attempt:
+def _search(claim: Claim, effort: int, replay_each_step: bool) -> Attempt:
     try:
         root = Context(Scope(Domain.box(), claim.assumptions))
     except UnprovedError as error:
         return Attempt(None, str(error))
     size = sum(1 for _ in walk(claim.formula))
-    search = Search(root, tactics_for, effort + size, wary)
+    search = Search(root, tactics_for, effort + size, replay_each_step)
     kind, expr = (CND, negated(claim.formula)) if claim.conditional else (PSD, claim.formula)
     start, stuck = Goal(search, root, kind, expr, FUEL), ""
     try:

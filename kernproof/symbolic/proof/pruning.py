@@ -9,7 +9,7 @@ from itertools import combinations_with_replacement
 from kernproof.checker.algebra.context import Context
 from kernproof.checker.algebra.terms import Term
 from kernproof.checker.failure import UnprovedError
-from kernproof.checker.judgements import BERNSTEIN, MONOTONE, Kind
+from kernproof.checker.judgements import BERNSTEIN, MONOTONE, Cone
 from kernproof.checker.samples import Sample, point_of
 from kernproof.claim.expr import Expr
 
@@ -20,7 +20,7 @@ _HALF_LINE = (0.02, 0.1, 0.3, 0.7, 1.6, 4.0)
 _UNIT_INTERVAL = (0.0, 0.3, 0.55, 0.75, 0.95, -0.6)
 
 
-def failures(context: Context, kind: Kind, expr: Expr) -> list[bool]:
+def failures(context: Context, kind: Cone, expr: Expr) -> list[bool]:
     """Whether the goal is seen to fail, for each of a few choices of the parameters."""
     try:
         term = context.term(expr)
@@ -43,7 +43,7 @@ def _spread_seeds(samples: list[Sample], term: Term) -> list[int]:
     return list(dict.fromkeys(sample.seed for sample in (samples[0], *ends)))
 
 
-def _placement(context: Context, kind: Kind, seed: int) -> Callable[[int, int], Sample]:
+def _placement(context: Context, kind: Cone, seed: int) -> Callable[[int, int], Sample]:
     """Where to evaluate for entry i, j of a matrix that the goal makes PSD or its opposite."""
     domain = context.scope.domain
     if kind.of_kernels:
@@ -57,7 +57,7 @@ def _placement(context: Context, kind: Kind, seed: int) -> Callable[[int, int], 
     return lambda i, j: Sample(seed, [abs(_HALF_LINE[i] + sign * _HALF_LINE[j])], [0])
 
 
-def _fails(place: Callable[[int, int], Sample], term: Term, kind: Kind) -> bool:
+def _fails(place: Callable[[int, int], Sample], term: Term, kind: Cone) -> bool:
     gram = [[0.0] * POINTS for _ in range(POINTS)]
     noise = [0.0] * POINTS
     for i, j in combinations_with_replacement(range(POINTS), 2):

@@ -9,7 +9,7 @@ from typing import TypeAlias, TypeVar
 from kernproof.checker.algebra.context import Context, Scope
 from kernproof.checker.algebra.terms import Term
 from kernproof.checker.failure import UnprovedError
-from kernproof.checker.judgements import Judgement, Kind
+from kernproof.checker.judgements import Cone, Judgement
 from kernproof.checker.proof import conclude
 from kernproof.checker.steps import Step
 from kernproof.claim.domain import Domain, Line
@@ -72,10 +72,10 @@ class Search:
     root: Context
     tactics: Callable[[Goal], Sequence[Tactic]]
     effort: int
-    wary: bool  # replays every derivation as it is made, which is slow
+    replay_each_step: bool  # replays every derivation as it is made, which is slow
     goals: int = 0
     depth: int = 0
-    found: dict[tuple[Scope, Kind, Expr], Derivation] = field(default_factory=dict)
+    found: dict[tuple[Scope, Cone, Expr], Derivation] = field(default_factory=dict)
     failures: list[UnprovedError] = field(default_factory=list)
     dead_ends: list[Goal] = field(default_factory=list)
     tried: set[object] = field(default_factory=set)
@@ -101,7 +101,7 @@ class Goal:
 
     search: Search
     context: Context
-    kind: Kind
+    kind: Cone
     expr: Expr
     fuel: int
     derived: bool = False  # it is a derivative, whose parts are not differentiated in their turn
@@ -110,11 +110,11 @@ class Goal:
     def term(self) -> Term:
         return self.context.term(self.expr)
 
-    def sub(self, expr: Expr, kind: Kind | None = None, on: Domain | Line | None = None) -> Goal:
+    def sub(self, expr: Expr, kind: Cone | None = None, on: Domain | Line | None = None) -> Goal:
         context = self.context if on is None else self.context.on(on)
         return Goal(self.search, context, kind or self.kind, expr, 0 if self.derived else self.fuel)
 
-    def derivative(self, expr: Expr, kind: Kind, on: Line, cost: int) -> Goal:
+    def derivative(self, expr: Expr, kind: Cone, on: Line, cost: int) -> Goal:
         if self.fuel < max(cost, 1) or len(self.context.on(on).term(expr)) > MAX_DERIVATIVE_SIZE:
             raise UnprovedError("this leads too far")
         return replace(self.sub(expr, kind, on), fuel=self.fuel - cost, derived=True)
@@ -153,7 +153,7 @@ class Goal:
             search.found[key] = found
         return found
 
-    def venture(self) -> Derivation | None:
+    def attempt_doubtful(self) -> Derivation | None:
         """An attempt on a goal that may well be false."""
         return self._within(Goal.attempt, self.search.left // 2)
 
@@ -204,7 +204,7 @@ class Goal:
         step = Step(rule, (), self.kind, self.expr, self.context.scope, data)
         conclude(self.search.root, step, [premise.judgement for premise in premises])
         found = Derivation(step, premises)
-        if self.search.wary:
+        if self.search.replay_each_step:
             found.replay()
         return found
 

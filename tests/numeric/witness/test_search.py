@@ -5,7 +5,7 @@ from pathlib import Path
 import mpmath as mp
 import pytest
 
-from kernproof.checker.witness.check import Witness, check_witness
+from kernproof.checker.witness.check import ExactWitness, check_witness
 from kernproof.claim import Claim, parse_claim
 from kernproof.numeric.witness import WitnessSearch, find_witness
 from kernproof.symbolic.proof.prove import find_proof
@@ -63,7 +63,7 @@ def prove(claim):
 def test_a_false_claim_is_refuted(name):
     claim = Claim.from_dict(ROWS[name])
     witness = find_witness(claim, prove=prove).witness
-    assert Witness.from_dict(json.loads(json.dumps(witness.to_dict()))) == witness
+    assert ExactWitness.from_dict(json.loads(json.dumps(witness.to_dict()))) == witness
     if witness.definitions or len(witness.points) > 40:
         return
     with mp.workdps(400):

@@ -130,14 +130,14 @@ def _in_groups(
     goal: Goal, parts: list[Expr], combine: Callable[[list[Expr]], Expr], whole: bool
 ) -> list[Derivation] | None:
     """Derivations for groups that hold each part once. `whole` allows one group of them all."""
-    tries = Goal.venture if len(parts) > 1 else Goal.attempt
+    tries = Goal.attempt_doubtful if len(parts) > 1 else Goal.attempt
     alone = {index: tries(goal.sub(part)) for index, part in enumerate(parts)}
     groups = []
     while failed := [index for index, found in alone.items() if found is None]:
         options = dict.fromkeys(_groupings(goal, parts, list(alone), failed))
         useful = [each for each in options if len(each) > 1 and (whole or len(each) < len(parts))]
         for group in useful[:MAX_GROUPINGS]:
-            if found := goal.sub(combine([parts[index] for index in group])).venture():
+            if found := goal.sub(combine([parts[index] for index in group])).attempt_doubtful():
                 groups.append(found)
                 alone = {index: each for index, each in alone.items() if index not in group}
                 break

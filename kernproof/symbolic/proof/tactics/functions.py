@@ -14,7 +14,7 @@ from kernproof.checker.judgements import (
     OPEN_HALF_LINE,
     PSD,
     SERIES,
-    Kind,
+    Cone,
 )
 from kernproof.checker.rules.known import formula_of
 from kernproof.claim.domain import REALS, Line
@@ -44,7 +44,7 @@ _SERIES_ON = {"cosh": REALS, "sinh": REALS, "asin": CLOSED_DISC, "tan": BELOW_HA
 _MAYBE_EVEN = ("cosh", "sec", "besseli")
 
 
-def known(goal: Goal, kind: Kind, name: str, on: Line, a: Expr = ZERO) -> Derivation:
+def known(goal: Goal, kind: Cone, name: str, on: Line, a: Expr = ZERO) -> Derivation:
     function = goal.sub(formula_of(kind, name, a), kind, on)
     return function.by("known", name=name, **({} if a == ZERO else {"a": a}))
 

@@ -151,7 +151,7 @@ def rewritten(goal: Goal) -> Derivation | None:
         return None
     if not term.points:
         return goal.by("constant", value=written(term))
-    return goal.first(_other_forms(goal, term), lambda form: goal.sub(form).venture())
+    return goal.first(_other_forms(goal, term), lambda form: goal.sub(form).attempt_doubtful())
 
 
 def homogeneous(goal: Goal) -> Derivation | None:

@@ -78,7 +78,7 @@ def _by_series(goal: Goal, profile: Expr, inner: Expr) -> Derivation | None:
             if kernel:
                 function = goal.sub(simplified(g, nonnegative=False), SERIES, _reach(goal, core))
                 function.context.require_defined(function.expr)
-                found = function.venture()  # a core further out may still need the effort
+                found = function.attempt_doubtful()  # a core further out may still need the effort
                 return found and goal.by("series", found, kernel)
     return None
 
@@ -99,7 +99,7 @@ def _reach(goal: Goal, kernel: Expr) -> Line:
             if context.holds(diagonal <= 1)
             else line
         )
-    if context.signs.plainly(context.term(kernel), ">="):
+    if context.signs.by_intervals(context.term(kernel), ">="):
         return Line(Fraction(0), line.high, False, line.high_open)
     return line
 

@@ -1,0 +1,1 @@
+"""The check of a counterexample, in exact and ball arithmetic."""
