@@ -16,6 +16,7 @@ import numpy as np
 import kernproof as kp
 from benchmarks.measure import Row, seconds
 from kernproof.claim import Block, Claim
+from kernproof.claim.reading import claim_from_dict
 from kernproof.numeric.evaluate import constant, gram
 from tests.corpus import read_claims
 
@@ -104,7 +105,7 @@ def accuracy(records: list[dict[str, Any]], verdicts: list[kp.Verdict]) -> Itera
         yield Row(f"{tier} claims decided", decided, "", "", target)
     ours = sum(is_wrong(*pair) for pair in pairs)
     rng = np.random.default_rng(0)
-    matrices = [random_gram(Claim.from_dict(record), rng) for record in records]
+    matrices = [random_gram(claim_from_dict(record), rng) for record in records]
     for name, test in USUAL_TESTS.items():
         answers = [np.isfinite(K).all() and np.allclose(K, K.T) and test(K) for K in matrices]
         wrong = Counter(

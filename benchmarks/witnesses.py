@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from benchmarks.measure import Row, seconds
 from kernproof.claim import Claim
+from kernproof.claim.reading import claim_from_dict
 from kernproof.numeric.witness import find_witness
 from kernproof.symbolic.proof.prove import find_proof
 from tests.corpus import read_claims
@@ -42,7 +43,7 @@ def rows() -> Iterator[Row]:
 
 
 def read(name: str, valid: bool) -> list[Claim]:
-    return [Claim.from_dict(row) for row in read_claims(name) if row["valid"] == valid]
+    return [claim_from_dict(row) for row in read_claims(name) if row["valid"] == valid]
 
 
 def search(claim: Claim) -> tuple[int, float]:

@@ -8,8 +8,8 @@ from fractions import Fraction
 from itertools import product
 
 from kernproof.claim import Claim
-from kernproof.claim.domain import MAX_DIMENSION
-from kernproof.claim.numbers import read_rational
+from kernproof.claim.domains import MAX_DIMENSION
+from kernproof.claim.numerals import read_rational
 from kernproof.engine.formulas import check_claim
 from kernproof.engine.variations import pinned, restated
 from kernproof.errors import InputError

@@ -5,7 +5,7 @@ from __future__ import annotations
 from kernproof.checker.algebra.context import Context, Scope
 from kernproof.checker.failure import UnprovedError
 from kernproof.claim.claim import Claim
-from kernproof.claim.domain import Domain
+from kernproof.claim.domains import Domain
 from kernproof.errors import InputError
 
 

@@ -9,7 +9,7 @@ from typing import ParamSpec
 from kernproof.checker.algebra.calculus import interval_of
 from kernproof.checker.algebra.context import Context, Scope
 from kernproof.checker.failure import insist
-from kernproof.claim.domain import NAMED_LINES, Line
+from kernproof.claim.domains import NAMED_LINES, Line
 from kernproof.claim.expr import Expr, X, Z, at
 
 

@@ -9,7 +9,7 @@ from kernproof.checker.judgements import CND, PSD, RULES, SERIES
 from kernproof.checker.lines import Pieces, ProofLine, Reference
 from kernproof.checker.steps import Step
 from kernproof.claim.claim import Claim
-from kernproof.claim.domain import Domain
+from kernproof.claim.domains import Domain
 from kernproof.claim.expr import Expr, X, at, parameter
 
 MAX_SHOWN_DATUM = 120  # characters; a longer matrix is left to the certificate

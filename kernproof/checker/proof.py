@@ -14,7 +14,7 @@ from kernproof.checker.lines import ProofLine
 from kernproof.checker.narration import narrate
 from kernproof.checker.steps import Step, data_types, read_step, write_step
 from kernproof.claim.claim import Claim
-from kernproof.claim.domain import Domain
+from kernproof.claim.domains import Domain
 from kernproof.errors import BrokenCertificateError, CertificateError
 
 MAX_STEPS = 20_000

@@ -17,7 +17,7 @@ from flint import arb
 from kernproof.checker.algebra.intervals import Interval
 from kernproof.checker.algebra.terms import Atom, Term
 from kernproof.checker.functions import BASIC
-from kernproof.claim.domain import Block, Domain
+from kernproof.claim.domains import Block, Domain
 
 NOISE = 1e-9  # relative to the size of a term's monomials, far above their rounding
 FREE_DIMENSION = 3

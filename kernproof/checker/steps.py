@@ -14,7 +14,7 @@ from kernproof.checker.algebra.context import Scope
 from kernproof.checker.judgements import RULES, Cone
 from kernproof.checker.rules import FAMILIES
 from kernproof.claim.claim import Assumptions
-from kernproof.claim.domain import MAX_DIMENSION, parse_domain
+from kernproof.claim.domains import MAX_DIMENSION, parse_domain
 from kernproof.claim.expr import Expr
 from kernproof.claim.parser import POINTS, Parser
 from kernproof.errors import BrokenCertificateError, InputError

@@ -1,9 +1,10 @@
 """Claims: the expression tree, the parser, domains and assumptions."""
 
-from kernproof.claim.claim import Assumptions, Claim, parse_assumptions, parse_claim
-from kernproof.claim.domain import Block, Domain, Line, parse_domain
+from kernproof.claim.claim import Assumptions, Claim
+from kernproof.claim.domains import Block, Domain, Line, parse_domain
 from kernproof.claim.expr import Expr
 from kernproof.claim.parser import parse_expression
+from kernproof.claim.reading import parse_assumptions, parse_claim
 
 __all__ = [
     "Assumptions",

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-Operand: TypeAlias = "Expr | int | Fraction"
+from kernproof.claim.printer import COMPARISONS as COMPARISONS
+from kernproof.claim.printer import to_text
 
-COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+Operand: TypeAlias = "Expr | int | Fraction"
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
@@ -56,8 +57,6 @@ class Expr:
         return Expr, (self.op, self.args, self.data)  # hashes of strings differ between processes
 
     def __repr__(self) -> str:
-        from kernproof.claim.printer import to_text
-
         return to_text(self)
 
     def __add__(self, other: Operand) -> Expr:

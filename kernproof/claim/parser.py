@@ -12,7 +12,8 @@ from typing import NoReturn
 
 from kernproof.claim.expr import COMPARISONS, INF, PI, E, Expr, X, Z, call, number, parameter
 from kernproof.claim.functions import ABBREVIATIONS, ARITY, MODULES, SYNONYMS, is_reduction
-from kernproof.claim.numbers import rational_value, read_rational
+from kernproof.claim.numbers import rational_value
+from kernproof.claim.numerals import read_rational
 from kernproof.claim.tokens import Token, tokenize
 from kernproof.errors import InputError
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from kernproof.claim.expr import COMPARISONS, Expr
-from kernproof.claim.numbers import write_rational
+from typing import Any, Protocol
+
+from kernproof.claim.numerals import write_rational
+
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 
 _COMPARISON, _SUM, _NEGATION, _PRODUCT, _POWER, _ATOM = range(6)
 _PRECEDENCE = {
@@ -15,7 +18,18 @@ _PRECEDENCE = {
 }
 
 
-def to_text(expr: Expr, nested: bool = False) -> str:
+class Node(Protocol):
+    """What printing reads of an `Expr`, whose own `repr` is built on this module."""
+
+    @property
+    def op(self) -> str: ...
+    @property
+    def args(self) -> tuple[Node, ...]: ...
+    @property
+    def data(self) -> Any: ...
+
+
+def to_text(expr: Node, nested: bool = False) -> str:
     op, args = expr.op, expr.args
     if op == "num":
         text = write_rational(expr.data)
@@ -46,12 +60,12 @@ def to_text(expr: Expr, nested: bool = False) -> str:
     return f"[{inside}]" if op == "list" else f"{expr.data or op}({inside})"
 
 
-def _operand(expr: Expr, least: int) -> str:
+def _operand(expr: Node, least: int) -> str:
     text = to_text(expr, nested=True)
     return text if _PRECEDENCE.get(expr.op, _ATOM) >= least else f"({text})"
 
 
-def _sum(terms: tuple[Expr, ...], nested: bool) -> str:
+def _sum(terms: tuple[Node, ...], nested: bool) -> str:
     gap = "" if nested and all(map(_is_short, terms)) else " "
     text = _operand(terms[0], _NEGATION)
     for term in terms[1:]:
@@ -60,5 +74,5 @@ def _sum(terms: tuple[Expr, ...], nested: bool) -> str:
     return text
 
 
-def _is_short(expr: Expr) -> bool:
+def _is_short(expr: Node) -> bool:
     return not expr.args or (expr.op in ("neg", "index", "slice") and _is_short(expr.args[0]))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernproof.claim.claim import Claim
-from kernproof.claim.domain import NAMED_LINES, REALS, Domain
+from kernproof.claim.domains import NAMED_LINES, REALS, Domain
 from kernproof.code.deciding import check_code
 from kernproof.code.dispatch import check_kernel, is_sympy, load_kernel
 from kernproof.code.fuzzing import detection

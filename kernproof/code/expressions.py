@@ -8,9 +8,10 @@ from dataclasses import replace
 import numpy as np
 import sympy
 
-from kernproof.claim.claim import Assumptions, Claim, parse_claim
-from kernproof.claim.domain import Domain, parse_domain
+from kernproof.claim.claim import Assumptions, Claim
+from kernproof.claim.domains import Domain, parse_domain
 from kernproof.claim.expr import PI, E, walk
+from kernproof.claim.reading import parse_claim
 from kernproof.code.from_sympy import Reading, has_rounded_float, read_sympy
 from kernproof.code.sympy_symbols import (
     NAME_THE_POINTS,

@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.claim.claim import Claim, parse_claim
+from kernproof.claim.claim import Claim
 from kernproof.claim.expr import Expr, X, at, parameter
+from kernproof.claim.reading import parse_claim
 from kernproof.code.fuzzing.calling import Floats
 from kernproof.code.fuzzing.consistency import tolerance
 from kernproof.code.fuzzing.failure import CodeFailure

@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.claim.claim import Claim, parse_claim
+from kernproof.claim.claim import Claim
+from kernproof.claim.reading import parse_claim
 from kernproof.code import notes as code_notes
 from kernproof.code.fuzzing.calling import Floats, OutOfTimeError
 from kernproof.code.fuzzing.campaign import Campaign

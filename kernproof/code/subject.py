@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.claim.claim import Assumptions, Claim, parse_assumptions
-from kernproof.claim.domain import REALS, Domain, Line, parse_domain
+from kernproof.claim.claim import Assumptions, Claim
+from kernproof.claim.domains import REALS, Domain, Line, parse_domain
 from kernproof.claim.expr import parameter
 from kernproof.claim.numbers import rational_value
+from kernproof.claim.reading import parse_assumptions
 from kernproof.code.fuzzing import detection
 from kernproof.code.fuzzing.campaign import Subject, simplest_first
 from kernproof.code.fuzzing.scales import RUNGS

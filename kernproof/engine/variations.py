@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from kernproof.claim import Claim, Domain, Expr, parse_claim
 from kernproof.claim.expr import call, number, parameter, substitute
-from kernproof.claim.numbers import write_rational
+from kernproof.claim.numerals import write_rational
 from kernproof.errors import InputError
 
 

@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from kernproof.checker.features import Table
-from kernproof.claim.claim import parse_assumptions
 from kernproof.claim.expr import ZERO
+from kernproof.claim.reading import parse_assumptions
 from kernproof.errors import InputError
 from kernproof.features import listing as report
 from kernproof.features import search

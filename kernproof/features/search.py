@@ -12,7 +12,7 @@ from typing import Any
 from kernproof.checker.algebra.entries import Entries
 from kernproof.checker.features import Table
 from kernproof.claim import Assumptions, Claim, Expr
-from kernproof.claim.domain import Domain, parse_domain
+from kernproof.claim.domains import Domain, parse_domain
 from kernproof.claim.expr import X, number, parameter, parameters, substitute, transform, walk
 from kernproof.claim.parser import CONSTANTS, POINTS
 from kernproof.claim.shapes import ShapeError, Shapes

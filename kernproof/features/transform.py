@@ -14,7 +14,7 @@ import numpy as np
 from kernproof.checker.features import Table, Word
 from kernproof.checker.witness.balls import float_value
 from kernproof.claim import Claim, Domain, Expr
-from kernproof.claim.domain import REALS
+from kernproof.claim.domains import REALS
 from kernproof.claim.expr import X, parameters, walk
 from kernproof.engine import worker
 from kernproof.errors import InputError

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from kernproof import notation
-from kernproof.claim.claim import Claim, claim_fields
+from kernproof.claim.claim import Claim
+from kernproof.claim.reading import claim_fields
 from kernproof.errors import InputError
 from kernproof.files.atomic import PathLike
 from kernproof.files.decoding import display_name, read_bytes, read_text

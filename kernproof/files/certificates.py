@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kernproof.claim import Claim
+from kernproof.claim.reading import claim_from_dict
 from kernproof.errors import BrokenCertificateError, CertificateError, InputError
 from kernproof.files.atomic import STANDARD_STREAM, PathLike
 from kernproof.files.decoding import decode, display_name, read_text
@@ -72,7 +73,7 @@ def _interpret(record: Any) -> Certificate:
         )
     if basis != "checked":
         raise InputError('its "basis" is not checked or observed')
-    claim = Claim.from_dict(record.get("claim"))
+    claim = claim_from_dict(record.get("claim"))
     if status != "undecided" and record.get(BODY_KEYS[status]) is None:
         raise InputError(f'it says {status}, and has no "{BODY_KEYS[status]}"')
     return Certificate(status, claim, record.get(BODY_KEYS[status]))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 
 from kernproof.claim import Assumptions, Claim, Expr, parse_assumptions, parse_claim
-from kernproof.claim.claim import formula_parser
 from kernproof.claim.expr import PI, E, parameters, walk
 from kernproof.claim.parser import POINTS, Parser
+from kernproof.claim.reading import formula_parser
 from kernproof.errors import InputError
 from kernproof.notation.lookalikes import TypedFormula, refuse_lookalikes, refuse_subscripted_points
 

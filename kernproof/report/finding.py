@@ -11,7 +11,7 @@ from numbers import Rational, Real
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from kernproof.claim import Claim
-from kernproof.claim.numbers import write_rational
+from kernproof.claim.numerals import write_rational
 
 if TYPE_CHECKING:
     from kernproof.checker.lines import ProofLine

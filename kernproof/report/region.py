@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from kernproof.claim import Claim
-from kernproof.claim.numbers import write_rational
+from kernproof.claim.numerals import write_rational
 from kernproof.report.terminal import printable
 from kernproof.report.wording import show
 

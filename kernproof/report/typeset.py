@@ -10,7 +10,7 @@ from typing import Protocol
 
 from kernproof.claim import Block, Domain, Expr
 from kernproof.claim.expr import COMPARISONS, walk
-from kernproof.claim.numbers import write_rational
+from kernproof.claim.numerals import write_rational
 from kernproof.report.wording import Chain, Typed
 
 _GREEK_NAMES = (

@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from kernproof.claim import Claim, Domain, Expr
-from kernproof.claim.numbers import write_rational
+from kernproof.claim.numerals import write_rational
 from kernproof.report.finding import Finding, Witness, are_vectors, is_number
 
 MAX_LISTED = 8  # more points than this are described, not listed

@@ -12,7 +12,7 @@ import numpy as np
 from hypothesis import strategies as st
 from numpy.typing import NDArray
 
-from kernproof.claim.domain import Block, Domain, Line, parse_domain
+from kernproof.claim.domains import Block, Domain, Line, parse_domain
 from kernproof.errors import InputError
 
 if TYPE_CHECKING:

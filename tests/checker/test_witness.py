@@ -14,7 +14,8 @@ from kernproof.checker.witness.terms import (
     is_function_of_difference,
     is_function_of_inner_products,
 )
-from kernproof.claim import Claim, parse_claim, parse_expression
+from kernproof.claim import parse_claim, parse_expression
+from kernproof.claim.reading import claim_from_dict
 from kernproof.errors import BrokenCertificateError, CertificateError
 from kernproof.symbolic.proof.prove import find_proof
 from tests.reference_evaluator import reference_form
@@ -45,7 +46,7 @@ def at_one(**definitions):
 @pytest.mark.parametrize("name", sampled(WITNESSES, every=6))
 def test_witnesses_of_another_program_hold(name):
     witness = ExactWitness.from_dict(WITNESSES[name]["witness"])
-    assert check_witness(Claim.from_dict(CLAIMS[name]), witness).witness == witness
+    assert check_witness(claim_from_dict(CLAIMS[name]), witness).witness == witness
 
 
 def test_the_result_shows_the_calculation():

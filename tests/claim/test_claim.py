@@ -2,7 +2,8 @@
 
 import pytest
 
-from kernproof.claim import Claim, parse_assumptions, parse_claim
+from kernproof.claim import parse_assumptions, parse_claim
+from kernproof.claim.reading import claim_from_dict
 from kernproof.errors import InputError
 
 UNKNOWNS = ["kernel(k1)", "function(f)", "map(phi)", "psd(B)"]
@@ -114,7 +115,7 @@ def test_shapes_that_do_not_fit(formula, domain, words):
 )
 def test_a_record_reads_back(arguments):
     claim = parse_claim(*arguments)
-    assert Claim.from_dict(claim.to_dict()) == claim
+    assert claim_from_dict(claim.to_dict()) == claim
 
 
 @pytest.mark.parametrize(
@@ -131,4 +132,4 @@ def test_a_record_reads_back(arguments):
 )
 def test_a_broken_record(record):
     with pytest.raises(InputError):
-        Claim.from_dict(record)
+        claim_from_dict(record)

@@ -7,9 +7,10 @@ from fractions import Fraction
 
 import pytest
 
-from kernproof.claim import Claim, Expr, parse_claim, parse_expression
+from kernproof.claim import Expr, parse_claim, parse_expression
 from kernproof.claim.expr import COMPARISONS, PI, E, X, Z, call, number, parameter
-from kernproof.claim.numbers import read_rational, write_rational
+from kernproof.claim.numerals import read_rational, write_rational
+from kernproof.claim.reading import claim_from_dict
 from kernproof.errors import InputError
 
 LEAVES = [X, Z, PI, E, number(1), number(2), Expr("num", (), Fraction(1, 10**7))]
@@ -44,7 +45,7 @@ def test_a_tree_parses_back():
 @pytest.mark.parametrize("formula", ["x·z/1e-700", "(x·z)^1e-700", "x·z/1e-3990"])
 def test_a_long_decimal_stays_one_number(formula):
     claim = parse_claim(formula, "R")
-    assert Claim.from_dict(claim.to_dict()) == claim
+    assert claim_from_dict(claim.to_dict()) == claim
 
 
 @pytest.mark.parametrize("value", ["0", "-3/7", "1/8", "-1e-9", "120", "1e-700", f"1/{2**5000}"])
@@ -64,4 +65,4 @@ def test_any_text_is_refused_or_makes_a_claim_that_reads_back():
             claims.append(parse_claim("".join(rng.choices(PIECES, k=rng.randrange(1, 7)))))
     assert len(claims) > 100
     for claim in claims:
-        assert Claim.from_dict(claim.to_dict()) == claim, claim.typed
+        assert claim_from_dict(claim.to_dict()) == claim, claim.typed

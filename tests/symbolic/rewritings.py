@@ -5,8 +5,9 @@ import re
 
 import sympy
 
-from kernproof.claim import Claim, parse_expression
+from kernproof.claim import parse_expression
 from kernproof.claim.expr import X, Z, add, call, parameter, substitute, transform
+from kernproof.claim.reading import claim_from_dict
 from kernproof.claim.shapes import Shapes
 
 OPERATORS = {"+": sympy.Add, "*": sympy.Mul, "/": lambda a, b: a / b, "neg": lambda a: -a}
@@ -104,9 +105,9 @@ def rewritten(record, names, seed=0):
     """The record of a valid claim after the named rewritings, with its parameters renamed."""
     generator = random.Random(f"{record['id']} {seed}")
     for name in names:
-        claim = Claim.from_dict(record)
+        claim = claim_from_dict(record)
         record = {**record, "formula": f"k(x, z) = {REWRITINGS[name](claim, generator)}"}
-    own = "|".join(Claim.from_dict(record).parameters) or "no parameter"
+    own = "|".join(claim_from_dict(record).parameters) or "no parameter"
 
     def rename(text):
         return re.sub(rf"\b({own})\b(?!\()", r"\1_σ", text)

@@ -1,7 +1,8 @@
 import pytest
 
 from kernproof.checker.proof import check_proof
-from kernproof.claim import Claim, parse_claim
+from kernproof.claim import parse_claim
+from kernproof.claim.reading import claim_from_dict
 from kernproof.symbolic.proof.prove import QUICK_EFFORT, find_proof
 from tests.corpus import read_claims
 from tests.sampling import sampled
@@ -32,13 +33,13 @@ def proof_of(claim):
 
 @pytest.mark.parametrize("record", sampled(VALID, 1, name) + sampled(MORE, 12, name))
 def test_valid_claims_are_proved(record):
-    claim = Claim.from_dict(record)
+    claim = claim_from_dict(record)
     assert proof_of(claim).claim == claim
 
 
 @pytest.mark.parametrize("record", sampled(VALID, 5, name))
 def test_a_claim_is_proved_however_it_is_written(record):
-    claim = Claim.from_dict(rewritten(record, RECIPES[VALID.index(record) % len(RECIPES)]))
+    claim = claim_from_dict(rewritten(record, RECIPES[VALID.index(record) % len(RECIPES)]))
     assert proof_of(claim).claim == claim
 
 
@@ -48,7 +49,7 @@ NEAR_MISSES = [record for record in read_claims("false") if record["family"] == 
 
 @pytest.mark.parametrize("record", sampled(FALSE + NEAR_MISSES, 8, name))
 def test_false_claims_are_not_proved(record):
-    attempt = find_proof(Claim.from_dict(record), effort=2 * QUICK_EFFORT)
+    attempt = find_proof(claim_from_dict(record), effort=2 * QUICK_EFFORT)
     assert attempt.steps is None
     assert attempt.stuck
 

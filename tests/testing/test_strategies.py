@@ -6,8 +6,8 @@ from hypothesis import Phase, find, given, settings
 from hypothesis import strategies as st
 
 from kernproof import InputError
-from kernproof.claim.claim import parse_claim
-from kernproof.claim.domain import parse_domain
+from kernproof.claim.domains import parse_domain
+from kernproof.claim.reading import parse_claim
 from kernproof.numeric.evaluate import gram
 from kernproof.testing import strategies
 

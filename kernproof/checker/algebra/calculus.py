@@ -7,7 +7,7 @@ from dataclasses import replace
 from kernproof.checker.algebra.context import Context
 from kernproof.checker.failure import UnprovedError, insist
 from kernproof.checker.functions import CONTINUOUS, DERIVATIVES
-from kernproof.claim.domain import Line
+from kernproof.claim.domains import Line
 from kernproof.claim.expr import ONE, ZERO, Expr, X, add, at, call, multiply, number, walk
 
 MAX_SIGN_DERIVATIVES = 3

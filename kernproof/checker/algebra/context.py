@@ -11,7 +11,7 @@ from kernproof.checker.algebra.normal import Normaliser, against_zero, negation
 from kernproof.checker.algebra.terms import Term
 from kernproof.checker.failure import UnprovedError, insist
 from kernproof.claim.claim import Assumptions
-from kernproof.claim.domain import Block, Domain, Line
+from kernproof.claim.domains import Block, Domain, Line
 from kernproof.claim.expr import Expr, Operand, X, Z, call, lift, multiply, parameters, walk
 from kernproof.claim.functions import is_entrywise
 from kernproof.claim.shapes import Shape

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from flint import arb, ctx, fmpq
 
-from kernproof.claim.domain import Line
+from kernproof.claim.domains import Line
 
 End: TypeAlias = int | Fraction | float  # a float is always an infinity
 

@@ -13,7 +13,7 @@ from kernproof.checker.algebra.operations import Algebra
 from kernproof.checker.algebra.terms import NOUGHT, UNIT, Atom, Rational, Term
 from kernproof.checker.failure import UnprovedError, insist
 from kernproof.checker.functions import BASIC, DEFINITIONS, RANGES
-from kernproof.claim.domain import Domain
+from kernproof.claim.domains import Domain
 from kernproof.claim.expr import Expr, add, call, multiply
 from kernproof.claim.shapes import Shape, ShapeError, Shapes
 

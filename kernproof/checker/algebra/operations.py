@@ -17,7 +17,7 @@ from kernproof.checker.algebra.signs import Signs
 from kernproof.checker.algebra.terms import NOUGHT, UNIT, Atom, Monomial, Rational, Term, unsigned
 from kernproof.checker.failure import insist
 from kernproof.checker.functions import BASIC
-from kernproof.claim.domain import Domain
+from kernproof.claim.domains import Domain
 from kernproof.claim.expr import PI, Expr, call
 from kernproof.claim.shapes import Length
 

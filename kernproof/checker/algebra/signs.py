@@ -13,7 +13,7 @@ from kernproof.checker.algebra.solver import Query
 from kernproof.checker.algebra.terms import Atom, Monomial, Term
 from kernproof.checker.functions import BASIC
 from kernproof.checker.samples import Sample, point_of
-from kernproof.claim.domain import Domain
+from kernproof.claim.domains import Domain
 
 MAX_LEMMAS = 24  # more would slow Z3 down more than they help it
 MAX_SOLVED_SIZE = 400  # monomials; Z3's resource count does not cover reading a larger term

@@ -8,7 +8,7 @@ from kernproof.checker.algebra.context import Context
 from kernproof.checker.failure import insist
 from kernproof.checker.judgements import HALF_LINE, PSD, Conclusion, at_both, constant_in, rule
 from kernproof.checker.rules.sphere import gegenbauer_polynomial
-from kernproof.claim.domain import Line
+from kernproof.claim.domains import Line
 from kernproof.claim.expr import Expr, X, add, at, call
 
 MAX_LAGS = 32  # the degree of a polynomial whose sign Z3 must decide

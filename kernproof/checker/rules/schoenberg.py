@@ -28,7 +28,7 @@ from kernproof.checker.judgements import (
     premise_on_any_domain,
     rule,
 )
-from kernproof.claim.domain import Domain, Line
+from kernproof.claim.domains import Domain, Line
 from kernproof.claim.expr import ONE, ZERO, Expr, X, Z, add, at, call
 
 

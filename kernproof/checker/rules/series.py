@@ -26,7 +26,7 @@ from kernproof.checker.judgements import (
     require_well_formed,
     rule,
 )
-from kernproof.claim.domain import REALS, Domain, Line
+from kernproof.claim.domains import REALS, Domain, Line
 from kernproof.claim.expr import Expr, X, add, at, call
 
 MAX_ORDER = 16  # each derivative is put in normal form

@@ -8,7 +8,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, Literal, TypeAlias, get_args
 
-from kernproof.claim.numbers import read_rational, write_rational
+from kernproof.claim.numerals import read_rational, write_rational
 from kernproof.errors import BrokenCertificateError, InputError
 
 Point: TypeAlias = tuple[Fraction, ...]

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.claim.domain import Domain
+from kernproof.claim.domains import Domain
 from kernproof.code.fuzzing.calling import (
     CallMeter,
     Convention,

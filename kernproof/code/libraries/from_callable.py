@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.claim.domain import REALS, Line, parse_domain
+from kernproof.claim.domains import REALS, Line, parse_domain
 from kernproof.code.libraries.adapted import Adapted, CallSource, Paths
 from kernproof.code.libraries.instances import Template
 from kernproof.code.libraries.ranges import Range, between, ranges_of

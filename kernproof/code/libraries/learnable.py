@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kernproof.claim.domain import Line
+from kernproof.claim.domains import Line
 from kernproof.code.libraries.from_callable import literal
 from kernproof.code.libraries.ranges import between, bounded
 

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.claim.domain import Line
+from kernproof.claim.domains import Line
 from kernproof.claim.expr import Expr, parameter
-from kernproof.claim.numbers import write_rational
+from kernproof.claim.numerals import write_rational
 from kernproof.code.tracing.array import Traced
 
 RESERVED = frozenset(["x", "y", "z", "e", "pi", "inf"])

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from kernproof.claim.domain import Domain
+from kernproof.claim.domains import Domain
 from kernproof.claim.expr import Expr, X, Z, at, call, parameter, parameters, substitute, walk
 from kernproof.claim.parser import MAX_LENGTH
 from kernproof.claim.shapes import ShapeError, Shapes

@@ -7,7 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from kernproof.claim import Block, Claim, Domain, Expr, Line, parse_domain
-from kernproof.claim.domain import NAMED_LINES
+from kernproof.claim.domains import NAMED_LINES
 from kernproof.claim.expr import X, Z, walk
 from kernproof.claim.numbers import rational_value
 from kernproof.engine.hints.trials import MODEST, Trials

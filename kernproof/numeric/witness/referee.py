@@ -22,7 +22,7 @@ from kernproof.checker.witness.format import (
 )
 from kernproof.checker.witness.terms import is_function_of_difference, is_function_of_inner_products
 from kernproof.claim import Claim, parse_claim
-from kernproof.claim.numbers import MAX_BITS
+from kernproof.claim.numerals import MAX_BITS
 from kernproof.errors import CertificateError
 from kernproof.numeric.evaluate import to_float
 from kernproof.numeric.float_functions import Array

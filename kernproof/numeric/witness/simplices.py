@@ -13,7 +13,7 @@ from fractions import Fraction
 import numpy as np
 
 from kernproof.checker.witness.check import Refuted
-from kernproof.claim.domain import MAX_DIMENSION
+from kernproof.claim.domains import MAX_DIMENSION
 from kernproof.numeric.witness import figures
 from kernproof.numeric.witness.case import Case
 from kernproof.numeric.witness.point_sets import FINE, round_scales

@@ -13,7 +13,7 @@ from kernproof.checker.failure import UnprovedError
 from kernproof.checker.judgements import CND, PSD
 from kernproof.checker.steps import write_step
 from kernproof.claim.claim import Claim
-from kernproof.claim.domain import Domain
+from kernproof.claim.domains import Domain
 from kernproof.claim.expr import COMPARISONS, Expr, parameters, walk
 from kernproof.claim.shapes import ShapeError, Shapes
 from kernproof.symbolic.forms import negated

@@ -12,7 +12,7 @@ from kernproof.checker.failure import UnprovedError
 from kernproof.checker.judgements import Cone, Judgement
 from kernproof.checker.proof import conclude
 from kernproof.checker.steps import Step
-from kernproof.claim.domain import Domain, Line
+from kernproof.claim.domains import Domain, Line
 from kernproof.claim.expr import Expr, walk
 from kernproof.symbolic.proof.pruning import failures
 

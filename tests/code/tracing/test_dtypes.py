@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from kernproof.claim.domain import parse_domain
+from kernproof.claim.domains import parse_domain
 from kernproof.code.libraries.from_callable import adapt_callable
 from kernproof.code.tracing.session import UntraceableError
 from kernproof.code.tracing.trace import trace

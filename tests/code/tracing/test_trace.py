@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial import distance
 
-from kernproof.claim.domain import parse_domain
+from kernproof.claim.domains import parse_domain
 from kernproof.code.libraries.from_callable import adapt_callable
 from kernproof.code.tracing.constants import recognise
 from kernproof.code.tracing.functions import NUMPY

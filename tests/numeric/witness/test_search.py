@@ -6,7 +6,8 @@ import mpmath as mp
 import pytest
 
 from kernproof.checker.witness.check import ExactWitness, check_witness
-from kernproof.claim import Claim, parse_claim
+from kernproof.claim import parse_claim
+from kernproof.claim.reading import claim_from_dict
 from kernproof.numeric.witness import WitnessSearch, find_witness
 from kernproof.symbolic.proof.prove import find_proof
 from tests.reference_evaluator import reference_form, reference_value
@@ -61,7 +62,7 @@ def prove(claim):
 
 @pytest.mark.parametrize("name", [*dict.fromkeys(CORE + QUICK), *sampled(HARDER, 4)])
 def test_a_false_claim_is_refuted(name):
-    claim = Claim.from_dict(ROWS[name])
+    claim = claim_from_dict(ROWS[name])
     witness = find_witness(claim, prove=prove).witness
     assert ExactWitness.from_dict(json.loads(json.dumps(witness.to_dict()))) == witness
     if witness.definitions or len(witness.points) > 40:

@@ -7,7 +7,7 @@ from itertools import product as each_of
 
 from kernproof.checker.judgements import CND
 from kernproof.checker.rules.schoenberg import origin_point
-from kernproof.claim.domain import REALS, Line
+from kernproof.claim.domains import REALS, Line
 from kernproof.claim.expr import ZERO, Expr, X, Z, at, call, number, walk
 from kernproof.symbolic.forms import (
     BOTH,

@@ -17,7 +17,7 @@ from kernproof.checker.judgements import (
     Cone,
 )
 from kernproof.checker.rules.known import formula_of
-from kernproof.claim.domain import REALS, Line
+from kernproof.claim.domains import REALS, Line
 from kernproof.claim.expr import ONE, ZERO, E, Expr, X, at, call
 from kernproof.symbolic.forms import (
     factors,

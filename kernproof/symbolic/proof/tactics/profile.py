@@ -23,7 +23,7 @@ from kernproof.checker.rules.sphere import (
     mean_power,
     sphere_dimension,
 )
-from kernproof.claim.domain import REALS, Line
+from kernproof.claim.domains import REALS, Line
 from kernproof.claim.expr import ONE, Expr, X, Z, at, call, number, substitute, transform, walk
 from kernproof.symbolic.forms import (
     BOTH,

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal
 
-from kernproof.claim.numbers import read_rational, write_rational
+from kernproof.claim.numerals import read_rational, write_rational
 from kernproof.claim.parser import MAX_LENGTH
 from kernproof.errors import InputError
 

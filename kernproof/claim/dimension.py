@@ -1,0 +1,71 @@
+"""The dimensions in which a formula gives one number."""
+
+from __future__ import annotations
+
+from kernproof.claim.domains import MAX_DIMENSION, Domain
+from kernproof.claim.expr import Expr, X, Z, call, substitute, walk
+from kernproof.claim.shapes import ShapeError, Shapes
+from kernproof.errors import InputError
+
+
+def widest_domain(expr: Expr) -> Domain:
+    """R^n if the formula fits it, else the least dimension that its indices and lists allow."""
+    sizes = {1}
+    for node in walk(expr):
+        if node.op == "list":
+            sizes.add(len(node.args))
+        elif node.op in ("index", "slice"):
+            ends = node.data if node.op == "slice" else (node.data,)
+            sizes.update(abs(end or 0) + extra for end in ends for extra in (0, 1))
+    sizes |= {a + b for a in sizes for b in sizes} if len(sizes) < 20 else set()
+    lengths = sorted({len(node.args) for node in walk(expr) if node.op == "list"})
+    # A number would broadcast against a list of length scales, but that is not what is meant.
+    meant = lengths if any(_scales_a_point(node) for node in walk(expr)) else []
+    candidates = [None, *meant, *sorted(size for size in sizes if 1 <= size <= MAX_DIMENSION)]
+    fitting = (size for size in candidates if _is_one_number(expr, size))
+    return Domain.box(size=next(fitting, max(lengths, default=1)))
+
+
+def _scales_a_point(node: Expr) -> bool:
+    return bool(node.points) and any(arg.op == "list" and not arg.points for arg in node.args)
+
+
+def _is_one_number(expr: Expr, dimension: int | None) -> bool:
+    try:
+        return not Shapes(dimension)(expr)
+    except ShapeError:
+        return False
+
+
+def require_one_number(expr: Expr, source: str, domain: Domain) -> None:
+    shapes = Shapes(domain.dimension)
+    try:
+        shape = shapes(expr)
+    except ShapeError as error:
+        raise InputError(f"on {domain}, {error}", source, error.node.span) from None
+    if not shape:
+        return
+    culprit = next((node for node in walk(expr) if _is_gap(node) and shapes(node)), None)
+    gaps = {node: call("norm", node) for node in walk(expr) if _is_gap(node)}
+    guesses = [substitute(expr, gaps | {call("abs", gap): gaps[gap] for gap in gaps})]
+    guesses += [substitute(expr, {X * Z: call("dot", X, Z)}), call("sum", expr)]
+    guess = next((each for each in guesses if _is_one_number(each, domain.dimension)), None)
+    count = " x ".join(str(length).removesuffix("()") for length in shape)
+    span = _with_brackets(source, (culprit or expr).span)
+    raise InputError(
+        f"on {domain} this formula gives {count} numbers, not one",
+        source,
+        span,
+        "a vector" if len(shape) == 1 else "a matrix",
+        f"did you mean {guess}?" if guess else "",
+    )
+
+
+def _is_gap(node: Expr) -> bool:
+    return node in (X - Z, Z - X)
+
+
+def _with_brackets(source: str, span: tuple[int, int] | None) -> tuple[int, int] | None:
+    if span and source[span[0] - 1 : span[0]] + source[span[1] : span[1] + 1] == "()":
+        return span[0] - 1, span[1] + 1
+    return span
