@@ -17,8 +17,8 @@ import numpy as np
 from hypothesis import strategies as st
 
 from benchmarks.measure import Row
+from kernproof.code.preparation import prepare
 from kernproof.code.request import Request
-from kernproof.code.subject import prepare
 from kernproof.testing import fuzz, strategies
 from tests.corpus import more_kernels, user_kernels
 

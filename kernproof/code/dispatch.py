@@ -15,7 +15,7 @@ def check_kernel(kernel: object, request: Request) -> Verdict:
     if isinstance(kernel, str):
         kernel = load_kernel(kernel)
     if not isinstance(kernel, str) and not is_sympy(kernel):
-        from kernproof.code.deciding import check_code
+        from kernproof.code.checking import check_code
 
         return check_code(kernel, request)
     if request.style is not None:

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from kernproof.claim.claim import Claim
 from kernproof.claim.domains import NAMED_LINES, REALS, Domain
-from kernproof.code.deciding import check_code
+from kernproof.code.checking import check_code
 from kernproof.code.dispatch import check_kernel, is_sympy, load_kernel
 from kernproof.code.fuzzing import detection
 from kernproof.code.fuzzing.calling import Convention, as_array
 from kernproof.code.libraries.adapted import Paths
+from kernproof.code.preparation import adapt, code_of
 from kernproof.code.request import Request
-from kernproof.code.subject import adapt, code_of
 from kernproof.engine.formulas import DEFAULT_TIMEOUT
 from kernproof.engine.verdict import Verdict
 from kernproof.errors import InputError

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import partial
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -15,12 +13,10 @@ from kernproof.claim.claim import Claim
 from kernproof.claim.expr import Expr, X, at, parameter
 from kernproof.claim.reading import parse_claim
 from kernproof.code.fuzzing.calling import Floats
-from kernproof.code.fuzzing.consistency import tolerance
 from kernproof.code.fuzzing.failure import CodeFailure
-from kernproof.code.fuzzing.inspection import Inspector
 from kernproof.code.fuzzing.rounding import least_gap
 from kernproof.code.guard_facts import SampledFacts
-from kernproof.code.subject import Prepared
+from kernproof.code.preparation import Prepared
 from kernproof.code.tracing.constants import has_rounded_constant
 from kernproof.code.tracing.guards import Guard, has_stray_epsilon, without_guards
 from kernproof.code.tracing.tidying import tidy
@@ -32,7 +28,6 @@ from kernproof.numeric.witness.space import Space
 DRAWN_SETTINGS = 3  # of the parameters, at which a guard is told from a cap
 ANY_DIMENSION = 5  # tidying asks only whether a value is a vector
 NEARBY = 1e-4  # of the least gap: near enough for a limit, and far enough for floats at 0/0
-EXACT_ROWS = 8  # of a witness, which may have thousands
 MAX_SHOWN = 60  # characters of a guard in a note
 
 Values = Mapping[str, Any]
@@ -114,26 +109,6 @@ def guarded(written: Claim, found: Trace, prepared: Prepared, timeout: float | N
     meant = parse_claim(text, prepared.where, written.assumptions.texts, written.conditional)
     meant = replace(meant, typed=meant.text, domain_inferred=written.domain_inferred)
     return Guarded(written, meant, guards, obligations)
-
-
-def agrees(inspector: Inspector, formula: Expr, witness: Witness, values: Values) -> bool:
-    """Whether the code gives the formula's values at the witness, to within its rounding."""
-    from kernproof.checker.witness.balls import float_value
-
-    points = np.array(witness.points, dtype=float)
-    gram, expected = (
-        inspector.runner.gram(list(points)),
-        evaluate.gram(formula, points, None, values),
-    )
-    exact = {name: Fraction(value) for name, value in {**values, **witness.parameters}.items()}
-    # Floats may fail the formula just as they fail the code, so some rows are computed exactly.
-    for i, j in product(range(min(len(points), EXACT_ROWS)), repeat=2):
-        x, z = ([*map(Fraction, witness.points[row])] for row in (i, j))
-        value = float_value(formula, x, z, exact)
-        expected[i, j] = expected[i, j] if value is None else value
-    return bool(
-        (np.abs(inspector.gauge.relative(gram - expected, gram)) <= tolerance(inspector)).all()
-    )
 
 
 def _settings(prepared: Prepared, found: Trace, dimension: int) -> list[Values]:

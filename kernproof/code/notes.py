@@ -15,14 +15,15 @@ from kernproof.code.fuzzing.calling import Points
 from kernproof.code.fuzzing.campaign import Campaign
 from kernproof.code.fuzzing.failure import CodeFailure
 from kernproof.code.libraries.adapted import TRAINING
+from kernproof.code.preparation import Prepared, short_name
 from kernproof.code.request import Request
-from kernproof.code.subject import Prepared, short_name
 from kernproof.code.tracing.trace import Trace
 from kernproof.numeric import evaluate
 from kernproof.numeric.witness.space import Space
 
 MAX_LISTED = 12
 FORMULA_AT_FAULT = "the formula itself is undefined at these points, not only the code"
+HIDDEN_BY_ROUNDING = "at these points the code cannot show the fault: it is beyond floats"
 
 
 def _listed(items: list[str]) -> str:

@@ -16,7 +16,7 @@ from kernproof.code.fuzzing.failure import CodeFailure
 from kernproof.code.libraries.adapted import CallSource
 from kernproof.code.libraries.ranges import gathered
 from kernproof.code.literals import assignment
-from kernproof.code.subject import Prepared
+from kernproof.code.preparation import Prepared
 from kernproof.engine.verdict import Witness
 
 FINE = Fraction(1, 10**12)  # of w'Kw, for weights of size 1

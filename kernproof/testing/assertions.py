@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from kernproof.api.check import check
-from kernproof.code.deciding import check_code
+from kernproof.code.checking import check_code
 from kernproof.code.dispatch import is_sympy, load_kernel
 from kernproof.code.libraries.from_callable import is_strategy
 from kernproof.code.reproduction import formula_reproduction

@@ -125,7 +125,7 @@ def test_a_guard_does_not_refute_code_that_is_only_run(kernel, options, monkeypa
     def refuse(*_):
         raise UntraceableError("it is compiled")
 
-    monkeypatch.setattr("kernproof.code.inquiry.trace", refuse)
+    monkeypatch.setattr("kernproof.code.traced_formula.trace", refuse)
     verdict = check(kernel, options)
     assert verdict.status == "undecided", verdict
 

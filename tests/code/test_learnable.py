@@ -5,8 +5,8 @@ import pytest
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 
 import kernproof as kp
+from kernproof.code.preparation import adapt, prepare
 from kernproof.code.request import Request
-from kernproof.code.subject import adapt, prepare
 from kernproof.testing import fuzz
 
 torch = pytest.importorskip("torch")

@@ -1,4 +1,4 @@
-"""Decides a kernel that is written as code, or is one of our own kernel objects."""
+"""`check_code`: the entry for a function, a library's kernel or one of our kernel objects."""
 
 from __future__ import annotations
 
@@ -7,9 +7,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from kernproof.code.inquiry import FIRST_LOOK, FOR_FORMULA, FOR_KNOWN_FAILURE, Clock, Inquiry
+from kernproof.code.clock import FOR_FORMULA, FOR_KNOWN_FAILURE, Clock
+from kernproof.code.decision import holds_for_kernel_object
+from kernproof.code.investigation import FIRST_LOOK, Investigation
+from kernproof.code.preparation import prepare, short_name
 from kernproof.code.request import Request
-from kernproof.code.subject import prepare, short_name
 from kernproof.engine import jobs, worker
 from kernproof.engine.formulas import check_formula
 from kernproof.engine.verdict import Verdict, attributed_to, despite_proof
@@ -22,18 +24,20 @@ def check_code(kernel: Any, request: Request) -> Verdict:
     clock = Clock(request.timeout)
     if isinstance(kernel, Kernel):
         return _check_object(kernel, request, clock)
-    return _run(kernel, request, clock)
+    return _investigate(kernel, request, clock)
 
 
-def _run(kernel: Any, request: Request, clock: Clock) -> Verdict:
+def _investigate(kernel: Any, request: Request, clock: Clock) -> Verdict:
     prepared = prepare(kernel, request)
-    verdict = Inquiry(prepared, request, clock, kernel).verdict()
+    verdict = Investigation(prepared, request, clock, kernel).verdict()
     return (
-        _with_proof(verdict, prepared.adapted.learnable_held, clock) if request.prove else verdict
+        _with_proof_of_formula(verdict, prepared.adapted.learnable_held, clock)
+        if request.prove
+        else verdict
     )
 
 
-def _with_proof(verdict: Verdict, held: Sequence[str], clock: Clock) -> Verdict:
+def _with_proof_of_formula(verdict: Verdict, held: Sequence[str], clock: Clock) -> Verdict:
     """Where only the code was seen to fail, a proof of its formula tells the user what to mend."""
     claim, witness = verdict.claim, verdict.witness
     if verdict.basis != "observed" or claim is None or witness is None:
@@ -47,24 +51,22 @@ def _with_proof(verdict: Verdict, held: Sequence[str], clock: Clock) -> Verdict:
 
 
 def _check_object(kernel: Kernel, request: Request, clock: Clock) -> Verdict:
-    """It states its own formula. One with stand-ins for its parts can prove, but not refute."""
+    """A kernel object states its formula. It is run if that is not enough, or for user code."""
     if kernel.takes == "strings" and request.domain is not None:
         raise InputError(f"{short_name(kernel)} takes strings, not points of {request.domain}")
     if request.parameters or request.assume:
         raise InputError(f"the parameters of {short_name(kernel)} have values: none can range")
     statement = kernel.statement(request.domain)
     if statement is None or not request.prove:
-        return _run(kernel, _with_points(kernel, statement, request), clock)
-    stated = _stated(kernel, statement, request, clock)
-    if stated.status == "refuted" and statement.exact and request.points is None:
-        return stated
-    if stated.status != "proved":
-        return _run(kernel, _with_points(kernel, statement, request), clock)
-    if not statement.runs_user_code:
+        return _investigate(kernel, _with_points(kernel, statement, request), clock)
+    stated = _check_statement(kernel, statement, request, clock)
+    if not holds_for_kernel_object(stated.status, statement.exact, request.points is not None):
+        return _investigate(kernel, _with_points(kernel, statement, request), clock)
+    if stated.status == "refuted" or not statement.runs_user_code:
         return stated
     brief = replace(_with_points(kernel, statement, request), effort=request.effort * FIRST_LOOK)
     try:
-        ran = _run(kernel, brief, clock)
+        ran = _investigate(kernel, brief, clock)
     except InputError:
         if request.domain or request.points is not None:
             raise
@@ -74,7 +76,9 @@ def _check_object(kernel: Kernel, request: Request, clock: Clock) -> Verdict:
     return ran if ran.status == "refuted" else attributed_to(stated, tried=ran.evidence["tried"])
 
 
-def _stated(kernel: Kernel, statement: Statement, request: Request, clock: Clock) -> Verdict:
+def _check_statement(
+    kernel: Kernel, statement: Statement, request: Request, clock: Clock
+) -> Verdict:
     verdict = check_formula(
         statement.formula,
         statement.domain,

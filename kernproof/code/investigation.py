@@ -1,0 +1,224 @@
+"""Gathers the evidence on code, cheapest first, and words the verdict that `decide` reaches."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from kernproof.claim.claim import Claim
+from kernproof.code import notes, witnesses
+from kernproof.code.clock import FOR_FIRST_LOOK, FOR_FORMULA, FOR_GUARD, FOR_KNOWN_FAILURE, Clock
+from kernproof.code.decision import Decision, FormulaEvidence, decide
+from kernproof.code.fuzzing.campaign import Campaign
+from kernproof.code.fuzzing.failure import CodeFailure
+from kernproof.code.preparation import Prepared
+from kernproof.code.reproduction import reproduction
+from kernproof.code.request import Request
+from kernproof.code.traced_formula import TracedFormula, trace_formula
+from kernproof.code.tracing.session import UntraceableError
+from kernproof.engine.formulas import check_claim
+from kernproof.engine.verdict import Verdict, Witness, attributed_to, observed, undecided
+from kernproof.kernels.base import Kernel
+
+FIRST_LOOK = 0.15  # of the effort: enough to compare code with its formula on each kind of set
+
+
+class Investigation:
+    def __init__(self, prepared: Prepared, request: Request, clock: Clock, kernel: Any) -> None:
+        self._prepared, self._request, self._clock = prepared, request, clock
+        self._given_claim = kernel if isinstance(kernel, Claim) else None
+        self._traced: TracedFormula | None = None
+        self._evidence = FormulaEvidence()
+        self._formula_verdict: Verdict | None = None
+        self._failure_at_witness: CodeFailure | None = None
+        self._why_undecided = "it states no formula that is proved"
+        if not isinstance(kernel, Claim | Kernel):
+            try:
+                self._traced = trace_formula(prepared, request, clock.share(FOR_GUARD))
+            except UntraceableError as error:
+                self._why_undecided = f"not traced: {error}"
+        if not request.prove:
+            self._why_undecided = "no proof was sought"
+        formula = self._traced.gram if self._traced else None
+        subject = replace(prepared.subject, formula=formula, is_excused=self._is_guards_fault)
+        self._runs = Campaign(subject, int(request.seed))
+
+    def verdict(self) -> Verdict:
+        """Run the code briefly, check its formula, and fuzz at length only if neither decides."""
+        runs, effort = self._runs, self._request.effort
+        if self._traced and self._request.prove:
+            runs.run(effort * FIRST_LOOK, self._clock.after(FOR_FIRST_LOOK), steered=False)
+            self._check_formula(self._traced)
+        if self._decision() is Decision.UNDECIDED:
+            runs.run(effort, self._clock.deadline, steered=True)
+        match self._decision():
+            case Decision.PROVED:
+                return self._said_of_code()
+            case Decision.REFUTED_BY_CHECKER:
+                return self._refuted_by_checker()
+            case Decision.REFUTED_BY_RUNNING:
+                return self._refuted_by_running()
+            case Decision.UNDECIDED:
+                return self._undecided()
+
+    def _decision(self) -> Decision:
+        return decide(self._evidence, self._runs)
+
+    # Gathering evidence on the formula
+
+    def _check_formula(self, traced: TracedFormula) -> None:
+        failure = self._runs.failure
+        if self._runs.mismatch or (failure and not self._is_formulas_fault(failure)):
+            return
+        verdict = self._check(traced.claim, FOR_KNOWN_FAILURE if failure else FOR_FORMULA)
+        self._record(verdict)
+        if witness := verdict.witness:
+            self._try_on_code(witness, traced)
+        is_refuted = self._decision() is Decision.REFUTED_BY_CHECKER
+        if failure:
+            if not (witness and is_refuted and len(witness.points) <= len(failure.points)):
+                self._try_on_formula(failure, traced)
+            return
+        if verdict.status != "proved" and not is_refuted and traced.guarded.guards:
+            # 1/(r + 1e-9) is valid as it stands, though 1/r is undefined at r = 0.
+            verdict = self._check(traced.guarded.written, FOR_KNOWN_FAILURE)
+            if verdict.status == "proved":
+                self._traced = traced = traced.with_guards_kept()
+                self._record(verdict)
+        if verdict.status == "proved":
+            self._tie_proof_to_code(traced)
+
+    def _check(self, claim: Claim, share: float) -> Verdict:
+        return check_claim(claim, timeout=self._clock.share(share), seed=self._request.seed)
+
+    def _record(self, verdict: Verdict, failure: CodeFailure | None = None) -> None:
+        self._formula_verdict, self._failure_at_witness = verdict, failure
+        self._evidence = FormulaEvidence(verdict.status, code_fails_at_witness=bool(failure))
+
+    def _try_on_code(self, witness: Witness, traced: TracedFormula) -> None:
+        values = witnesses.parameters_at(witness, self._prepared)
+        self._runs.meter.deadline = self._clock.deadline
+        failure = witnesses.code_failure_at(witness, values, traced, self._runs)
+        if failure and not self._is_guards_fault(failure):
+            self._failure_at_witness = failure
+            self._evidence = replace(self._evidence, code_fails_at_witness=True)
+            return
+        self._why_undecided = (
+            "its formula fails only where the code does not, or by less than rounding"
+        )
+        if witness.kind != "undefined":
+            agrees = witnesses.code_agrees_at(witness, values, traced.claim, self._runs)
+            self._evidence = replace(
+                self._evidence, is_exact=traced.is_exact, code_agrees_at_witness=agrees
+            )
+        elif traced.guarded.guards:
+            self._why_undecided = traced.guarded.effect_at(witness, values)
+
+    def _try_on_formula(self, failure: CodeFailure, traced: TracedFormula) -> None:
+        verdict = witnesses.checked_refutation(failure, traced, self._clock.share(FOR_FORMULA))
+        if verdict is not None:
+            self._record(verdict, failure)
+
+    def _tie_proof_to_code(self, traced: TracedFormula) -> None:
+        runs = self._runs
+        if not runs.finished:
+            runs.run(self._request.effort * FIRST_LOOK, self._clock.deadline, steered=False)
+        if runs.failure or runs.mismatch:
+            return
+        if not runs.compared:
+            self._why_undecided = (
+                "its formula is proved, but the code could not be compared with it"
+            )
+        elif traced.covers_every_call(self._clock.share(FOR_FORMULA)):
+            self._evidence = replace(self._evidence, covers_every_call=True)
+        else:
+            self._why_undecided = "its formula is proved, but k(X) or k(X, X) may be another kernel"
+
+    def _is_guards_fault(self, failure: CodeFailure) -> bool:
+        if self._traced is None or self._prepared.subject.is_varied(failure.parameters):
+            return False
+        return self._traced.guards_cause(failure)
+
+    def _is_formulas_fault(self, failure: CodeFailure) -> bool:
+        claim, values = self._claim(failure), failure.parameters
+        if claim is None:
+            return False
+        if failure.kind != "undefined":
+            return failure.test in ("form", "swap")
+        if self._traced:
+            values = self._traced.parameters(values, len(failure.points[0]))
+        return notes.is_undefined(claim, failure.points, values)
+
+    def _claim(self, failure: CodeFailure | None = None) -> Claim | None:
+        """None if the code differs from it, or failed at other weights or in another mode."""
+        if self._runs.mismatch or (failure and self._runs.subject.is_varied(failure.parameters)):
+            return None
+        return self._traced.claim if self._traced else self._given_claim
+
+    # Wording the verdict
+
+    def _notes(self) -> list[str]:
+        lines = notes.on_parameters(self._prepared, self._request)
+        if self._traced:
+            lines += [*notes.on_trace(self._traced.trace), *self._traced.guarded.notes()]
+        return lines
+
+    def _heading(self, failure: CodeFailure | None = None) -> dict[str, Any]:
+        claim, conditional = self._claim(failure), bool(self._request.conditional)
+        return {"domain": self._prepared.where, "claim": claim, "conditional": conditional}
+
+    def _said_of_code(self, first_notes: Sequence[str] = (), evidence: Any = None) -> Verdict:
+        """The checker's verdict on the formula, under the name of the code."""
+        assert self._formula_verdict is not None
+        is_refuted = self._evidence.status == "refuted"  # then what else was run does not matter
+        return attributed_to(
+            self._formula_verdict,
+            self._prepared.adapted.name,
+            notes=[
+                *first_notes,
+                *self._notes(),
+                *(() if is_refuted else self._runs.hints.values()),
+            ],
+            tried=() if is_refuted else notes.tried(self._runs),
+            evidence=evidence,
+            held=self._prepared.adapted.learnable_held,
+        )
+
+    def _refuted_by_checker(self) -> Verdict:
+        failure = self._failure_at_witness
+        if failure is None:
+            return self._said_of_code([notes.HIDDEN_BY_ROUNDING])
+        lines = notes.on_present_values(self._prepared, self._runs.failure or failure)
+        lines += [notes.FORMULA_AT_FAULT] * (failure.kind == "undefined")
+        return self._said_of_code(lines, {"reproduce": reproduction(self._prepared, failure)})
+
+    def _refuted_by_running(self) -> Verdict:
+        failure = self._runs.failure
+        assert failure
+        detail = failure.detail
+        if failure.kind == "undefined":
+            has_formula = self._claim(failure) is not None
+            detail += "\n" + notes.blame(has_formula, self._is_formulas_fault(failure))
+        return observed(
+            self._prepared.adapted.name,
+            witnesses.observed_witness(failure, detail),
+            **self._heading(failure),
+            notes=[*notes.on_present_values(self._prepared, failure), *self._notes()],
+            evidence={"reproduce": reproduction(self._prepared, failure)},
+        )
+
+    def _undecided(self) -> Verdict:
+        runs, was_checked = self._runs, self._formula_verdict is not None
+        if was_checked and self._evidence.status == "undecided" and not runs.mismatch:
+            return self._said_of_code()
+        why = f"not traced: {runs.mismatch}" if runs.mismatch else self._why_undecided
+        too_few = {"too_few_points": runs.points_judged} if runs.is_too_short else {}
+        return undecided(
+            self._prepared.adapted.name,
+            f"the code ran without a failure, which proves nothing; {why}",
+            **self._heading(),
+            tried=notes.tried(runs),
+            notes=[*self._notes(), *runs.hints.values()],
+            evidence={"examples": runs.sets} | too_few,
+        )

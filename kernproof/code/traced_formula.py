@@ -1,0 +1,86 @@
+"""Reads a claim from code by tracing it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from kernproof.claim.claim import Claim
+from kernproof.claim.reading import parse_claim
+from kernproof.code.fuzzing.calling import Floats
+from kernproof.code.fuzzing.failure import CodeFailure
+from kernproof.code.fuzzing.pools import origin
+from kernproof.code.guarding import Guarded, guarded
+from kernproof.code.obligations import all_hold
+from kernproof.code.preparation import Prepared
+from kernproof.code.request import Request
+from kernproof.code.tracing.session import UntraceableError
+from kernproof.code.tracing.trace import Trace, trace
+from kernproof.engine import worker
+from kernproof.errors import InputError
+from kernproof.numeric import evaluate
+
+
+@dataclass(frozen=True)
+class TracedFormula:
+    trace: Trace
+    guarded: Guarded
+
+    @property
+    def claim(self) -> Claim:
+        return self.guarded.meant
+
+    @property
+    def is_exact(self) -> bool:
+        return not (self.guarded.guards or self.guarded.has_fine_constant or self.trace.dimension)
+
+    def with_guards_kept(self) -> TracedFormula:
+        return replace(self, guarded=Guarded(self.guarded.written, self.guarded.written))
+
+    def parameters(self, values: Mapping[str, Any], dimension: int) -> dict[str, Any]:
+        """The code's parameters, and the dimension if the formula has a symbol for it."""
+        return {**values, self.trace.dimension: dimension} if self.trace.dimension else dict(values)
+
+    def gram(self, values: Mapping[str, Any], points: Floats) -> Floats:
+        """The Gram matrix that the code should give, so with its guards."""
+        values = self.parameters(values, points.shape[1])
+        return evaluate.gram(self.guarded.written.formula, points, None, values)
+
+    def guards_cause(self, failure: CodeFailure) -> bool:
+        values = self.parameters(failure.parameters, len(failure.points[0]))
+        return self.guarded.causes(failure, values)
+
+    def covers_every_call(self, timeout: float | None) -> bool:
+        """Whether the checker shows that each way of calling the code gives this kernel."""
+        if not self.trace.obligations:
+            return True
+        with suppress(worker.GaveUpError):
+            forms = filter(None, (self.guarded.obligations, self.trace.obligations))
+            return any(worker.run(all_hold, self.claim, each, timeout=timeout) for each in forms)
+        return False
+
+
+def trace_formula(prepared: Prepared, request: Request, timeout: float | None) -> TracedFormula:
+    """Raises UntraceableError. `timeout` is for each side condition of a guard."""
+    if prepared.domain is None:
+        raise UntraceableError("its points are not those of a domain")
+    if prepared.has_changed():
+        raise UntraceableError("it keeps state between calls")
+    if prepared.adapted.strategies:
+        raise UntraceableError("a parameter comes from a strategy, not a range")
+    space, convention = [*prepared.subject.conventions.items()][-1]
+    assert space is not None
+    specimen = convention.specimen([origin(space)] * 2)
+    found = trace(prepared.adapted, prepared.domain, convention.style, specimen)
+    assume = [text for each in prepared.adapted.ranges for text in each.assumptions()]
+    assume += [f"{found.dimension} >= 1"] * bool(found.dimension)
+    assume = [*dict.fromkeys([*assume, *prepared.assumptions.texts])]
+    try:
+        text = f"k(x, z) = {found.formula}"
+        claim = parse_claim(text, prepared.where, assume, bool(request.conditional))
+        claim = replace(claim, typed=claim.text, domain_inferred=request.domain is None)
+        return TracedFormula(found, guarded(claim, found, prepared, timeout))
+    except InputError as error:
+        raise UntraceableError(f"its formula is beyond the limits ({error.message})") from None
