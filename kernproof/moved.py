@@ -16,6 +16,7 @@ MOVED = {
     "kernproof.api.gram": "kernproof.matrices",
     "kernproof.api.gram.mercer": "kernproof.matrices.mercer",
     "kernproof.api.gram.sources": "kernproof.matrices.sources",
+    "kernproof.checker.lines": "kernproof.report.lines",
     "kernproof.claim.domain": "kernproof.claim.domains",
     "kernproof.report.features": "kernproof.features.listing",
 }

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Sequence
-from dataclasses import InitVar, dataclass
-from typing import Any
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
 from kernproof.checker.algebra.context import Context, Scope
+from kernproof.checker.algebra.signs import DEFAULT_EFFORT, Effort
 from kernproof.checker.failure import UnprovedError, insist
 from kernproof.checker.judgements import CND, PSD, RULES, Judgement, require_well_formed
-from kernproof.checker.lines import ProofLine
-from kernproof.checker.narration import narrate
+from kernproof.checker.results import SEAL, Proved
 from kernproof.checker.steps import Step, data_types, read_step, write_step
 from kernproof.claim.claim import Claim
 from kernproof.claim.domains import Domain
@@ -19,43 +21,53 @@ from kernproof.errors import BrokenCertificateError, CertificateError
 
 MAX_STEPS = 20_000
 
-_SEAL = object()
+_T = TypeVar("_T")
 
 
-@dataclass(frozen=True)
-class Proved:
-    """A claim with a proof that was replayed: as a certificate has it, and as a person reads it."""
-
-    claim: Claim
-    steps: list[dict[str, Any]]
-    lines: tuple[ProofLine, ...]
-    seal: InitVar[object]
-
-    def __post_init__(self, seal: object) -> None:
-        if seal is not _SEAL:
-            raise TypeError("only check_proof makes a Proved")
-
-
-def check_proof(claim: Claim, records: object) -> Proved:
+def check_proof(claim: Claim, records: object, effort: Effort = DEFAULT_EFFORT) -> Proved:
     """Raises CertificateError if the proof fails, UnprovedError if resources ran out first."""
     if not isinstance(records, list) or not 0 < len(records) <= MAX_STEPS:
         raise BrokenCertificateError(f"a proof is a list of 1 to {MAX_STEPS:,} steps")
     steps = [read_step(each, number, claim.assumptions) for number, each in enumerate(records, 1)]
-    contexts: dict[Scope, Context] = {}
     proved: list[Judgement] = []
     try:
-        root = Context(Scope(Domain.box(), claim.assumptions), contexts)
+        root = Context(Scope(Domain.box(), claim.assumptions), effort)
         for step in steps:
-            proved.append(conclude(root, step, [proved[number - 1] for number in step.premises]))
-        _require_claim(root, proved[-1], claim)
+            premises = [proved[number - 1] for number in step.premises]
+            proved.append(_check(root, partial(conclude, step=step, premises=premises)))
+        _check(root, partial(_require_claim, last=proved[-1], claim=claim))
     except UnprovedError as error:
         place = f"step {len(proved) + 1}" if len(proved) < len(steps) else "the conclusion"
-        if error.exhausted or any(context.signs.exhausted for context in contexts.values()):
+        if error.exhausted:
             raise UnprovedError(f"{place}: {error}", error.condition, exhausted=True) from None
         raise CertificateError(f"{place} does not hold: {error}") from None
     except RecursionError:
         raise UnprovedError("the proof is nested too deeply", exhausted=True) from None
-    return Proved(claim, list(map(write_step, steps)), narrate(steps, claim), _SEAL)
+    return Proved(SEAL, claim, list(map(write_step, steps)))
+
+
+def _check(root: Context, check: Callable[[Context], _T]) -> _T:
+    """Runs the check of one step, which neither earlier work nor the clock can make fail.
+
+    The steps of a proof share `root`, for speed. A step that fails there runs again in a new
+    context, and with more time for as long as the clock stops Z3.
+    """
+    with suppress(UnprovedError):
+        return check(root)
+    effort = root.signs.effort
+    while True:
+        fresh = Context(root.scope, effort)
+        try:
+            return check(fresh)
+        except UnprovedError as error:
+            signs = [context.signs for context in fresh.relatives.values()]
+            if any(each.timed_out for each in signs):
+                effort = replace(effort, seconds=4 * effort.seconds)
+            elif any(each.exhausted for each in signs) and not error.exhausted:
+                reason = f"a limit on the checker's work was reached ({error})"
+                raise UnprovedError(reason, error.condition, exhausted=True) from None
+            else:
+                raise
 
 
 def conclude(root: Context, step: Step, premises: Sequence[Judgement]) -> Judgement:

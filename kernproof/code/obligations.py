@@ -7,9 +7,11 @@ from kernproof.claim.expr import Expr
 
 
 def all_hold(claim: Claim, comparisons: tuple[Expr, ...]) -> bool:
-    from kernproof.checker.algebra.context import Context, Scope, UnprovedError
+    from kernproof.checker.algebra.context import Context, Scope
+    from kernproof.checker.failure import UnprovedError
+    from kernproof.samples import SAMPLING
 
-    context = Context(Scope(claim.domain, claim.assumptions))
+    context = Context(Scope(claim.domain, claim.assumptions), SAMPLING)
     try:
         for comparison in comparisons:
             context.require_defined(comparison.args[0])

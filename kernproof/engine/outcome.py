@@ -1,43 +1,48 @@
-"""What the worker sends back: plain data, which the caller reads without loading flint or Z3."""
+"""What the worker sends back. The caller reads it without loading flint or Z3."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
-if TYPE_CHECKING:
-    from kernproof.checker.lines import ProofLine
-    from kernproof.checker.proof import Proved
-    from kernproof.checker.witness.check import Refuted
-    from kernproof.checker.witness.format import ExactWitness
-    from kernproof.claim import Claim
+from kernproof.checker.results import Proved, Refuted
+from kernproof.checker.witness_format import ExactWitness
+from kernproof.claim import Claim
+from kernproof.report.lines import ProofLine
 
 
 @dataclass(frozen=True)
 class Proof:
-    steps: list[dict[str, Any]]
+    """The checker's result, with its proof in words."""
+
+    proved: Proved
     lines: tuple[ProofLine, ...]
 
     @staticmethod
     def of(proved: Proved) -> Proof:
-        return Proof(list(proved.steps), proved.lines)
+        from kernproof.report.narration import narrate
+
+        return Proof(proved, narrate(proved))
 
 
 @dataclass(frozen=True)
 class Refutation:
-    witness: ExactWitness
+    """The checker's result, with its Gram matrix as it is shown."""
+
+    refuted: Refuted
     gram: tuple[tuple[str, ...], ...]
-    value: str
-    exact: bool
-    cause: str
     valid_if: Advice | None = None  # where the formula is undefined at some parameters only
 
     @staticmethod
     def of(refuted: Refuted) -> Refutation:
-        return Refutation(
-            refuted.witness, refuted.gram, refuted.value, refuted.exact, refuted.cause
-        )
+        from kernproof.report.witness_gram import shown_gram
+
+        return Refutation(refuted, shown_gram(refuted))
+
+    @property
+    def witness(self) -> ExactWitness:
+        return self.refuted.witness
 
 
 @dataclass(frozen=True)

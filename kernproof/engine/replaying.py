@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from typing import Any
 
-from kernproof.checker.algebra.context import UnprovedError
-from kernproof.checker.assumptions import require_satisfiable
+from kernproof.checker.failure import UnprovedError
 from kernproof.checker.proof import check_proof
-from kernproof.checker.witness.check import ExactWitness, check_witness
+from kernproof.checker.witness.check import check_witness
+from kernproof.checker.witness_format import ExactWitness
 from kernproof.claim import Claim
+from kernproof.engine.assumptions import require_satisfiable
 from kernproof.engine.outcome import Outcome, Proof, Refutation, Undecided
 from kernproof.errors import BrokenCertificateError, CertificateError, InputError
+from kernproof.samples import SAMPLING
 
 
 def replay(claim: Claim, status: str, body: Any) -> Outcome:
     try:
         require_satisfiable(claim)
         if status == "proved":
-            return Proof.of(check_proof(claim, body))
+            return Proof.of(check_proof(claim, body, SAMPLING))
         return Refutation.of(check_witness(claim, ExactWitness.from_dict(body)))
     except InputError as error:
         raise BrokenCertificateError(*error.args) from None

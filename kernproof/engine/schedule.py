@@ -9,12 +9,13 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from kernproof.checker.algebra.context import UnprovedError
-from kernproof.checker.assumptions import require_satisfiable
+from kernproof.checker.failure import UnprovedError
 from kernproof.checker.proof import check_proof
 from kernproof.claim import Claim
+from kernproof.engine.assumptions import require_satisfiable
 from kernproof.engine.outcome import Outcome, Proof, Refutation, Undecided
 from kernproof.errors import CertificateError
+from kernproof.samples import SAMPLING
 from kernproof.symbolic.proof.prove import DEFAULT_EFFORT, QUICK_EFFORT, Attempt, find_proof
 
 if TYPE_CHECKING:
@@ -84,7 +85,7 @@ class Searches:
     def prove(self, effort: int) -> Proof | None:
         self.attempt = find_proof(self.claim, effort)
         steps = self.attempt.steps
-        return None if steps is None else Proof.of(check_proof(self.claim, steps))
+        return None if steps is None else Proof.of(check_proof(self.claim, steps, SAMPLING))
 
     def refute(self) -> Refutation | None:
         refuted = self.search.advance()

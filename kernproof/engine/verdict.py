@@ -9,6 +9,7 @@ from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from kernproof.checker.results import Proved, Refuted
 from kernproof.claim import Claim
 from kernproof.engine.outcome import Advice, Outcome, Proof, Refutation
 from kernproof.errors import InputError
@@ -28,10 +29,16 @@ class Verdict:
     """Proved, refuted or undecided, with the reason. `print` it, or compare its `status`."""
 
     _finding: Finding
-    _body: Any = None  # the proof or the witness, as the certificate holds it
+    _body: Any = None  # the checker's result, or the record of a failure that was observed
     _advise: Callable[[], Iterable[Advice]] | None = None
     _hints: dict[str, tuple[Hint, ...]] = field(default_factory=dict, init=False)
     _proved_part: Verdict | None = None  # what a refutation's headline says is valid
+
+    def __post_init__(self) -> None:
+        if self.status == "proved" or (self.status == "refuted" and self.basis == "checked"):
+            result = Proved if self.status == "proved" else Refuted
+            if not isinstance(self._body, result) or self._body.claim != self.claim:
+                raise TypeError(f"the checker has not {self.status} this claim")
 
     @property
     def status(self) -> Status:
@@ -82,7 +89,9 @@ class Verdict:
             record["claim"] = {"formula": None, "domain": finding.domain or None, "assume": []}
             record["claim"] |= {"conditional": True} if finding.conditional else {}
         if self.status != "undecided":
-            record[BODY_KEYS[self.status]] = copy.deepcopy(self._body)
+            sealed = isinstance(self._body, Proved | Refuted)
+            body = self._body.body() if sealed else copy.deepcopy(self._body)
+            record[BODY_KEYS[self.status]] = body
         if finding.held and (self.status == "proved" or self._proved_part is not None):
             record["held"] = list(finding.held)
         if self._proved_part is not None:
@@ -177,21 +186,21 @@ def each_hint(verdict: Verdict) -> Iterator[Hint]:
 def checked(
     claim: Claim, outcome: Outcome, advise: Callable[[], Iterable[Advice]] | None = None
 ) -> Verdict:
-    """The verdict for what the checker answered."""
+    """The verdict for what the checker answered. Raises TypeError if that was of another claim."""
     if isinstance(outcome, Proof):
-        return Verdict(Finding("proved", "checked", claim, outcome.lines), outcome.steps)
+        return Verdict(Finding("proved", "checked", claim, outcome.lines), outcome.proved)
     if isinstance(outcome, Refutation):
         finding = Finding("refuted", "checked", claim, witness=_witness(outcome))
         valid = (
             checked(outcome.valid_if.claim, outcome.valid_if.proof) if outcome.valid_if else None
         )
         finding = finding if valid is None else replace(finding, valid_if=valid.claim)
-        return Verdict(finding, outcome.witness.to_dict(), advise, valid)
+        return Verdict(finding, outcome.refuted, advise, valid)
     return Verdict(Finding("undecided", "checked", claim, evidence=outcome.to_dict()), None, advise)
 
 
 def _witness(refutation: Refutation) -> Witness:
-    witness = refutation.witness
+    witness, refuted = refutation.witness, refutation.refuted
     return Witness(
         witness.kind,
         witness.points,
@@ -199,8 +208,8 @@ def _witness(refutation: Refutation) -> Witness:
         dict(witness.parameters),
         {name: definition.formula for name, definition in witness.definitions.items()},
         [[_number(text, "." not in text) for text in row] for row in refutation.gram] or None,
-        _number(refutation.value, refutation.exact) if refutation.value else None,
-        refutation.cause,
+        _number(refuted.value, refuted.exact) if refuted.value else None,
+        refuted.cause,
     )
 
 

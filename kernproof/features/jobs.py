@@ -12,15 +12,16 @@ from functools import cache, partial
 import numpy as np
 
 from kernproof.checker.algebra.context import Context
-from kernproof.checker.assumptions import require_satisfiable
 from kernproof.checker.failure import UnprovedError, insist
 from kernproof.checker.features import Table, confirm, context_for, require_defined, whole_number
 from kernproof.claim import Claim, Expr
 from kernproof.claim.expr import X, number, substitute
+from kernproof.engine.assumptions import require_satisfiable
 from kernproof.errors import InputError
 from kernproof.features.listing import Basis, Listing, Row
 from kernproof.numeric.witness.parameters import Parameters
 from kernproof.numeric.witness.space import Space
+from kernproof.samples import SAMPLING
 from kernproof.symbolic.features.elimination import separated
 from kernproof.symbolic.features.finite import Finite, newton_map, separable_maps
 from kernproof.symbolic.features.general import Family, General, Reader
@@ -41,7 +42,7 @@ def finite_maps(claim: Claim, ordered: bool) -> Iterator[Listing]:
     """Ever shorter maps of a kernel whose form shows a finite rank; none if it does not."""
     require_satisfiable(claim)
     working, notes = factored(claim)
-    context, probe, found = context_for(working), _probe(working), None
+    context, probe, found = context_for(working, SAMPLING), _probe(working), None
     with suppress(UnprovedError):
         try:
             for found in separable_maps(context, working.formula, probe, ordered):
@@ -55,7 +56,7 @@ def finite_maps(claim: Claim, ordered: bool) -> Iterator[Listing]:
 def other_maps(claim: Claim, order: int | None, ordered: bool) -> Iterator[Listing | str]:
     """Ever better maps of any other kernel, or why one was not found."""
     working, notes = factored(claim)
-    context, probe, kernel = context_for(working), _probe(working), working.formula
+    context, probe, kernel = context_for(working, SAMPLING), _probe(working), working.formula
     try:
         general = Reader(working, partial(_features, probe), order, ordered)(context, kernel)
         listing = _general(claim, kernel, general, ordered, notes)
@@ -79,7 +80,7 @@ def other_maps(claim: Claim, order: int | None, ordered: bool) -> Iterator[Listi
 def require_features(claim: Claim, table: Table) -> None:
     require_satisfiable(claim)
     try:
-        require_defined(context_for(claim), table)
+        require_defined(context_for(claim, SAMPLING), table)
     except UnprovedError as error:
         advice = "narrow the domain, or assume more of the parameters"
         raise InputError(f"on {claim.domain}, {error}", suggestion=advice) from None
@@ -89,7 +90,7 @@ def compare(claim: Claim, own: Expr, table: Table | None) -> tuple[Values, Point
     """A place where a map's kernel differs from the claim's, or whether they are shown equal."""
     both, _ = factored(replace(claim, formula=claim.formula - own))
     with suppress(UnprovedError):
-        context = context_for(both)
+        context = context_for(both, SAMPLING)
         if table is not None:
             confirm(context, claim.formula, table)
         if table is not None or context.equal(both.formula, 0):
@@ -100,7 +101,7 @@ def compare(claim: Claim, own: Expr, table: Table | None) -> tuple[Values, Point
 def simplified(claim: Claim) -> Expr:
     claim, _ = factored(claim)
     try:
-        return written(separated(context_for(claim), claim.formula))
+        return written(separated(context_for(claim, SAMPLING), claim.formula))
     except UnprovedError:
         return claim.formula  # it may be undefined somewhere, and so has no normal form
 
@@ -156,7 +157,7 @@ def _counted(claim: Claim, error: TooManyError, ordered: bool) -> TooManyError:
     with suppress(UnprovedError, TooManyError):
         # In every dimension at once, nothing has to be multiplied out.
         generic = replace(claim, domain=claim.domain.with_dimension(None))
-        context, reader = context_for(generic), Reader(generic, _by_form, None, ordered)
+        context, reader = context_for(generic, SAMPLING), Reader(generic, _by_form, None, ordered)
         series = read_series(context, claim.formula, partial(_by_form, context))
         if series.vector == X and (count := reader.of_series(series).count):
             exact = whole_number(context, substitute(count, {reader.dimension: number(size)}))

@@ -124,10 +124,11 @@ def _is_proved(claim: Claim) -> bool:
 
 def _proves(claim: Claim) -> bool:
     from kernproof.checker.proof import check_proof
+    from kernproof.samples import SAMPLING
     from kernproof.symbolic.proof.prove import find_proof
 
     steps = find_proof(claim).steps
-    return steps is not None and check_proof(claim, steps) is not None
+    return steps is not None and check_proof(claim, steps, SAMPLING) is not None
 
 
 def _require_inside(points: Floats, domain: Domain) -> None:

@@ -14,7 +14,7 @@ from kernproof.claim import Claim
 from kernproof.claim.numerals import write_rational
 
 if TYPE_CHECKING:
-    from kernproof.checker.lines import ProofLine
+    from kernproof.report.lines import ProofLine
 
 Status: TypeAlias = Literal["proved", "refuted", "undecided"]
 Basis: TypeAlias = Literal["checked", "observed"]

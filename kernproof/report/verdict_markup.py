@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from kernproof.checker.lines import Reference
 from kernproof.report import latex, mathml, wording
 from kernproof.report.finding import Finding, Witness, are_vectors, is_number
 from kernproof.report.headline import headline
+from kernproof.report.lines import Reference
 from kernproof.report.terminal import printable
 from kernproof.report.typeset import Typesetter
 from kernproof.report.wording import Piece

@@ -5,20 +5,19 @@ For a long run: python -m tests.checker.differential FIRST_SEED COUNT
 
 import random
 import sys
-from contextlib import contextmanager
 from functools import lru_cache
-from unittest.mock import patch
 
 import mpmath as mp
 from flint import ctx
 
-from kernproof.checker.algebra.context import Context, Scope, UnprovedError
-from kernproof.checker.algebra.signs import Signs
+from kernproof.checker.algebra.context import Context, Scope
+from kernproof.checker.failure import UnprovedError
 from kernproof.checker.witness.ball_numbers import ImpreciseError, UndefinedError
 from kernproof.checker.witness.balls import BallEvaluator
 from kernproof.claim import parse_assumptions, parse_domain, parse_expression
 from kernproof.claim.expr import call, lift
 from kernproof.errors import InputError
+from kernproof.samples import SAMPLING
 from tests.checker.places import draw_parameters, draw_points
 from tests.reference_evaluator import reference_value
 
@@ -42,13 +41,6 @@ FUNCTIONS = (
 ).split()
 PAIRS = "min max min max gcd lcm binomial besselj besseli besselk delta".split()
 RELATIONS = ("<", "<=", ">", ">=", "==", "!=")
-
-
-@contextmanager
-def without_samples():
-    """Samples only spare work, so whatever is shown without them must be true as well."""
-    with patch.object(Signs, "is_plainly_false", lambda *_: False):
-        yield
 
 
 def _grow(leaves, rng, count, pairs=PAIRS):
@@ -153,7 +145,7 @@ def run_case(seed):
         exprs = list(dict.fromkeys(map(parse_expression, texts)))
     except InputError:  # a number past the limit
         return 0, []
-    context = Context(scope)
+    context = Context(scope, SAMPLING)
     said = [each for e in exprs[-8:] for each in statements(context, e, rng.sample(exprs, 1))]
     return len(said), [
         f"seed {seed}, {scope.domain}, {scope.assumptions.texts}: {comparison} fails at {place}"

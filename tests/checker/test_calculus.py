@@ -3,7 +3,8 @@
 import pytest
 
 from kernproof.checker.algebra.calculus import require_continuous, require_nonnegative, slope
-from kernproof.checker.algebra.context import Context, Scope, UnprovedError
+from kernproof.checker.algebra.context import Context, Scope
+from kernproof.checker.failure import UnprovedError
 from kernproof.claim import Assumptions, parse_domain, parse_expression
 
 

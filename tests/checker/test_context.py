@@ -4,11 +4,12 @@ import random
 
 import pytest
 
-from kernproof.checker.algebra.context import Context, Scope, UnprovedError
+from kernproof.checker.algebra.context import Context, Scope
+from kernproof.checker.failure import UnprovedError
 from kernproof.claim import parse_assumptions, parse_domain, parse_expression
 from kernproof.claim.expr import X, Z
 from kernproof.claim.parser import POINTS, Parser
-from tests.checker.differential import form_and_range, is_false, run_case, without_samples
+from tests.checker.differential import form_and_range, is_false, run_case
 from tests.checker.places import draw_parameters, draw_points
 from tests.checker.tables import marked, read_table
 from tests.sampling import sampled
@@ -49,8 +50,7 @@ def test_a_true_comparison_is_shown(row):
 @pytest.mark.parametrize("row", marked(ROWS, "-!"), ids=str)
 def test_a_false_comparison_is_not_shown(row):
     scope, comparison = read(row)
-    with without_samples():
-        assert not Context(scope).holds(comparison)
+    assert not Context(scope).holds(comparison)
 
 
 @pytest.mark.parametrize("row", marked(ROWS, "="), ids=str)

@@ -8,6 +8,7 @@ from kernproof.checker.failure import UnprovedError
 from kernproof.checker.features import Table, confirm, context_for, require_defined
 from kernproof.claim import parse_claim, parse_expression
 from kernproof.claim.expr import ONE, X, Z, call
+from kernproof.samples import SAMPLING
 from tests.checker.differential import is_false
 
 PSD = ["a >= 0", "c >= 0", "a*c >= b^2"]
@@ -16,7 +17,9 @@ FIRST = "where(a == 0, 0, sqrt(a)*x[0] + b*x[1]/sqrt(a))"
 
 def run(kernel, domain, assume, features):
     claim = parse_claim(kernel, domain, assume)
-    confirm(context_for(claim), claim.formula, Table.of(list(map(parse_expression, features))))
+    confirm(
+        context_for(claim, SAMPLING), claim.formula, Table.of(list(map(parse_expression, features)))
+    )
 
 
 @pytest.mark.parametrize(
@@ -80,7 +83,7 @@ def test_a_wrong_or_undefined_map_is_not(case):
 def test_a_scale_may_not_depend_on_the_point():
     claim = parse_claim("k(x, z) = x^2", "R")
     with pytest.raises(UnprovedError):
-        confirm(context_for(claim), claim.formula, Table((X, ONE), (), ((0, ()),)))
+        confirm(context_for(claim, SAMPLING), claim.formula, Table((X, ONE), (), ((0, ()),)))
 
 
 @pytest.mark.parametrize("feature", ["z[0]", "x", "1/x[0]"])
@@ -93,7 +96,7 @@ def test_a_feature_is_a_number_that_is_defined_at_every_x(feature):
 def test_a_row_is_its_scale_times_its_letters():
     table = Table((parse_expression("1/2"),), (X, 1 / (1 + X)), ((0, (0, 0, 1)),))
     kernel = X**2 * Z**2 / (4 * (1 + X) * (1 + Z))
-    assert context_for(parse_claim("x*z", "R+")).equal(table.kernel(), kernel)
+    assert context_for(parse_claim("x*z", "R+"), SAMPLING).equal(table.kernel(), kernel)
 
 
 @pytest.mark.parametrize("domain", ["Z", "{-1,0,2}"])

@@ -3,14 +3,15 @@
 import pytest
 
 from kernproof.checker.algebra.context import Context, Scope
-from kernproof.checker.assumptions import require_satisfiable
 from kernproof.checker.failure import UnprovedError
 from kernproof.checker.features import Table, confirm, context_for
 from kernproof.checker.proof import check_proof
-from kernproof.checker.witness.check import ExactWitness, check_witness
+from kernproof.checker.witness.check import check_witness
+from kernproof.checker.witness_format import ExactWitness
 from kernproof.claim import parse_claim, parse_expression
+from kernproof.engine.assumptions import require_satisfiable
 from kernproof.errors import BrokenCertificateError, CertificateError, InputError
-from tests.checker.differential import without_samples
+from kernproof.samples import SAMPLING
 
 SIGNS = "{-1,1}^n"
 ENTRIES_OF_MINUS_ONE = "cos(2*asin(x))"
@@ -33,16 +34,15 @@ def test_a_false_claim_is_not_proved_by_counting_equal_entries_once():
 def test_the_addition_formulas_keep_a_vector_a_vector(reduction):
     claim = parse_claim(f"{reduction}({ENTRIES_OF_MINUS_ONE})", SIGNS)
     context = Context(Scope(claim.domain, claim.assumptions))
-    with without_samples():
-        assert not context.equal(claim.formula, parse_expression(f"{reduction}(-1)"))
+    assert not context.equal(claim.formula, parse_expression(f"{reduction}(-1)"))
 
 
 def test_a_case_of_a_feature_keeps_a_vector_a_vector():
     table = Table.of([parse_expression("where(c > 0, 1, 2)*sum(where(c > 0, 1, x))")])
     right, wrong = (parse_claim(kernel, "R^2", ["c > 0"]) for kernel in ("4", "1"))
-    confirm(context_for(right), right.formula, table)
+    confirm(context_for(right, SAMPLING), right.formula, table)
     with pytest.raises(UnprovedError):
-        confirm(context_for(wrong), wrong.formula, table)
+        confirm(context_for(wrong, SAMPLING), wrong.formula, table)
 
 
 def test_a_division_by_zero_in_an_impossible_case_is_rejected():

@@ -7,6 +7,8 @@ from unittest.mock import patch
 
 import pytest
 
+from kernproof.checker.algebra.signs import Effort
+from kernproof.checker.algebra.solver import Query
 from kernproof.checker.failure import UnprovedError
 from kernproof.checker.proof import MAX_STEPS, Proved, check_proof
 from kernproof.checker.steps import data_types
@@ -42,7 +44,7 @@ def test_a_proof_is_accepted_and_its_steps_replay():
 def test_only_the_checker_makes_a_proved():
     proved = check_proof(BROWNIAN, PROOF)
     with pytest.raises(TypeError):
-        Proved(BROWNIAN, PROOF, (), object())
+        Proved(object(), BROWNIAN, PROOF)
     with pytest.raises(ValueError, match="seal"):
         dataclasses.replace(proved, claim=parse_claim("-1"))
 
@@ -175,3 +177,45 @@ def test_running_out_of_resources_is_no_rejection():
     with small, pytest.raises(UnprovedError) as caught:
         check_proof(claim, [step("constant", f"{value} on R+", value=value)])
     assert caught.value.exhausted
+    assert "a limit on the checker's work" in str(caught.value)
+
+
+SQUARES = "a^2 - a*b + b^2"  # only Z3 shows that this is >= 0
+
+
+def test_a_stall_in_z3_costs_time_and_not_the_proof(monkeypatch):
+    solve, allowed = Query.solve, []
+
+    def stalled(query, seconds):
+        allowed.append(seconds)
+        return ("timeout", {}) if seconds < 60 else solve(query, seconds=seconds)
+
+    monkeypatch.setattr(Query, "solve", stalled)
+    claim = parse_claim(f"k(x,z) = {SQUARES}", "R")
+    assert check_proof(claim, [step("constant", SQUARES, value=SQUARES)]).claim == claim
+    assert allowed[0] < 60 <= allowed[-1]
+
+
+def test_z3_stopped_by_the_clock_says_so():
+    claim = parse_claim(f"k(x,z) = {SQUARES}", "R")
+    stopped = patch("z3.Solver.check", side_effect=["unknown", "unknown", "unsat"])
+    with stopped, patch("time.monotonic", side_effect=range(0, 1000, 2)):
+        assert check_proof(claim, [step("constant", SQUARES, value=SQUARES)]).claim == claim
+
+
+def test_what_earlier_steps_left_behind_cannot_fail_a_step():
+    def spoilt_by_first_step(signs, term, relation):
+        return len(signs._answers) > 0
+
+    other = f"{SQUARES} + a^2"
+    proof = [step("constant", value, value=value) for value in (other, SQUARES)]
+    claim = parse_claim(f"k(x,z) = {SQUARES}", "R")
+    assert check_proof(claim, proof, Effort(spoilt_by_first_step)).claim == claim
+
+
+def test_a_limit_reached_in_one_step_does_not_excuse_another(monkeypatch):
+    monkeypatch.setattr("kernproof.checker.algebra.signs.MAX_SOLVED_SIZE", 0)
+    value = f"abs({SQUARES})"
+    proof = [step("constant", value, value=value), step("constant", "-1", value="-1")]
+    with pytest.raises(CertificateError, match="step 2 does not hold"):
+        check_proof(parse_claim("-1", "R"), proof)

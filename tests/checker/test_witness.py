@@ -9,14 +9,16 @@ import mpmath as mp
 import pytest
 
 from kernproof.checker.failure import UnprovedError
-from kernproof.checker.witness.check import ExactWitness, Refuted, check_witness
+from kernproof.checker.witness.check import Refuted, check_witness
 from kernproof.checker.witness.terms import (
     is_function_of_difference,
     is_function_of_inner_products,
 )
+from kernproof.checker.witness_format import ExactWitness
 from kernproof.claim import parse_claim, parse_expression
 from kernproof.claim.reading import claim_from_dict
 from kernproof.errors import BrokenCertificateError, CertificateError
+from kernproof.report.witness_gram import shown_gram
 from kernproof.symbolic.proof.prove import find_proof
 from tests.reference_evaluator import reference_form
 from tests.sampling import sampled
@@ -51,7 +53,8 @@ def test_witnesses_of_another_program_hold(name):
 
 def test_the_result_shows_the_calculation():
     refuted = check(GOOD)
-    assert (refuted.value, refuted.exact, refuted.gram) == ("-8", True, (("0", "4"), ("4", "0")))
+    assert (refuted.value, refuted.exact) == ("-8", True)
+    assert shown_gram(refuted) == (("0", "4"), ("4", "0"))
     assert refuted.witness.to_dict() == GOOD
     assert pickle.loads(pickle.dumps(refuted)) == refuted
 
@@ -61,7 +64,9 @@ def test_the_matrix_has_digits_enough_to_show_the_failure():
     refuted = check({**record, "weights": ["1", "-2", "1"]}, "exp(-abs(x-z)^2.001)")
     weights = (1, -2, 1)
     by_hand = sum(
-        weights[i] * weights[j] * Fraction(refuted.gram[i][j]) for i in range(3) for j in range(3)
+        weights[i] * weights[j] * Fraction(shown_gram(refuted)[i][j])
+        for i in range(3)
+        for j in range(3)
     )
     assert not refuted.exact
     assert float(by_hand) == pytest.approx(float(refuted.value), rel=0.05)
@@ -70,7 +75,7 @@ def test_the_matrix_has_digits_enough_to_show_the_failure():
 def test_nothing_else_makes_a_refuted():
     refuted = check(GOOD)
     with pytest.raises(TypeError):
-        Refuted(object(), refuted.claim, refuted.witness)
+        Refuted(object(), refuted.claim, refuted.witness, refuted.bits)
 
 
 @pytest.mark.parametrize(
@@ -142,7 +147,7 @@ def test_a_malformed_witness_is_bad_input(change):
 
 
 def test_asymmetry():
-    gram = check(pair("asymmetric", "1", "2"), "exp(x*z) + 1e-300*x").gram
+    gram = shown_gram(check(pair("asymmetric", "1", "2"), "exp(x*z) + 1e-300*x"))
     assert gram[0][1] != gram[1][0]
     with pytest.raises(CertificateError, match="both orders"):
         check(pair("asymmetric", "1", "2"), "exp(x*z)")

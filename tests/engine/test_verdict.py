@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 
 import kernproof as kp
-from kernproof.checker.witness.check import ExactWitness as Exact
 from kernproof.checker.witness.check import check_witness
+from kernproof.checker.witness_format import ExactWitness as Exact
 from kernproof.claim import parse_claim
+from kernproof.engine import jobs, worker
 from kernproof.engine.outcome import Refutation, Undecided
 from kernproof.engine.verdict import Witness, attributed_to, checked, observed, undecided
 from kernproof.report.latex import to_latex
@@ -34,6 +35,18 @@ def refuted(formula, points, weights=(), kind="negative", **parameters):
         {name: Fraction(value) for name, value in parameters.items()},
     )
     return checked(claim, Refutation.of(check_witness(claim, exact)))
+
+
+@pytest.mark.parametrize("formula", ["x*z", "-x*z"])
+def test_a_result_from_the_worker_makes_a_verdict_on_its_own_claim_only(formula):
+    claim, other = parse_claim(formula), parse_claim("x + z")
+    *_, outcome = worker.stream(jobs.decide, claim, 0, timeout=120)
+    verdict = checked(claim, outcome)
+    assert verdict.status != "undecided"
+    with pytest.raises(TypeError, match="the checker has not"):
+        checked(other, outcome)
+    with pytest.raises(TypeError, match="the checker has not"):
+        kp.Verdict(verdict._finding, verdict._body.body())
 
 
 def hostile():

@@ -84,7 +84,7 @@ def _nonnegative(context: Context, function: Expr, derivatives: int) -> bool:
         return True
     if not derivatives or function.points != {"x"}:
         return False
-    if context.signs.is_plainly_false(context.term(function), ">="):
+    if context.signs.looks_false(context.term(function), ">="):
         return False
     line = interval_of(context)
     ends = [

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from kernproof.checker.algebra import rewrites
 from kernproof.checker.algebra.intervals import Interval
 from kernproof.checker.algebra.normal import Normaliser, against_zero, negation
+from kernproof.checker.algebra.signs import DEFAULT_EFFORT, Effort
 from kernproof.checker.algebra.terms import Term
 from kernproof.checker.failure import UnprovedError, insist
 from kernproof.claim.claim import Assumptions
@@ -15,8 +16,6 @@ from kernproof.claim.domains import Block, Domain, Line
 from kernproof.claim.expr import Expr, Operand, X, Z, call, lift, multiply, parameters, walk
 from kernproof.claim.functions import is_entrywise
 from kernproof.claim.shapes import Shape
-
-__all__ = ["Context", "Scope", "UnprovedError"]
 
 MAX_CASE_DEPTH = 6  # nested case distinctions in one equality; each multiplies the work by three
 
@@ -36,13 +35,22 @@ class Scope:
 
 
 class Context:
-    def __init__(self, scope: Scope, relatives: dict[Scope, Context] | None = None) -> None:
+    """Shows things in one scope, and remembers them. `relatives` holds the contexts of the other
+    scopes that were reached from the same root, so that each is built once."""
+
+    def __init__(
+        self,
+        scope: Scope,
+        effort: Effort = DEFAULT_EFFORT,
+        relatives: dict[Scope, Context] | None = None,
+    ) -> None:
         self.scope = scope
         self.relatives = {} if relatives is None else relatives
         insist(not scope.generic or len(scope.domain.blocks) == 1, "these entries are not alike")
         integers = scope.assumptions.integers
         self.normal = Normaliser(scope.domain, scope.generic, integers, self._branch_range)
         self.algebra, self.signs = self.normal.algebra, self.normal.algebra.signs
+        self.signs.effort = effort
         self._equalities: dict[tuple[Expr, Expr], bool] = {}
         assumed = [fact for each in scope.assumptions.comparisons for fact in _implied(each)]
         self._assume([*assumed, *_ties(scope.domain), *scope.given])
@@ -64,7 +72,7 @@ class Context:
             facts = waiting
 
     def within(self, scope: Scope) -> Context:
-        return self.relatives.get(scope) or Context(scope, self.relatives)
+        return self.relatives.get(scope) or Context(scope, self.signs.effort, self.relatives)
 
     def given(self, *comparisons: Expr) -> Context:
         return self.within(replace(self.scope, given=self.scope.given + comparisons))
@@ -75,10 +83,6 @@ class Context:
         given = tuple(fact for fact in self.scope.given if not fact.points)
         generic = self.scope.generic and domain.dimension == self.scope.domain.dimension
         return self.within(Scope(domain, self.scope.assumptions, given, generic))
-
-    @property
-    def exhausted(self) -> bool:
-        return any(context.signs.exhausted for context in self.relatives.values())
 
     def shape(self, expr: Expr) -> Shape:
         return self.normal.shape(expr)
@@ -166,7 +170,7 @@ class Context:
         difference = self.term(left) - self.term(right)
         if rewrites.vanishes(difference):
             return True
-        if self.signs.is_plainly_false(difference, "=="):
+        if self.signs.looks_false(difference, "=="):
             return False
         expanded = rewrites.expand_angles(self.normal, left - right)
         if expanded is not None and rewrites.vanishes(self.term(expanded)):

@@ -3,37 +3,47 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
-from itertools import islice
 
-from kernproof.checker import samples
 from kernproof.checker.algebra.intervals import ANY, NONNEGATIVE, POSITIVE, Interval, exactly
-from kernproof.checker.algebra.solver import Query
+from kernproof.checker.algebra.solver import BACKSTOP_SECONDS, Query
 from kernproof.checker.algebra.terms import Atom, Monomial, Term
 from kernproof.checker.functions import BASIC
-from kernproof.checker.samples import Sample, point_of
 from kernproof.claim.domains import Domain
 
 MAX_LEMMAS = 24  # more would slow Z3 down more than they help it
 MAX_SOLVED_SIZE = 400  # monomials; Z3's resource count does not cover reading a larger term
 MAX_LISTED_VALUES = 64
 UNANSWERED_COST = 40  # a query that runs into its limit counts as this many
-SAMPLES, MAX_DRAWS = 12, 60
 
 _ALGEBRAIC = ("param", "point", "group", "abs")
 _RANGE_OF = {">": POSITIVE, ">=": NONNEGATIVE, "==": exactly(0), "!=": ANY}
+
+
+@dataclass(frozen=True)
+class Effort:
+    """When to give up on a side condition. Giving up shows nothing, so it needs no trust."""
+
+    # Whether `term relation 0` is not worth trying to show.
+    looks_false: Callable[[Signs, Term, str], bool] = lambda signs, term, relation: False
+    seconds: float = BACKSTOP_SECONDS  # for one question to Z3
+
+
+DEFAULT_EFFORT = Effort()
 
 
 class Signs:
     """What is known in one scope. For a generic entry, a relation is one of every entry."""
 
     def __init__(self, domain: Domain, sum_of: Callable[[Term], Term]) -> None:
-        self._domain, self._sum_of = domain, sum_of
-        self._samples: list[Sample] | None = None
+        self.domain, self._sum_of = domain, sum_of
+        self.effort = DEFAULT_EFFORT
         self.facts: list[tuple[Term, str]] = []
         self.finite: dict[Atom, tuple[Fraction, ...]] = {}
-        self.exhausted = False
+        self.exhausted = False  # whether a limit kept something from being shown
+        self.timed_out = False  # whether that limit was the clock
         self.queries = 0
         self._learned: dict[Term, Interval] = {}
         self._answers: dict[tuple[Term, str], bool] = {}
@@ -41,23 +51,10 @@ class Signs:
     def assume(self, term: Term, relation: str) -> None:
         self.facts.append((term, relation))
         self.learn(term, _RANGE_OF[relation])
-        self._answers, self._samples = {(term, relation): True}, None
+        self._answers = {(term, relation): True}
 
-    @property
-    def samples(self) -> list[Sample]:
-        """A few places where the facts hold, some of them on the diagonal."""
-        if self._samples is None:
-            small = (self._domain.dimension or 0) <= samples.MAX_DIMENSION
-            places = (
-                Sample(n, point_of(self._domain, n), point_of(self._domain, n + (n % 4 < 3)))
-                for n in range(MAX_DRAWS if small else 0)
-            )
-            fitting = (each for each in places if all(each.meets(*fact) for fact in self.facts))
-            self._samples = list(islice(fitting, SAMPLES))
-        return self._samples
-
-    def is_plainly_false(self, term: Term, relation: str) -> bool:
-        return any(sample.breaks(term, relation) for sample in self.samples)
+    def looks_false(self, term: Term, relation: str) -> bool:
+        return self.effort.looks_false(self, term, relation)
 
     def learn(self, term: Term, interval: Interval) -> None:
         """Remembers a range, which then also bounds a*term + b."""
@@ -95,7 +92,7 @@ class Signs:
         if self.by_intervals(term, relation):
             return True
         if (term, relation) not in self._answers:
-            shown = not self.is_plainly_false(term, relation) and (
+            shown = not self.looks_false(term, relation) and (
                 self._by_entries(term, relation) or self._by_solver(term, relation)
             )
             self._answers[term, relation] = shown
@@ -163,9 +160,13 @@ class Signs:
             return False
         self.queries += 1
         too_large = len(term.fraction[0]) > MAX_SOLVED_SIZE
-        answer = "unknown" if too_large else self.query(term, relation).solve()[0]
-        self.exhausted |= answer == "unknown"
-        self.queries += UNANSWERED_COST * (answer == "unknown")
+        answer = "unknown"
+        if not too_large:
+            answer, _ = self.query(term, relation).solve(seconds=self.effort.seconds)
+        if answer in ("unknown", "timeout"):
+            self.exhausted = True
+            self.timed_out |= answer == "timeout"
+            self.queries += UNANSWERED_COST
         return answer == "unsat"
 
     def _range_is_sharp(self, term: Term) -> bool:

@@ -6,6 +6,7 @@ An atom is a real variable of which Z3 is told only true things. So "unsat" is a
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 
@@ -16,7 +17,7 @@ from kernproof.checker.algebra.terms import Atom, Monomial, Rational, Term
 from kernproof.checker.functions import BASIC
 
 RESOURCE_LIMIT = 400_000  # Z3's own count of work: repeatable, and mostly under half a second
-BACKSTOP_MILLISECONDS = 1500  # for the rare query whose work Z3 fails to count
+BACKSTOP_SECONDS = 1.5  # for the rare query whose work Z3 fails to count
 MAX_DEGREE = 24  # a higher power or root becomes a variable of its own
 MAX_RELATED = 8  # applications of one function that are compared with each other
 _PI = "(declare-const pi Real) (assert (< 3.14159265358979 pi 3.14159265358980))"
@@ -49,17 +50,25 @@ class Query:
     def whole(self, atom: Atom) -> None:
         self._assert(f"(is_int {self._atom(atom)})")
 
-    def solve(self, tactic: str = "qfnra-nlsat") -> tuple[str, dict[Atom, Fraction]]:
-        """The answer, "sat", "unsat" or "unknown", and for "sat" the rational parameter values."""
+    def solve(
+        self, tactic: str = "qfnra-nlsat", seconds: float = BACKSTOP_SECONDS
+    ) -> tuple[str, dict[Atom, Fraction]]:
+        """The answer, and for "sat" the rational values of the parameters.
+
+        It is "sat", "unsat", "unknown" or "timeout". Only the last depends on the clock.
+        """
         import z3
 
         context = z3.Context()
         solver = z3.Tactic(tactic, context).solver()
         solver.set("rlimit", RESOURCE_LIMIT)
-        solver.set("timeout", BACKSTOP_MILLISECONDS)
+        solver.set("timeout", round(1000 * seconds))
         script = "\n".join(self._lines)
         solver.from_string(_PI + script if "pi" in script else script)
+        start = time.monotonic()
         answer = str(solver.check())
+        if answer == "unknown" and time.monotonic() - start > seconds / 2:  # timers are inexact
+            return "timeout", {}
         if answer != "sat":
             return answer, {}
         model = solver.model()

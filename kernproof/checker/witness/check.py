@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import InitVar, dataclass
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import TypeVar
 
-from flint import arb, ctx, fmpq
+from flint import ctx, fmpq
 
 from kernproof.checker.failure import UnprovedError
+from kernproof.checker.results import SEAL, Refuted
 from kernproof.checker.witness.ball_numbers import (
     ZERO,
     ImpreciseError,
@@ -26,40 +25,18 @@ from kernproof.checker.witness.ball_numbers import (
 )
 from kernproof.checker.witness.balls import PRECISIONS, BallEvaluator, Place
 from kernproof.checker.witness.definitions import read_definitions
-from kernproof.checker.witness.format import Definition, ExactWitness, Point, write_number
 from kernproof.checker.witness.terms import weighted_pairs
+from kernproof.checker.witness_format import ExactWitness, write_number
 from kernproof.claim import Claim, Expr
 from kernproof.errors import CertificateError
 
-__all__ = ["Definition", "ExactWitness", "Refuted", "check_witness"]
-
-SHOWN_POINTS = 8  # a larger matrix is not checked by hand
-SHOWN_DIGITS = 4
-MAX_SHOWN_DIGITS = 16  # a matrix that needs more is not checked by hand either
-SHOWN_EXACT = 12  # characters; a longer number reads worse than a rounded one
+DIGITS = 4  # of a rounded number in a result or a message
+MAX_EXACT_TEXT = 12  # characters; a longer number reads worse than a rounded one
 # From this precision on, an entry that is either undefined or within its ball may be used:
 # the claim is false in both cases.
 ASSUME_DEFINED_BITS = 512
 
-_SEAL = object()
 _T = TypeVar("_T")
-
-
-@dataclass(frozen=True)
-class Refuted:
-    """A claim, and a witness that was seen to break it. The other fields are for display."""
-
-    seal: InitVar[object]
-    claim: Claim
-    witness: ExactWitness
-    value: str = ""  # w'Kw
-    exact: bool = False  # whether that is not rounded
-    gram: tuple[tuple[str, ...], ...] = ()
-    cause: str = ""  # what is undefined
-
-    def __post_init__(self, seal: object) -> None:
-        if seal is not _SEAL:
-            raise TypeError("only check_witness makes a Refuted")
 
 
 def check_witness(claim: Claim, witness: ExactWitness, max_bits: int = PRECISIONS[-1]) -> Refuted:
@@ -68,19 +45,22 @@ def check_witness(claim: Claim, witness: ExactWitness, max_bits: int = PRECISION
     for number, point in enumerate(witness.points, 1):
         if point not in claim.domain:
             raise CertificateError(f"point {number} of the witness is not in {claim.domain}")
-    definitions = read_definitions(claim, witness.definitions)
     check = {"negative": _negative, "asymmetric": _asymmetric, "undefined": _undefined}[
         witness.kind
     ]
 
-    def attempt() -> Refuted:
-        lenient = witness.kind != "undefined" and ctx.prec >= ASSUME_DEFINED_BITS
-        return check(claim, witness, BallEvaluator(witness.parameters, definitions, lenient))
-
     try:
-        return _at_rising_precision(attempt, max_bits)
+        return _at_rising_precision(
+            lambda: check(claim, witness, evaluator_for(claim, witness)), max_bits
+        )
     except UndefinedError as error:
         raise CertificateError(f"the witness is of the wrong kind: at its points {error}") from None
+
+
+def evaluator_for(claim: Claim, witness: ExactWitness) -> BallEvaluator:
+    """Evaluates with the witness's parameters and definitions, at flint's present precision."""
+    lenient = witness.kind != "undefined" and ctx.prec >= ASSUME_DEFINED_BITS
+    return BallEvaluator(witness.parameters, read_definitions(claim, witness.definitions), lenient)
 
 
 def meets(comparison: Expr, parameters: Mapping[str, Fraction]) -> bool:
@@ -123,66 +103,41 @@ def _negative(claim: Claim, witness: ExactWitness, evaluator: BallEvaluator) -> 
     for weight, x, z in weighted_pairs(claim.formula, witness.points, witness.weights):
         total = settle(add(total, multiply(weight, evaluator.number(claim.formula, x, z))))
     if sign(total) >= 0:
-        raise CertificateError(f"w'Kw = {_show(total)} is not negative")
-    if ball(total).rel_accuracy_bits() < 4 * SHOWN_DIGITS and ctx.prec < PRECISIONS[-1]:
+        raise CertificateError(f"w'Kw = {decimal_text(total)} is not negative")
+    if ball(total).rel_accuracy_bits() < 4 * DIGITS and ctx.prec < PRECISIONS[-1]:
         raise ImpreciseError  # negative, but its digits could not be shown
-    gram: tuple[tuple[str, ...], ...] = ()
-    if len(witness.points) <= SHOWN_POINTS:
-        matrix = _gram(claim.formula, witness.points, evaluator)
-        largest = max(ball(entry).abs_upper() for row in matrix for entry in row)
-        weight = sum(map(abs, witness.weights), Fraction(0))
-        digits = _digits_to_see(ball(total), largest * rational(weight) ** 2)
-        if digits <= MAX_SHOWN_DIGITS or all(_exact_text(e) for row in matrix for e in row):
-            gram = tuple(tuple(_show(entry, digits) for entry in row) for row in matrix)
-    return Refuted(_SEAL, claim, witness, _show(total), bool(_exact_text(total)), gram)
+    return Refuted(SEAL, claim, witness, ctx.prec, decimal_text(total), bool(exact_text(total)))
 
 
 def _asymmetric(claim: Claim, witness: ExactWitness, evaluator: BallEvaluator) -> Refuted:
     x, z = (Place(map(rational, point)) for point in witness.points)
     there, back = (evaluator.number(claim.formula, x, z), evaluator.number(claim.formula, z, x))
     if compare(there, back) == 0:
-        raise CertificateError(f"both orders of the two points give {_show(there)}")
-    digits = _digits_to_see(ball(there) - ball(back), ball(there))
-
-    def diagonal(place: Place) -> str:
-        try:
-            return _show(evaluator.number(claim.formula, place, place))
-        except (UndefinedError, ImpreciseError):
-            return "?"
-
-    gram = (diagonal(x), _show(there, digits)), (_show(back, digits), diagonal(z))
-    return Refuted(_SEAL, claim, witness, gram=gram)
+        raise CertificateError(f"both orders of the two points give {decimal_text(there)}")
+    return Refuted(SEAL, claim, witness, ctx.prec)
 
 
 def _undefined(claim: Claim, witness: ExactWitness, evaluator: BallEvaluator) -> Refuted:
     try:
         value = evaluator.number(claim.formula, *(Place(map(rational, p)) for p in witness.points))
     except UndefinedError as error:
-        return Refuted(_SEAL, claim, witness, cause=str(error))
-    raise CertificateError(f"the formula is defined at the two points: it gives {_show(value)}")
+        return Refuted(SEAL, claim, witness, ctx.prec, cause=str(error))
+    raise CertificateError(
+        f"the formula is defined at the two points: it gives {decimal_text(value)}"
+    )
 
 
-def _gram(formula: Expr, points: Sequence[Point], evaluator: BallEvaluator) -> list[list[Real]]:
-    places = [Place(map(rational, point)) for point in points]
-    return [[evaluator.number(formula, x, z) for z in places] for x in places]
-
-
-def _digits_to_see(effect: arb, size: arb) -> int:
-    """How many digits numbers of this size need for the effect to survive their rounding."""
-    lost = float((1 + size.abs_upper() / effect.abs_lower()).log()) / math.log(10)
-    return max(SHOWN_DIGITS, math.ceil(min(ctx.dps, lost)) + 2)
-
-
-def _exact_text(value: Real) -> str:
+def exact_text(value: Real) -> str:
     """Empty unless the number is rational and short."""
     if not isinstance(value, fmpq) or value.height_bits() > 1000:
         return ""
     text = write_number(Fraction(int(value.p), int(value.q)))
-    return text if len(text) <= SHOWN_EXACT else ""
+    return text if len(text) <= MAX_EXACT_TEXT else ""
 
 
-def _show(value: Real, digits: int = SHOWN_DIGITS) -> str:
-    if text := _exact_text(value):
+def decimal_text(value: Real, digits: int = DIGITS) -> str:
+    """The number, rounded unless it is rational and short."""
+    if text := exact_text(value):
         return text
     enclosure = ball(value)
     return "0" if enclosure.contains(0) else enclosure.mid().str(digits, radius=False)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from flint import fmpq, fmpq_mat
 
 from kernproof.checker.witness.ball_numbers import rational
-from kernproof.checker.witness.format import Definition
+from kernproof.checker.witness_format import Definition
 from kernproof.claim import Claim, Domain, Expr, parse_expression
 from kernproof.claim.expr import X, Z, walk
 from kernproof.claim.numbers import rational_value

@@ -11,7 +11,7 @@ from flint import fmpq, fmpq_mat, fmpz_mpoly_ctx
 from kernproof.checker.failure import UnprovedError
 from kernproof.checker.witness.ball_numbers import ZERO, rational
 from kernproof.checker.witness.balls import Place
-from kernproof.checker.witness.format import Point
+from kernproof.checker.witness_format import Point
 from kernproof.claim.expr import Expr, X, Z, at, number, walk
 
 MAX_WORK = 4_000_000  # terms times entries of a point: about a minute

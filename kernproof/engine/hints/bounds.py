@@ -8,10 +8,12 @@ from fractions import Fraction
 from itertools import permutations
 from typing import TypeAlias
 
-from kernproof.checker.algebra.context import Context, Scope, UnprovedError
+from kernproof.checker.algebra.context import Context, Scope
+from kernproof.checker.failure import UnprovedError
 from kernproof.claim import Claim, Domain, Expr
 from kernproof.claim.expr import call, parameter, parameters, walk
 from kernproof.engine.variations import literal
+from kernproof.samples import SAMPLING
 
 # Simplest first: where a range is looked for, and where its ends are first tried.
 LANDMARKS = [Fraction(str(v)) for v in (1, 2, 0.5, -1, 3, 0, -0.5, 0.25, 4, -2, 10, 0.1)]
@@ -43,7 +45,7 @@ Condition: TypeAlias = Bound | Expr  # an Expr is a comparison, or integer(d)
 
 def implies(claim: Claim, given: tuple[Expr, ...], conclusion: Expr) -> bool:
     try:
-        return Context(Scope(Domain.box(), claim.assumptions, given)).holds(conclusion)
+        return Context(Scope(Domain.box(), claim.assumptions, given), SAMPLING).holds(conclusion)
     except UnprovedError:
         return False
 

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from kernproof.checker.algebra.context import UnprovedError
-from kernproof.checker.assumptions import require_satisfiable
-from kernproof.checker.witness.check import ExactWitness, check_witness
+from kernproof.checker.failure import UnprovedError
+from kernproof.checker.witness.check import check_witness
+from kernproof.checker.witness_format import ExactWitness
 from kernproof.claim import Claim, Expr
+from kernproof.engine.assumptions import require_satisfiable
 from kernproof.engine.outcome import Proof, Refutation
 from kernproof.engine.schedule import Searches
 from kernproof.engine.variations import restated

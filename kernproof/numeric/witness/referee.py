@@ -10,9 +10,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from kernproof.checker.failure import UnprovedError
+from kernproof.checker.results import Refuted
 from kernproof.checker.witness.balls import PRECISIONS
-from kernproof.checker.witness.check import Refuted, check_witness
-from kernproof.checker.witness.format import (
+from kernproof.checker.witness.check import check_witness
+from kernproof.checker.witness.terms import is_function_of_difference, is_function_of_inner_products
+from kernproof.checker.witness_format import (
     MAX_ENTRIES,
     MAX_POINTS,
     Definition,
@@ -20,7 +22,6 @@ from kernproof.checker.witness.format import (
     Point,
     WitnessKind,
 )
-from kernproof.checker.witness.terms import is_function_of_difference, is_function_of_inner_products
 from kernproof.claim import Claim, parse_claim
 from kernproof.claim.numerals import MAX_BITS
 from kernproof.errors import CertificateError

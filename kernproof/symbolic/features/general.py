@@ -28,6 +28,7 @@ from kernproof.claim.expr import (
     walk,
 )
 from kernproof.claim.functions import is_entrywise
+from kernproof.samples import SAMPLING
 from kernproof.symbolic.features.coefficient_formulas import K, Law
 from kernproof.symbolic.features.probe import has_interior
 from kernproof.symbolic.features.roots import root, square_root
@@ -120,7 +121,7 @@ class Reader:
     def _of_entries(self, context: Context, kernel: Expr) -> General:
         """A sum or product, over the entries, of a kernel of finite rank on the line."""
         line = replace(self._claim, domain=Domain.box(context.scope.domain.lines[0]))
-        features, n = self._finite(context_for(line), kernel.args[0]), self.dimension
+        features, n = self._finite(context_for(line, SAMPLING), kernel.args[0]), self.dimension
         if kernel.op == "sum":
             i = self._fresh("i", "j")
             each = (i, " from 0 to ", n - 1)

@@ -16,6 +16,7 @@ from kernproof.claim.claim import Claim
 from kernproof.claim.domains import Domain
 from kernproof.claim.expr import COMPARISONS, Expr, parameters, walk
 from kernproof.claim.shapes import ShapeError, Shapes
+from kernproof.samples import SAMPLING
 from kernproof.symbolic.forms import negated
 from kernproof.symbolic.proof.search import Derivation, Goal, OutOfEffortError, Search
 from kernproof.symbolic.proof.tactics import tactics_for
@@ -48,7 +49,7 @@ def find_proof(claim: Claim, effort: int = DEFAULT_EFFORT) -> Attempt:
 
 def _search(claim: Claim, effort: int, replay_each_step: bool) -> Attempt:
     try:
-        root = Context(Scope(Domain.box(), claim.assumptions))
+        root = Context(Scope(Domain.box(), claim.assumptions), SAMPLING)
     except UnprovedError as error:
         return Attempt(None, str(error))
     size = sum(1 for _ in walk(claim.formula))

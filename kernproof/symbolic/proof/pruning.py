@@ -10,8 +10,8 @@ from kernproof.checker.algebra.context import Context
 from kernproof.checker.algebra.terms import Term
 from kernproof.checker.failure import UnprovedError
 from kernproof.checker.judgements import BERNSTEIN, MONOTONE, Cone
-from kernproof.checker.samples import Sample, point_of
 from kernproof.claim.expr import Expr
+from kernproof.samples import Sample, point_of, samples_of
 
 POINTS = 6
 MAX_SIZE = 60  # monomials; a larger term costs more to sample than it is likely to save
@@ -30,9 +30,9 @@ def failures(context: Context, kind: Cone, expr: Expr) -> list[bool]:
         a.op in ("sin", "cos") and a.points for a in term.atoms
     ):
         return [True]
-    if not (term.points and context.signs.samples) or len(term) > MAX_SIZE:
+    if not (term.points and samples_of(context.signs)) or len(term) > MAX_SIZE:
         return [False]
-    seeds = _spread_seeds(context.signs.samples, term)
+    seeds = _spread_seeds(samples_of(context.signs), term)
     return [_fails(_placement(context, kind, seed), term, kind) for seed in seeds]
 
 

@@ -14,6 +14,7 @@ from kernproof.checker.proof import conclude
 from kernproof.checker.steps import Step
 from kernproof.claim.domains import Domain, Line
 from kernproof.claim.expr import Expr, walk
+from kernproof.samples import SAMPLING
 from kernproof.symbolic.proof.pruning import failures
 
 MAX_DEPTH = 60  # nested goals; Python's own stack holds about twice as many
@@ -62,7 +63,8 @@ class Derivation:
 
     def replay(self) -> None:
         """Checks it afresh, without what the search has learned along other ways."""
-        root, proved = Context(Scope(Domain.box(), self.step.scope.assumptions)), list[Judgement]()
+        root = Context(Scope(Domain.box(), self.step.scope.assumptions), SAMPLING)
+        proved: list[Judgement] = []
         for step in self.steps():
             proved.append(conclude(root, step, [proved[number - 1] for number in step.premises]))
 

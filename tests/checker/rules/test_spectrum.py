@@ -5,8 +5,9 @@ from fractions import Fraction
 import mpmath as mp
 import pytest
 
-from kernproof.checker.algebra.context import Context, Scope, UnprovedError
+from kernproof.checker.algebra.context import Context, Scope
 from kernproof.checker.algebra.terms import Term
+from kernproof.checker.failure import UnprovedError
 from kernproof.checker.rules.spectrum import _Complex, _require_spectrum, _wave_transform
 from kernproof.claim import Assumptions, parse_domain, parse_expression
 from tests.reference_evaluator import reference_value

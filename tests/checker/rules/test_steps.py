@@ -9,7 +9,6 @@ from kernproof.checker.judgements import RULES, SERIES
 from kernproof.checker.rules.known import TABLE
 from kernproof.claim import parse_domain
 from kernproof.claim.expr import parameter
-from tests.checker.differential import without_samples
 from tests.checker.rules.instances import ROWS, Instance, counterexample
 from tests.checker.tables import marked
 
@@ -22,13 +21,13 @@ def test_a_true_step_is_accepted(row):
 
 @pytest.mark.parametrize("row", marked(ROWS, "-!"), ids=str)
 def test_a_false_step_is_rejected(row):
-    with without_samples(), pytest.raises(UnprovedError):
+    with pytest.raises(UnprovedError):
         Instance.of(row).conclude()
 
 
 @pytest.mark.parametrize("row", marked(ROWS, "?"), ids=str)
 def test_a_rule_checks_its_own_conditions(row):
-    with without_samples(), pytest.raises(UnprovedError):
+    with pytest.raises(UnprovedError):
         Instance.of(row).build()
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 import mpmath as mp
 import pytest
 
-from kernproof.checker.witness.check import ExactWitness, check_witness
+from kernproof.checker.witness.check import check_witness
+from kernproof.checker.witness_format import ExactWitness
 from kernproof.claim import parse_claim
 from kernproof.claim.reading import claim_from_dict
 from kernproof.numeric.witness import WitnessSearch, find_witness

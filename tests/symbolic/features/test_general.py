@@ -13,6 +13,7 @@ from kernproof.checker.features import context_for
 from kernproof.claim import parse_claim, parse_expression
 from kernproof.features.jobs import other_maps
 from kernproof.numeric.evaluate import at_points, gram
+from kernproof.samples import SAMPLING
 from kernproof.symbolic.features import coefficient_formulas as laws
 from kernproof.symbolic.features.taylor import Taylor
 
@@ -116,14 +117,14 @@ def test_the_first_terms_and_what_is_left_out_make_up_the_kernel(formula, domain
 )
 def test_taylor_coefficients_are_those_of_sympy(function):
     t = sympy.Symbol("x")
-    exact = Taylor(context_for(parse_claim("x*z", "R")))(parse_expression(function), 6)
+    exact = Taylor(context_for(parse_claim("x*z", "R"), SAMPLING))(parse_expression(function), 6)
     expr = kp.FeatureMap([function], "[0,0.5]", timeout=None).features[0].subs("x0", t)
     expected = [float(expr.diff(t, k).subs(t, 0)) / math.factorial(k) for k in range(6)]
     np.testing.assert_allclose([at_points(c.expr(), [[0]])[0] for c in exact], expected, atol=1e-14)
 
 
 def test_a_wrong_law_fails_its_test(monkeypatch):
-    context, function = context_for(parse_claim("x*z", "R")), parse_expression("exp(x)")
+    context, function = context_for(parse_claim("x*z", "R"), SAMPLING), parse_expression("exp(x)")
     right = laws.find_law(context, function)
     assert right is not None
     monkeypatch.setattr(laws, "_law", lambda *_: laws.Law(right.constant, right.core, step=2))

@@ -2,8 +2,8 @@
 
 import pytest
 
-from kernproof.checker.assumptions import require_satisfiable
 from kernproof.claim import parse_claim
+from kernproof.engine.assumptions import require_satisfiable
 from kernproof.errors import InputError
 
 

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import string
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from kernproof.checker.judgements import CND, PSD, RULES, SERIES
-from kernproof.checker.lines import Pieces, ProofLine, Reference
-from kernproof.checker.steps import Step
+from kernproof.checker.results import Proved
+from kernproof.checker.steps import Step, read_step
 from kernproof.claim.claim import Claim
 from kernproof.claim.domains import Domain
 from kernproof.claim.expr import Expr, X, at, parameter
+from kernproof.report.lines import Pieces, ProofLine, Reference
 
 MAX_SHOWN_DATUM = 120  # characters; a longer matrix is left to the certificate
 
@@ -23,7 +24,9 @@ _PREDICATES = {
 }
 
 
-def narrate(steps: Sequence[Step], claim: Claim) -> tuple[ProofLine, ...]:
+def narrate(proved: Proved) -> tuple[ProofLine, ...]:
+    claim = proved.claim
+    steps = [read_step(each, n, claim.assumptions) for n, each in enumerate(proved.steps, 1)]
     variable = next(
         parameter(n) for n in ("t", "u", "s", "t_") if n not in claim.parameters or n == "t_"
     )

@@ -11,10 +11,13 @@ import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import islice
+from weakref import WeakKeyDictionary
 
 from flint import arb
 
 from kernproof.checker.algebra.intervals import Interval
+from kernproof.checker.algebra.signs import Effort, Signs
 from kernproof.checker.algebra.terms import Atom, Term
 from kernproof.checker.functions import BASIC
 from kernproof.claim.domains import Block, Domain
@@ -22,6 +25,7 @@ from kernproof.claim.domains import Block, Domain
 NOISE = 1e-9  # relative to the size of a term's monomials, far above their rounding
 FREE_DIMENSION = 3
 MAX_DIMENSION = 64
+SAMPLES, MAX_DRAWS = 12, 60  # the draws that miss the assumptions are dropped
 
 # Short binary fractions, so that polynomials come out exactly.
 _ROUND = (0.0, 1.0, -1.0, 0.5, -0.5, 2.0, -2.0, 0.25, 0.75, 1.5, -1.25, 3.0, 0.125, -0.375, 4.5)
@@ -105,6 +109,27 @@ class Sample:
             values = [self.value(arg, entry) for arg in atom.args]
             return math.nan if any(map(math.isnan, values)) else _FUNCTIONS[atom.op](*values)
         return math.nan
+
+
+_DRAWN: WeakKeyDictionary[Signs, dict[int, list[Sample]]] = WeakKeyDictionary()
+
+
+def samples_of(signs: Signs) -> list[Sample]:
+    """A few places where the facts of a scope hold, some of them on the diagonal."""
+    domain, facts, drawn = signs.domain, signs.facts, _DRAWN.setdefault(signs, {})
+    if len(facts) not in drawn:  # facts are only ever added
+        draws = range(MAX_DRAWS if (domain.dimension or 0) <= MAX_DIMENSION else 0)
+        places = (Sample(n, point_of(domain, n), point_of(domain, n + (n % 4 < 3))) for n in draws)
+        fitting = (each for each in places if all(each.meets(*fact) for fact in facts))
+        drawn[len(facts)] = list(islice(fitting, SAMPLES))
+    return drawn[len(facts)]
+
+
+def _looks_false(signs: Signs, term: Term, relation: str) -> bool:
+    return any(sample.breaks(term, relation) for sample in samples_of(signs))
+
+
+SAMPLING = Effort(_looks_false)  # has the checker skip the conditions that a sample breaks
 
 
 def _generator(seed: int, name: str) -> random.Random:

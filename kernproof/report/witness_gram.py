@@ -1,0 +1,65 @@
+"""The Gram matrix of a checked witness, with enough digits to check it by hand."""
+
+from __future__ import annotations
+
+import math
+from fractions import Fraction
+
+from flint import arb, ctx
+
+from kernproof.checker.results import Refuted
+from kernproof.checker.witness.ball_numbers import (
+    ImpreciseError,
+    UndefinedError,
+    ball,
+    rational,
+)
+from kernproof.checker.witness.balls import Place
+from kernproof.checker.witness.check import DIGITS, decimal_text, evaluator_for, exact_text
+
+MAX_POINTS = 8  # a larger matrix is not checked by hand
+MAX_DIGITS = 16  # nor is one that needs more digits
+
+Rows = tuple[tuple[str, ...], ...]
+
+
+def shown_gram(refuted: Refuted) -> Rows:
+    """Empty if the matrix is undefined, or too large or too delicate to be of use."""
+    witness = refuted.witness
+    if witness.kind == "undefined" or len(witness.points) > MAX_POINTS:
+        return ()
+    with ctx.workprec(refuted.bits):
+        return _negative(refuted) if witness.kind == "negative" else _asymmetric(refuted)
+
+
+def _negative(refuted: Refuted) -> Rows:
+    evaluator, witness = evaluator_for(refuted.claim, refuted.witness), refuted.witness
+    places = [Place(map(rational, point)) for point in witness.points]
+    matrix = [[evaluator.number(refuted.claim.formula, x, z) for z in places] for x in places]
+    largest = max(ball(entry).abs_upper() for row in matrix for entry in row)
+    weight = sum(map(abs, witness.weights), Fraction(0))
+    digits = _digits_to_see(arb(refuted.value), largest * rational(weight) ** 2)
+    if digits > MAX_DIGITS and not all(exact_text(entry) for row in matrix for entry in row):
+        return ()
+    return tuple(tuple(decimal_text(entry, digits) for entry in row) for row in matrix)
+
+
+def _asymmetric(refuted: Refuted) -> Rows:
+    evaluator, formula = evaluator_for(refuted.claim, refuted.witness), refuted.claim.formula
+    x, z = (Place(map(rational, point)) for point in refuted.witness.points)
+    there, back = evaluator.number(formula, x, z), evaluator.number(formula, z, x)
+    digits = _digits_to_see(ball(there) - ball(back), ball(there))
+
+    def diagonal(place: Place) -> str:
+        try:
+            return decimal_text(evaluator.number(formula, place, place))
+        except (UndefinedError, ImpreciseError):
+            return "?"
+
+    return (diagonal(x), decimal_text(there, digits)), (decimal_text(back, digits), diagonal(z))
+
+
+def _digits_to_see(effect: arb, size: arb) -> int:
+    """How many digits numbers of this size need for the effect to survive their rounding."""
+    lost = float((1 + size.abs_upper() / effect.abs_lower()).log()) / math.log(10)
+    return max(DIGITS, math.ceil(min(ctx.dps, lost)) + 2)
