@@ -16,10 +16,7 @@ from weakref import WeakKeyDictionary
 
 from flint import arb
 
-from kernproof.checker.algebra.intervals import Interval
-from kernproof.checker.algebra.signs import Effort, Signs
-from kernproof.checker.algebra.terms import Atom, Term
-from kernproof.checker.functions import BASIC
+from kernproof.checker.algebra import BASIC, Atom, Effort, Interval, Signs, Term
 from kernproof.claim.domains import Block, Domain
 
 NOISE = 1e-9  # relative to the size of a term's monomials, far above their rounding

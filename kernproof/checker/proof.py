@@ -19,6 +19,8 @@ from kernproof.claim.claim import Claim
 from kernproof.claim.domains import Domain
 from kernproof.errors import BrokenCertificateError, CertificateError
 
+__all__ = ["Step", "check_proof", "conclude", "read_step", "write_step"]
+
 MAX_STEPS = 20_000
 
 _T = TypeVar("_T")

@@ -11,15 +11,13 @@ from typing import Any
 
 from kernproof.checker import judgements
 from kernproof.checker.algebra.context import Scope
-from kernproof.checker.judgements import RULES, Cone
-from kernproof.checker.rules import FAMILIES
+from kernproof.checker.judgements import Cone
+from kernproof.checker.rules import RULES
 from kernproof.claim.claim import Assumptions
 from kernproof.claim.domains import MAX_DIMENSION, parse_domain
 from kernproof.claim.expr import Expr
 from kernproof.claim.parser import POINTS, Parser
 from kernproof.errors import BrokenCertificateError, InputError
-
-__all__ = ["FAMILIES", "Step", "read_step", "write_step"]
 
 MAX_TEXT = 200_000  # characters of one formula in a step, which may be multiplied out
 

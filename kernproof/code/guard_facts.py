@@ -126,7 +126,7 @@ class SampledFacts:
     def _agree(
         self, written: Expr, meant: Expr, pair: Floats, setting: Values, sweep: Floats, scale: float
     ) -> bool:
-        from kernproof.checker.witness.balls import float_value
+        from kernproof.checker.witness import float_value
 
         def close(first: Any, second: Any) -> Any:
             size = np.fmax(np.abs(first), scale if math.isfinite(scale) else 0)

@@ -100,7 +100,7 @@ def tried(campaign: Campaign) -> list[str]:
 
 def is_undefined(claim: Claim, points: Points, values: Mapping[str, Any]) -> bool:
     """In exact arithmetic, since floats may fail the formula just as they fail the code."""
-    from kernproof.checker.witness.balls import float_value
+    from kernproof.checker.witness import float_value
 
     exact = {name: Fraction(value) for name, value in values.items()}
     gram = evaluate.gram(claim.formula, np.array(points), None, values)

@@ -7,8 +7,8 @@ from kernproof.claim.expr import Expr
 
 
 def all_hold(claim: Claim, comparisons: tuple[Expr, ...]) -> bool:
-    from kernproof.checker.algebra.context import Context, Scope
-    from kernproof.checker.failure import UnprovedError
+    from kernproof.checker import UnprovedError
+    from kernproof.checker.algebra import Context, Scope
     from kernproof.samples import SAMPLING
 
     context = Context(Scope(claim.domain, claim.assumptions), SAMPLING)

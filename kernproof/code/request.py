@@ -6,11 +6,13 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from kernproof.code.fuzzing.calling import Convention
 from kernproof.engine.formulas import DEFAULT_TIMEOUT, require_settings
 from kernproof.errors import InputError
+
+if TYPE_CHECKING:  # a formula is checked without loading NumPy
+    from kernproof.code.fuzzing.calling import Convention
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ def code_failure_at(
 
 def code_agrees_at(witness: Witness, values: Values, claim: Claim, campaign: Campaign) -> bool:
     """Whether the code gives the formula's values at the witness, to within its rounding."""
-    from kernproof.checker.witness.balls import float_value
+    from kernproof.checker.witness import float_value
 
     with suppress(OutOfTimeError, OverflowError), np.errstate(all="ignore"):
         points = np.array(witness.points, dtype=float)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from kernproof.checker.algebra.context import Context, Scope
-from kernproof.checker.failure import UnprovedError
+from kernproof.checker import UnprovedError
+from kernproof.checker.algebra import Context, Scope
 from kernproof.claim.claim import Claim
 from kernproof.claim.domains import Domain
 from kernproof.errors import InputError

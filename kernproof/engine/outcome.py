@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from kernproof.checker.results import Proved, Refuted
-from kernproof.checker.witness_format import ExactWitness
+from kernproof.checker import ExactWitness, Proved, Refuted
 from kernproof.claim import Claim
 from kernproof.report.lines import ProofLine
 

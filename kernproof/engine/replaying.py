@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from kernproof.checker.failure import UnprovedError
+from kernproof.checker import ExactWitness, UnprovedError
 from kernproof.checker.proof import check_proof
-from kernproof.checker.witness.check import check_witness
-from kernproof.checker.witness_format import ExactWitness
+from kernproof.checker.witness import check_witness
 from kernproof.claim import Claim
 from kernproof.engine.assumptions import require_satisfiable
 from kernproof.engine.outcome import Outcome, Proof, Refutation, Undecided

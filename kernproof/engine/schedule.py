@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from kernproof.checker.failure import UnprovedError
+from kernproof.checker import UnprovedError
 from kernproof.checker.proof import check_proof
 from kernproof.claim import Claim
 from kernproof.engine.assumptions import require_satisfiable

@@ -9,7 +9,7 @@ from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from kernproof.checker.results import Proved, Refuted
+from kernproof.checker import Proved, Refuted
 from kernproof.claim import Claim
 from kernproof.engine.outcome import Advice, Outcome, Proof, Refutation
 from kernproof.errors import InputError

@@ -11,8 +11,8 @@ from functools import cache, partial
 
 import numpy as np
 
-from kernproof.checker.algebra.context import Context
-from kernproof.checker.failure import UnprovedError, insist
+from kernproof.checker import UnprovedError, insist
+from kernproof.checker.algebra import Context
 from kernproof.checker.features import Table, confirm, context_for, require_defined, whole_number
 from kernproof.claim import Claim, Expr
 from kernproof.claim.expr import X, number, substitute

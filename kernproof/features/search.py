@@ -9,7 +9,7 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
-from kernproof.checker.algebra.entries import Entries
+from kernproof.checker.algebra import Entries
 from kernproof.checker.features import Table
 from kernproof.claim import Assumptions, Claim, Expr
 from kernproof.claim.domains import Domain, parse_domain

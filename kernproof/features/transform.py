@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from kernproof.checker.features import Table, Word
-from kernproof.checker.witness.balls import float_value
+from kernproof.checker.witness import float_value
 from kernproof.claim import Claim, Domain, Expr
 from kernproof.claim.domains import REALS
 from kernproof.claim.expr import X, parameters, walk

@@ -5,9 +5,9 @@ from __future__ import annotations
 import string
 from collections.abc import Iterator
 
-from kernproof.checker.judgements import CND, PSD, RULES, SERIES
-from kernproof.checker.results import Proved
-from kernproof.checker.steps import Step, read_step
+from kernproof.checker import Proved
+from kernproof.checker.proof import Step, read_step
+from kernproof.checker.rules import CND, PSD, RULES, SERIES
 from kernproof.claim.claim import Claim
 from kernproof.claim.domains import Domain
 from kernproof.claim.expr import Expr, X, at, parameter

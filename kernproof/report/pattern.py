@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 
-from kernproof.checker.witness_format import Point, write_number
+from kernproof.checker import Point, write_number
 
 SHORT = 8  # characters; a longer number is rounded
 SAME_RADIUS = Fraction(1, 50)  # relative: the points of a circle were rounded

@@ -7,15 +7,18 @@ from fractions import Fraction
 
 from flint import arb, ctx
 
-from kernproof.checker.results import Refuted
-from kernproof.checker.witness.ball_numbers import (
+from kernproof.checker import Refuted
+from kernproof.checker.witness import (
+    DIGITS,
     ImpreciseError,
+    Place,
     UndefinedError,
     ball,
+    decimal_text,
+    evaluator_for,
+    exact_text,
     rational,
 )
-from kernproof.checker.witness.balls import Place
-from kernproof.checker.witness.check import DIGITS, decimal_text, evaluator_for, exact_text
 
 MAX_POINTS = 8  # a larger matrix is not checked by hand
 MAX_DIGITS = 16  # nor is one that needs more digits

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from kernproof.checker.algebra.context import Context
-from kernproof.checker.algebra.terms import Term
+from kernproof.checker.algebra import Context, Term
 from kernproof.claim.expr import (
     ONE,
     ZERO,

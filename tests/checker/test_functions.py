@@ -7,7 +7,7 @@ import pytest
 import z3
 
 from kernproof.checker.algebra.calculus import derivative
-from kernproof.checker.functions import BASIC, DERIVATIVES, RANGES
+from kernproof.checker.algebra.functions import BASIC, DERIVATIVES, RANGES
 from kernproof.claim import parse_expression
 from kernproof.claim.expr import X, call
 from tests.reference_evaluator import reference_value

@@ -1,1 +1,49 @@
 """Normal forms, and the side conditions that are shown on them."""
+
+from kernproof.checker.algebra.calculus import interior, interval_of, slope
+from kernproof.checker.algebra.context import Context, Scope
+from kernproof.checker.algebra.entries import Entries, is_generic
+from kernproof.checker.algebra.functions import BASIC, DERIVATIVES
+from kernproof.checker.algebra.intervals import Interval
+from kernproof.checker.algebra.normal import against_zero, negation
+from kernproof.checker.algebra.operations import SMOOTH_BITS
+from kernproof.checker.algebra.rewrites import expand_angles
+from kernproof.checker.algebra.signs import Effort, Signs, gather_sums
+from kernproof.checker.algebra.terms import (
+    NOUGHT,
+    UNIT,
+    Atom,
+    Monomial,
+    Rational,
+    Term,
+    unsigned,
+    written_power,
+)
+
+__all__ = [
+    "BASIC",
+    "DERIVATIVES",
+    "NOUGHT",
+    "SMOOTH_BITS",
+    "UNIT",
+    "Atom",
+    "Context",
+    "Effort",
+    "Entries",
+    "Interval",
+    "Monomial",
+    "Rational",
+    "Scope",
+    "Signs",
+    "Term",
+    "against_zero",
+    "expand_angles",
+    "gather_sums",
+    "interior",
+    "interval_of",
+    "is_generic",
+    "negation",
+    "slope",
+    "unsigned",
+    "written_power",
+]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from kernproof.checker.algebra.context import Context
+from kernproof.checker.algebra.functions import CONTINUOUS, DERIVATIVES
 from kernproof.checker.failure import UnprovedError, insist
-from kernproof.checker.functions import CONTINUOUS, DERIVATIVES
 from kernproof.claim.domains import Line
 from kernproof.claim.expr import ONE, ZERO, Expr, X, add, at, call, multiply, number, walk
 

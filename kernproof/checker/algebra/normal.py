@@ -8,11 +8,11 @@ from fractions import Fraction
 from functools import reduce
 
 from kernproof.checker.algebra.entries import Entries, has_unknown_matrix, is_generic
+from kernproof.checker.algebra.functions import BASIC, DEFINITIONS, RANGES
 from kernproof.checker.algebra.intervals import ANY, NONNEGATIVE, POSITIVE, Interval
 from kernproof.checker.algebra.operations import Algebra
 from kernproof.checker.algebra.terms import NOUGHT, UNIT, Atom, Rational, Term
 from kernproof.checker.failure import UnprovedError, insist
-from kernproof.checker.functions import BASIC, DEFINITIONS, RANGES
 from kernproof.claim.domains import Domain
 from kernproof.claim.expr import Expr, add, call, multiply
 from kernproof.claim.shapes import Shape, ShapeError, Shapes

@@ -12,11 +12,11 @@ from fractions import Fraction
 
 from flint import arb, fmpz
 
+from kernproof.checker.algebra.functions import BASIC
 from kernproof.checker.algebra.intervals import ANY, NONNEGATIVE, POSITIVE, Interval, exactly
 from kernproof.checker.algebra.signs import Signs
 from kernproof.checker.algebra.terms import NOUGHT, UNIT, Atom, Monomial, Rational, Term, unsigned
 from kernproof.checker.failure import insist
-from kernproof.checker.functions import BASIC
 from kernproof.claim.domains import Domain
 from kernproof.claim.expr import PI, Expr, call
 from kernproof.claim.shapes import Length

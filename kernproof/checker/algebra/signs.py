@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 
+from kernproof.checker.algebra.functions import BASIC
 from kernproof.checker.algebra.intervals import ANY, NONNEGATIVE, POSITIVE, Interval, exactly
 from kernproof.checker.algebra.solver import BACKSTOP_SECONDS, Query
 from kernproof.checker.algebra.terms import Atom, Monomial, Term
-from kernproof.checker.functions import BASIC
 from kernproof.claim.domains import Domain
 
 MAX_LEMMAS = 24  # more would slow Z3 down more than they help it

@@ -12,9 +12,9 @@ from fractions import Fraction
 
 from flint import fmpz
 
+from kernproof.checker.algebra.functions import BASIC
 from kernproof.checker.algebra.intervals import Interval
 from kernproof.checker.algebra.terms import Atom, Monomial, Rational, Term
-from kernproof.checker.functions import BASIC
 
 RESOURCE_LIMIT = 400_000  # Z3's own count of work: repeatable, and mostly under half a second
 BACKSTOP_SECONDS = 1.5  # for the rare query whose work Z3 fails to count

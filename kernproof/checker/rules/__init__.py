@@ -1,5 +1,20 @@
 """The rules of inference. Each is a theorem, with its statement and source in its docstring."""
 
+from kernproof.checker.judgements import (
+    BERNSTEIN,
+    CND,
+    HALF_LINE,
+    MONOTONE,
+    NEGATIVE_OF,
+    OPEN_HALF_LINE,
+    POSITIVE_OF,
+    PSD,
+    RULES,
+    SERIES,
+    Cone,
+    Judgement,
+    radial,
+)
 from kernproof.checker.rules import (
     bochner,
     closure,
@@ -12,5 +27,51 @@ from kernproof.checker.rules import (
     spectrum,
     sphere,
 )
+from kernproof.checker.rules.closure import MAX_GRAM_POINTS
+from kernproof.checker.rules.discrete import MAX_LAGS
+from kernproof.checker.rules.domains import MAX_DISTINCT, over_distinct
+from kernproof.checker.rules.known import formula_of
+from kernproof.checker.rules.order import GREATER, LESSER
+from kernproof.checker.rules.schoenberg import origin_point
+from kernproof.checker.rules.series import inner_interval, taylor_polynomial
+from kernproof.checker.rules.spectrum import WAVES
+from kernproof.checker.rules.sphere import (
+    COSINE,
+    gegenbauer_coefficients,
+    mean_power,
+    sphere_dimension,
+)
+
+__all__ = [
+    "BERNSTEIN",
+    "CND",
+    "COSINE",
+    "FAMILIES",
+    "GREATER",
+    "HALF_LINE",
+    "LESSER",
+    "MAX_DISTINCT",
+    "MAX_GRAM_POINTS",
+    "MAX_LAGS",
+    "MONOTONE",
+    "NEGATIVE_OF",
+    "OPEN_HALF_LINE",
+    "POSITIVE_OF",
+    "PSD",
+    "RULES",
+    "SERIES",
+    "WAVES",
+    "Cone",
+    "Judgement",
+    "formula_of",
+    "gegenbauer_coefficients",
+    "inner_interval",
+    "mean_power",
+    "origin_point",
+    "over_distinct",
+    "radial",
+    "sphere_dimension",
+    "taylor_polynomial",
+]
 
 FAMILIES = (closure, domains, known, series, schoenberg, order, bochner, spectrum, sphere, discrete)

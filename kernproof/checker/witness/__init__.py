@@ -1,1 +1,30 @@
 """The check of a counterexample, in exact and ball arithmetic."""
+
+from kernproof.checker.witness.ball_numbers import ImpreciseError, UndefinedError, ball, rational
+from kernproof.checker.witness.balls import PRECISIONS, BallEvaluator, Place, float_value
+from kernproof.checker.witness.check import (
+    DIGITS,
+    check_witness,
+    decimal_text,
+    evaluator_for,
+    exact_text,
+)
+from kernproof.checker.witness.terms import is_function_of_difference, is_function_of_inner_products
+
+__all__ = [
+    "DIGITS",
+    "PRECISIONS",
+    "BallEvaluator",
+    "ImpreciseError",
+    "Place",
+    "UndefinedError",
+    "ball",
+    "check_witness",
+    "decimal_text",
+    "evaluator_for",
+    "exact_text",
+    "float_value",
+    "is_function_of_difference",
+    "is_function_of_inner_products",
+    "rational",
+]

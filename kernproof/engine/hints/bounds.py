@@ -8,8 +8,8 @@ from fractions import Fraction
 from itertools import permutations
 from typing import TypeAlias
 
-from kernproof.checker.algebra.context import Context, Scope
-from kernproof.checker.failure import UnprovedError
+from kernproof.checker import UnprovedError
+from kernproof.checker.algebra import Context, Scope
 from kernproof.claim import Claim, Domain, Expr
 from kernproof.claim.expr import call, parameter, parameters, walk
 from kernproof.engine.variations import literal

@@ -9,8 +9,8 @@ from fractions import Fraction
 from functools import partial
 from itertools import permutations
 
-from kernproof.checker.algebra.normal import negation
-from kernproof.checker.witness.balls import float_value
+from kernproof.checker.algebra import negation
+from kernproof.checker.witness import float_value
 from kernproof.claim import Claim, Expr
 from kernproof.claim.expr import COMPARISONS, call, parameter, parameters, walk
 from kernproof.engine.hints.bounds import (

@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterator
 from itertools import islice
 
-from kernproof.checker.witness.balls import float_value
-from kernproof.checker.witness_format import ExactWitness
+from kernproof.checker import ExactWitness
+from kernproof.checker.witness import float_value
 from kernproof.claim import Claim, Expr
 from kernproof.claim.expr import COMPARISONS, X, Z, call, substitute, walk
 from kernproof.claim.shapes import Shapes

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from kernproof.checker.failure import UnprovedError
-from kernproof.checker.witness.check import check_witness
-from kernproof.checker.witness_format import ExactWitness
+from kernproof.checker import ExactWitness, UnprovedError
+from kernproof.checker.witness import check_witness
 from kernproof.claim import Claim, Expr
 from kernproof.engine.assumptions import require_satisfiable
 from kernproof.engine.outcome import Proof, Refutation

@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from kernproof.checker.witness.terms import is_function_of_difference
+from kernproof.checker.witness import is_function_of_difference
 from kernproof.claim import Claim, Expr
 from kernproof.claim.expr import COMPARISONS, add, call, parameter, walk
 from kernproof.claim.shapes import Shapes

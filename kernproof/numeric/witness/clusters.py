@@ -10,7 +10,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from kernproof.checker.witness_format import Point
+from kernproof.checker import Point
 from kernproof.claim.expr import walk
 from kernproof.numeric.witness.case import Case
 from kernproof.numeric.witness.point_sets import round_scales

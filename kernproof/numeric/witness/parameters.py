@@ -11,8 +11,7 @@ from typing import TypeAlias
 import numpy as np
 from flint import ctx, fmpq
 
-from kernproof.checker.witness.ball_numbers import ImpreciseError, UndefinedError
-from kernproof.checker.witness.balls import PRECISIONS, BallEvaluator
+from kernproof.checker.witness import PRECISIONS, BallEvaluator, ImpreciseError, UndefinedError
 from kernproof.claim import Claim, Expr
 from kernproof.claim.expr import parameters
 from kernproof.numeric.evaluate import at_points, to_float

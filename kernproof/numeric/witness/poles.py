@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from kernproof.checker.witness_format import Point
+from kernproof.checker import Point
 from kernproof.claim.expr import substitute
 from kernproof.numeric.evaluate import paired
 from kernproof.numeric.float_functions import Array

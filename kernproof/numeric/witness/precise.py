@@ -10,9 +10,15 @@ from operator import mul
 import numpy as np
 from flint import arb, arb_mat, ctx
 
-from kernproof.checker.witness.ball_numbers import ImpreciseError, UndefinedError, ball, rational
-from kernproof.checker.witness.balls import BallEvaluator, Place
-from kernproof.checker.witness_format import Point, WitnessKind
+from kernproof.checker import Point, WitnessKind
+from kernproof.checker.witness import (
+    BallEvaluator,
+    ImpreciseError,
+    Place,
+    UndefinedError,
+    ball,
+    rational,
+)
 from kernproof.numeric.witness.case import Case
 from kernproof.numeric.witness.subsets import negative_subset
 

@@ -9,18 +9,21 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from kernproof.checker.failure import UnprovedError
-from kernproof.checker.results import Refuted
-from kernproof.checker.witness.balls import PRECISIONS
-from kernproof.checker.witness.check import check_witness
-from kernproof.checker.witness.terms import is_function_of_difference, is_function_of_inner_products
-from kernproof.checker.witness_format import (
+from kernproof.checker import (
     MAX_ENTRIES,
     MAX_POINTS,
     Definition,
     ExactWitness,
     Point,
+    Refuted,
+    UnprovedError,
     WitnessKind,
+)
+from kernproof.checker.witness import (
+    PRECISIONS,
+    check_witness,
+    is_function_of_difference,
+    is_function_of_inner_products,
 )
 from kernproof.claim import Claim, parse_claim
 from kernproof.claim.numerals import MAX_BITS

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from kernproof.checker.results import Refuted
+from kernproof.checker import Refuted
 from kernproof.claim.domains import MAX_DIMENSION
 from kernproof.claim.expr import walk
 from kernproof.numeric.evaluate import to_float

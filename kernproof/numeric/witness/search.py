@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kernproof.checker.results import Refuted
+from kernproof.checker import Refuted
 from kernproof.claim import Claim
 from kernproof.numeric.witness import scans
 from kernproof.numeric.witness.case import Case, WorkMeter

@@ -8,7 +8,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 
-from kernproof.checker.witness_format import Point, write_number
+from kernproof.checker import Point, write_number
 from kernproof.numeric.witness.case import Case
 from kernproof.numeric.witness.parameters import PLAIN
 from kernproof.numeric.witness.precise import Candidate, PreciseKernel

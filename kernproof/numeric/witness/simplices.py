@@ -12,7 +12,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from kernproof.checker.results import Refuted
+from kernproof.checker import Refuted
 from kernproof.claim.domains import MAX_DIMENSION
 from kernproof.numeric.witness import figures
 from kernproof.numeric.witness.case import Case

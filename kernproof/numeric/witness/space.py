@@ -12,7 +12,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from kernproof.checker.witness_format import Point
+from kernproof.checker import Point
 from kernproof.claim.domains import Block, Domain, Line
 from kernproof.numeric.evaluate import to_float
 from kernproof.numeric.float_functions import LARGEST_WHOLE, Array

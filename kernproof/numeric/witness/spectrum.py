@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.checker.results import Refuted
+from kernproof.checker import Refuted
 from kernproof.numeric.float_functions import ROUNDING, Array
 from kernproof.numeric.witness import figures
 from kernproof.numeric.witness.case import Case

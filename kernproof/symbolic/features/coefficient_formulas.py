@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from kernproof.checker.algebra.context import Context
-from kernproof.checker.algebra.terms import NOUGHT
-from kernproof.checker.failure import UnprovedError, insist
+from kernproof.checker import UnprovedError, insist
+from kernproof.checker.algebra import NOUGHT, Context
 from kernproof.checker.features import whole_number
 from kernproof.claim.expr import ONE, ZERO, Expr, add, call, number, parameter, substitute
 from kernproof.claim.numbers import rational_value

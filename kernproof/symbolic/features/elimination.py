@@ -6,10 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import TypeAlias
 
-from kernproof.checker.algebra.context import Context
-from kernproof.checker.algebra.rewrites import expand_angles
-from kernproof.checker.algebra.terms import NOUGHT, UNIT, Monomial, Term
-from kernproof.checker.failure import insist
+from kernproof.checker import insist
+from kernproof.checker.algebra import NOUGHT, UNIT, Context, Monomial, Term, expand_angles
 from kernproof.checker.features import multiplied_out
 from kernproof.claim.expr import ZERO, Expr, X, at, call
 from kernproof.symbolic.features.roots import root

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from kernproof.checker.algebra.context import Context
-from kernproof.checker.algebra.terms import Monomial
-from kernproof.checker.failure import UnprovedError, insist
+from kernproof.checker import UnprovedError, insist
+from kernproof.checker.algebra import Context, Monomial
 from kernproof.checker.features import MAX_LISTED_POINTS, Table, confirm, literal
 from kernproof.claim import Domain
 from kernproof.claim.expr import Expr, X, at, walk

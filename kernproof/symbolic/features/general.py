@@ -9,9 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from kernproof.checker.algebra.context import Context
-from kernproof.checker.algebra.terms import Term
-from kernproof.checker.failure import UnprovedError, insist
+from kernproof.checker import UnprovedError, insist
+from kernproof.checker.algebra import Context, Term
 from kernproof.checker.features import context_for, whole_number
 from kernproof.claim import Claim, Domain
 from kernproof.claim.expr import (

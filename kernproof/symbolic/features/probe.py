@@ -13,8 +13,14 @@ from typing import Any, TypeAlias
 from flint import arb, arb_mat, ctx
 
 from kernproof.checker.features import Table
-from kernproof.checker.witness.ball_numbers import ImpreciseError, UndefinedError, ball, rational
-from kernproof.checker.witness.balls import BallEvaluator, Place
+from kernproof.checker.witness import (
+    BallEvaluator,
+    ImpreciseError,
+    Place,
+    UndefinedError,
+    ball,
+    rational,
+)
 from kernproof.claim import Claim, Domain
 from kernproof.claim.expr import ONE, Expr, X, call
 

@@ -7,10 +7,8 @@ from fractions import Fraction
 
 from flint import fmpz
 
-from kernproof.checker.algebra.context import Context
-from kernproof.checker.algebra.operations import SMOOTH_BITS
-from kernproof.checker.algebra.terms import Term
-from kernproof.checker.failure import UnprovedError
+from kernproof.checker import UnprovedError
+from kernproof.checker.algebra import SMOOTH_BITS, Context, Term
 from kernproof.claim.expr import ONE, Expr, call
 from kernproof.symbolic.forms import product, written
 from kernproof.symbolic.proof.separation import written_product

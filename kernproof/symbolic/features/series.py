@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from kernproof.checker.algebra.context import Context
-from kernproof.checker.algebra.terms import Term
-from kernproof.checker.failure import UnprovedError, insist
+from kernproof.checker import UnprovedError, insist
+from kernproof.checker.algebra import Context, Term
 from kernproof.claim.expr import ONE, Expr, X, Z, at, call, number, parameter, transform, walk
 from kernproof.symbolic.features.coefficient_formulas import TESTED_TERMS, Law, find_law
 from kernproof.symbolic.features.elimination import separated

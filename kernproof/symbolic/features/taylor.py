@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 
-from kernproof.checker.algebra.context import Context
-from kernproof.checker.algebra.terms import NOUGHT, UNIT, Term
-from kernproof.checker.failure import insist
+from kernproof.checker import insist
+from kernproof.checker.algebra import DERIVATIVES, NOUGHT, UNIT, Context, Term
 from kernproof.checker.features import whole_number
-from kernproof.checker.functions import DERIVATIVES
 from kernproof.claim.expr import Expr, X, call, walk
 
 

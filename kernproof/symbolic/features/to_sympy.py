@@ -11,7 +11,7 @@ from typing import Any
 
 import sympy
 
-from kernproof.checker.algebra.entries import Entries, is_generic
+from kernproof.checker.algebra import Entries, is_generic
 from kernproof.checker.features import Table
 from kernproof.claim.expr import COMPARISONS, Expr, X, call
 from kernproof.claim.functions import is_reduction

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from kernproof.checker.algebra.entries import Entries
+from kernproof.checker.algebra import Entries
 from kernproof.claim import Claim
 from kernproof.claim.expr import Expr, add, call, parameter, transform
 from kernproof.claim.shapes import Shapes

@@ -12,9 +12,8 @@ from dataclasses import dataclass
 from functools import cache, reduce
 from typing import TypeAlias
 
-from kernproof.checker.algebra.context import Context
-from kernproof.checker.algebra.terms import UNIT, Term
-from kernproof.checker.failure import UnprovedError, insist
+from kernproof.checker import UnprovedError, insist
+from kernproof.checker.algebra import UNIT, Context, Term
 from kernproof.checker.features import Table, Word, whole_number
 from kernproof.claim.expr import Expr, Z, add, at, multiply
 from kernproof.symbolic.features.elimination import Square, by_coefficients

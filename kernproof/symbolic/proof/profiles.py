@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 
-from kernproof.checker.algebra.context import Context
-from kernproof.checker.algebra.terms import NOUGHT, Atom, Term, unsigned, written_power
-from kernproof.checker.failure import UnprovedError
+from kernproof.checker import UnprovedError
+from kernproof.checker.algebra import NOUGHT, Atom, Context, Term, unsigned, written_power
 from kernproof.claim.expr import COMPARISONS, Expr, X, Z, at, call, walk
 from kernproof.claim.functions import is_entrywise
 from kernproof.symbolic.forms import BOTH, product, total, written

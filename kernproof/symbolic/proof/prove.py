@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from kernproof.checker.algebra.context import Context, Scope
-from kernproof.checker.algebra.normal import against_zero, negation
-from kernproof.checker.failure import UnprovedError
-from kernproof.checker.judgements import CND, PSD
-from kernproof.checker.steps import write_step
+from kernproof.checker import UnprovedError
+from kernproof.checker.algebra import Context, Scope, against_zero, negation
+from kernproof.checker.proof import write_step
+from kernproof.checker.rules import CND, PSD
 from kernproof.claim.claim import Claim
 from kernproof.claim.domains import Domain
 from kernproof.claim.expr import COMPARISONS, Expr, parameters, walk

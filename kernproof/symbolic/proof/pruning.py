@@ -6,10 +6,9 @@ import math
 from collections.abc import Callable
 from itertools import combinations_with_replacement
 
-from kernproof.checker.algebra.context import Context
-from kernproof.checker.algebra.terms import Term
-from kernproof.checker.failure import UnprovedError
-from kernproof.checker.judgements import BERNSTEIN, MONOTONE, Cone
+from kernproof.checker import UnprovedError
+from kernproof.checker.algebra import Context, Term
+from kernproof.checker.rules import BERNSTEIN, MONOTONE, Cone
 from kernproof.claim.expr import Expr
 from kernproof.samples import Sample, point_of, samples_of
 

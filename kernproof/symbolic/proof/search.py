@@ -6,12 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias, TypeVar
 
-from kernproof.checker.algebra.context import Context, Scope
-from kernproof.checker.algebra.terms import Term
-from kernproof.checker.failure import UnprovedError
-from kernproof.checker.judgements import Cone, Judgement
-from kernproof.checker.proof import conclude
-from kernproof.checker.steps import Step
+from kernproof.checker import UnprovedError
+from kernproof.checker.algebra import Context, Scope, Term
+from kernproof.checker.proof import Step, conclude
+from kernproof.checker.rules import Cone, Judgement
 from kernproof.claim.domains import Domain, Line
 from kernproof.claim.expr import Expr, walk
 from kernproof.samples import SAMPLING

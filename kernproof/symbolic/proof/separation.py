@@ -6,8 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from fractions import Fraction
 
-from kernproof.checker.algebra.context import Context
-from kernproof.checker.algebra.terms import NOUGHT, UNIT, Atom, Monomial, Term
+from kernproof.checker.algebra import NOUGHT, UNIT, Atom, Context, Monomial, Term
 from kernproof.claim.expr import Expr, X, Z, at
 from kernproof.symbolic.forms import BOTH, product, written
 

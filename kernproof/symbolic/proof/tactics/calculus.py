@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
-from kernproof.checker.algebra.calculus import interior, interval_of, slope
-from kernproof.checker.algebra.terms import Term
-from kernproof.checker.judgements import BERNSTEIN, HALF_LINE, MONOTONE, OPEN_HALF_LINE, SERIES
-from kernproof.checker.rules.known import formula_of
-from kernproof.checker.rules.series import inner_interval, taylor_polynomial
+from kernproof.checker.algebra import Term, interior, interval_of, slope
+from kernproof.checker.rules import (
+    BERNSTEIN,
+    HALF_LINE,
+    MONOTONE,
+    OPEN_HALF_LINE,
+    SERIES,
+    formula_of,
+    inner_interval,
+    taylor_polynomial,
+)
 from kernproof.claim.domains import REALS
 from kernproof.claim.expr import ONE, ZERO, Expr, X, at, call, number, substitute, transform, walk
 from kernproof.symbolic.forms import HOLE, factors, product, summands, total, written

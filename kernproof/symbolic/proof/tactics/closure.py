@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 
-from kernproof.checker.algebra.terms import UNIT, Term
-from kernproof.checker.failure import UnprovedError
-from kernproof.checker.judgements import CND, PSD
+from kernproof.checker import UnprovedError
+from kernproof.checker.algebra import UNIT, Term
+from kernproof.checker.rules import CND, PSD
 from kernproof.claim.expr import ONE, Expr, Z, at
 from kernproof.symbolic.forms import (
     BOTH,

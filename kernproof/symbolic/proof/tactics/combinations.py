@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import product as each_of
 
-from kernproof.checker.judgements import CND
-from kernproof.checker.rules.schoenberg import origin_point
+from kernproof.checker.rules import CND, origin_point
 from kernproof.claim.domains import REALS, Line
 from kernproof.claim.expr import ZERO, Expr, X, Z, at, call, number, walk
 from kernproof.symbolic.forms import (

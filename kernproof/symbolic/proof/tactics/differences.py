@@ -8,9 +8,15 @@ from functools import reduce
 from itertools import permutations
 from operator import mul
 
-from kernproof.checker.algebra.terms import Term
-from kernproof.checker.judgements import BERNSTEIN, HALF_LINE, MONOTONE, OPEN_HALF_LINE
-from kernproof.checker.rules.domains import MAX_DISTINCT, over_distinct
+from kernproof.checker.algebra import Term
+from kernproof.checker.rules import (
+    BERNSTEIN,
+    HALF_LINE,
+    MAX_DISTINCT,
+    MONOTONE,
+    OPEN_HALF_LINE,
+    over_distinct,
+)
 from kernproof.claim.expr import Expr, X, at, substitute, walk
 from kernproof.symbolic.forms import (
     BOTH,

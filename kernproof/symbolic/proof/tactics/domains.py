@@ -7,10 +7,8 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
-from kernproof.checker.algebra.entries import is_generic
-from kernproof.checker.algebra.intervals import Interval
-from kernproof.checker.judgements import CND, HALF_LINE, OPEN_HALF_LINE, PSD
-from kernproof.checker.rules.schoenberg import origin_point
+from kernproof.checker.algebra import Interval, is_generic
+from kernproof.checker.rules import CND, HALF_LINE, OPEN_HALF_LINE, PSD, origin_point
 from kernproof.claim.domains import REALS, Domain, Line
 from kernproof.claim.expr import ONE, ZERO, Expr, X, Z, at, call, number, transform, walk
 from kernproof.claim.functions import is_entrywise

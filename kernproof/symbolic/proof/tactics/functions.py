@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from kernproof.checker.failure import UnprovedError
-from kernproof.checker.judgements import (
+from kernproof.checker import UnprovedError
+from kernproof.checker.rules import (
     BERNSTEIN,
     CND,
     HALF_LINE,
@@ -15,8 +15,8 @@ from kernproof.checker.judgements import (
     PSD,
     SERIES,
     Cone,
+    formula_of,
 )
-from kernproof.checker.rules.known import formula_of
 from kernproof.claim.domains import REALS, Line
 from kernproof.claim.expr import ONE, ZERO, E, Expr, X, at, call
 from kernproof.symbolic.forms import (

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kernproof.checker.judgements import CND, HALF_LINE
-from kernproof.checker.rules.discrete import MAX_LAGS
+from kernproof.checker.rules import CND, HALF_LINE, MAX_LAGS
 from kernproof.claim.expr import (
     INF,
     ONE,

@@ -6,12 +6,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from kernproof.checker.algebra.rewrites import expand_angles
-from kernproof.checker.algebra.signs import gather_sums
-from kernproof.checker.algebra.terms import NOUGHT, UNIT, Monomial, Rational, Term
-from kernproof.checker.failure import insist
-from kernproof.checker.judgements import CND, HALF_LINE, POSITIVE_OF, PSD
-from kernproof.checker.rules.closure import MAX_GRAM_POINTS
+from kernproof.checker import insist
+from kernproof.checker.algebra import (
+    NOUGHT,
+    UNIT,
+    Monomial,
+    Rational,
+    Term,
+    expand_angles,
+    gather_sums,
+)
+from kernproof.checker.rules import CND, HALF_LINE, MAX_GRAM_POINTS, POSITIVE_OF, PSD
 from kernproof.claim.expr import Expr, X, Z, at, call, number
 from kernproof.symbolic.forms import negated, product, raised, total, written
 from kernproof.symbolic.proof.search import Derivation, Goal

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from kernproof.checker.algebra.calculus import interval_of, slope
-from kernproof.checker.algebra.terms import Term
-from kernproof.checker.rules.order import GREATER, LESSER
+from kernproof.checker.algebra import Term, interval_of, slope
+from kernproof.checker.rules import GREATER, LESSER
 from kernproof.claim.domains import REALS
 from kernproof.claim.expr import ZERO, Expr, X, Z, at, call, number
 from kernproof.symbolic.forms import negated, product, written

@@ -5,22 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 
-from kernproof.checker.algebra.rewrites import expand_angles
-from kernproof.checker.algebra.terms import NOUGHT, Term
-from kernproof.checker.judgements import (
+from kernproof.checker.algebra import NOUGHT, Term, expand_angles
+from kernproof.checker.rules import (
     BERNSTEIN,
     CND,
+    COSINE,
     HALF_LINE,
     MONOTONE,
     OPEN_HALF_LINE,
     PSD,
     SERIES,
-    radial,
-)
-from kernproof.checker.rules.sphere import (
-    COSINE,
     gegenbauer_coefficients,
     mean_power,
+    radial,
     sphere_dimension,
 )
 from kernproof.claim.domains import REALS, Line

@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 
-from kernproof.checker.algebra.calculus import slope
-from kernproof.checker.algebra.context import Context
-from kernproof.checker.algebra.terms import Term
-from kernproof.checker.failure import insist
-from kernproof.checker.judgements import HALF_LINE, MONOTONE, radial
+from kernproof.checker import insist
+from kernproof.checker.algebra import Context, Term, slope
+from kernproof.checker.rules import HALF_LINE, MONOTONE, radial
 from kernproof.claim.expr import ONE, ZERO, Expr, X, at, call, number, walk
 from kernproof.symbolic.forms import product, tidy, written
 from kernproof.symbolic.proof.search import Derivation, Goal

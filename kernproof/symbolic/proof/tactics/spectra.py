@@ -7,10 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
 
-from kernproof.checker.algebra.context import Context
-from kernproof.checker.algebra.terms import NOUGHT, Monomial, Term
-from kernproof.checker.judgements import radial
-from kernproof.checker.rules.spectrum import WAVES
+from kernproof.checker.algebra import NOUGHT, Context, Monomial, Term
+from kernproof.checker.rules import WAVES, radial
 from kernproof.claim.expr import ZERO, Expr, X, Z, call, number
 from kernproof.symbolic.forms import written
 from kernproof.symbolic.proof.search import Derivation, Goal
