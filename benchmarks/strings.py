@@ -92,7 +92,7 @@ def memory(length: int) -> Row:
 
 def on_threads(strings: list[str]) -> Row:
     cores = numba.get_num_threads()
-    work = StringGram(KERNEL, strings)
+    work = StringGram(KERNEL.gram, strings)
     one, every = (best_time(lambda n=n: work.compute(jobs=n), repeats=1) for n in (1, cores))
     return Row(
         f"`strings --jobs {cores}`, orders 1 to 5: {len(strings):,} questions",
@@ -103,7 +103,7 @@ def on_threads(strings: list[str]) -> Row:
 
 
 def on_workers(strings: list[str]) -> Row:
-    work = StringGram(KERNEL, strings)
+    work = StringGram(KERNEL.gram, strings)
     (one, alone), (two, shared) = (_on_cluster(work.compute, workers) for workers in (1, 2))
     if not np.array_equal(alone, shared):
         raise AssertionError("one worker and two gave different matrices")

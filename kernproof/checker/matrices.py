@@ -11,6 +11,7 @@ from flint import fmpq, fmpq_mat
 from kernproof.checker.algebra.context import Context
 from kernproof.checker.algebra.terms import NOUGHT, UNIT, Term
 from kernproof.checker.failure import UnprovedError, insist
+from kernproof.checker.semidefinite import is_semidefinite
 from kernproof.claim.expr import Expr
 
 Matrix = list[list[Term]]
@@ -58,8 +59,7 @@ def _by_enclosure(context: Context, matrix: Matrix) -> bool:
         centres = [Fraction(each.low) for each in row]
         centres[i] -= sum(Fraction(e.high - e.low) for j, e in enumerate(row) if j != i)
         entries += [fmpq(*centre.as_integer_ratio()) for centre in centres]
-    # The eigenvalues are real, so none is negative exactly when det(t + M) has no negative term.
-    return all(c >= 0 for c in (-fmpq_mat(size, size, entries)).charpoly().coeffs())
+    return is_semidefinite(fmpq_mat(size, size, entries))
 
 
 def _eliminate(context: Context, matrix: Matrix) -> None:

@@ -101,7 +101,7 @@ def strings(
         pair = rows.strings[:2] if columns is None else [rows.strings[0], columns.strings[0]]
         save_figure(gapped.table(pair[0], pair[-1]).plot(), plot, inputs)
 
-    work = StringGram(kernel, rows.strings, None if columns is None else columns.strings)
+    work = StringGram(kernel.gram, rows.strings, None if columns is None else columns.strings)
     with (
         warnings.catch_warnings(record=True) as caught,
         nullcontext() if scheduler is None else connect(scheduler) as client,

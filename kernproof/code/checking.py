@@ -16,7 +16,7 @@ from kernproof.engine import jobs, worker
 from kernproof.engine.formulas import check_formula
 from kernproof.engine.verdict import Verdict, attributed_to, despite_proof
 from kernproof.errors import InputError
-from kernproof.kernels.base import Kernel
+from kernproof.kernels import Kernel
 from kernproof.kernels.statement import Statement
 
 

@@ -21,12 +21,12 @@ from kernproof.code.request import Request
 from kernproof.engine.formulas import DEFAULT_TIMEOUT
 from kernproof.engine.verdict import Verdict
 from kernproof.errors import InputError
-from kernproof.kernels.base import Kernel
+from kernproof.kernels import Kernel
 from kernproof.notation import read_claim
 from kernproof.numeric import evaluate
+from kernproof.numeric.blocks import DIAGONAL_BLOCK, blockwise_diagonal
 from kernproof.numeric.witness.space import Space
 
-DIAGONAL_BLOCK = 32  # points whose whole matrix is formed where only its diagonal is wanted
 SAMPLE = 300  # of the data, as points to fuzz on
 
 
@@ -64,8 +64,7 @@ class BatchEvaluator:
         if direct := self.paths.diagonal:
             return self._called(lambda: direct(self.convention.argument(points)), (len(points),))
         step = DIAGONAL_BLOCK if self.convention.style == "matrix" else 1
-        blocks = (self.gram(points[start : start + step]) for start in range(0, len(points), step))
-        return np.concatenate([block.diagonal() for block in blocks])
+        return blockwise_diagonal(lambda rows: self.gram(points[rows]), len(points), step)
 
     def verdict(
         self,

@@ -19,7 +19,7 @@ from kernproof.code.traced_formula import TracedFormula, trace_formula
 from kernproof.code.tracing.session import UntraceableError
 from kernproof.engine.formulas import check_claim
 from kernproof.engine.verdict import Verdict, Witness, attributed_to, observed, undecided
-from kernproof.kernels.base import Kernel
+from kernproof.kernels import Kernel
 
 FIRST_LOOK = 0.15  # of the effort: enough to compare code with its formula on each kind of set
 

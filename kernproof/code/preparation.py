@@ -30,7 +30,7 @@ from kernproof.code.libraries.ranges import Range, exactly, gathered
 from kernproof.code.request import Request
 from kernproof.code.tracing.closure_scan import state_watch, thresholds
 from kernproof.errors import InputError
-from kernproof.kernels.base import Kernel
+from kernproof.kernels import Kernel
 from kernproof.numeric import evaluate
 
 COLLECTED_EXAMPLES = 80  # of six points each

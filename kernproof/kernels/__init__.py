@@ -1,7 +1,6 @@
 """Kernel objects, their algebra, and text and string kernels."""
 
-from kernproof.kernels.base import Kernel  # isort: skip  (it loads `algebra`, which needs it)
-from kernproof.kernels.algebra import Constant, Outer
+from kernproof.kernels.algebra import Constant, Kernel, Outer
 from kernproof.kernels.formula import Formula
 from kernproof.kernels.lexical import Lexical
 from kernproof.kernels.rkhs import KernelFunction

@@ -1,15 +1,16 @@
-"""Kernels made from kernels. Each enforces the condition under which it is valid."""
+"""Kernel objects, and those made from them. Each enforces the condition that makes it valid."""
 
 from __future__ import annotations
 
+import numbers
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from kernproof.errors import InputError
-from kernproof.kernels.base import Kernel, PointType
+from kernproof.kernels.base import KernelBase, PointType
 from kernproof.kernels.batches import Batch, Floats, as_batch, dense, finite
 from kernproof.kernels.parameters import (
     abridged,
@@ -17,8 +18,72 @@ from kernproof.kernels.parameters import (
     require_nonnegative,
     require_whole,
 )
+from kernproof.kernels.rkhs import KernelFunction
 from kernproof.kernels.statement import Writer, described, number
 from kernproof.kernels.wide_array import WideArray
+
+
+class Kernel(KernelBase):
+    """A kernel k(x, z). A subclass gives `_matrix`, and `_diagonal` if that can be had cheaply."""
+
+    __array_ufunc__ = None  # so that `np.float64(2) * k` comes to `__rmul__`
+
+    def function(self, points: Any, weights: Any) -> KernelFunction:
+        """The function sum_i weights[i] k(., points[i]) of this kernel's Hilbert space."""
+        return KernelFunction.of(self, points, weights)
+
+    # The closure operations: Shawe-Taylor and Cristianini, Propositions 3.22 and 3.24.
+
+    def __add__(self, other: Kernel | float) -> Kernel:
+        if isinstance(other, numbers.Real):
+            return self if other == 0 else self + Constant(other)
+        return Sum(self, other) if isinstance(other, Kernel) else NotImplemented
+
+    def __mul__(self, other: Kernel | float) -> Kernel:
+        if isinstance(other, numbers.Real):
+            return Scaled(self, other)
+        return Product(self, other) if isinstance(other, Kernel) else NotImplemented
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __truediv__(self, divisor: float) -> Kernel:
+        if isinstance(divisor, Kernel):
+            raise InputError("a quotient of kernels need not be a kernel: 1/k seldom is")
+        require_nonnegative("the divisor", divisor, "a negative multiple is not a kernel")
+        if divisor == 0:
+            raise InputError("a kernel cannot be divided by 0")
+        return self * (1 / divisor)
+
+    def __pow__(self, exponent: int) -> Kernel:
+        return Power(self, exponent)
+
+    def __neg__(self) -> Kernel:
+        return -1 * self
+
+    def __sub__(self, other: object) -> NoReturn:
+        raise InputError(
+            "a difference of kernels need not be a kernel: k - 2*k has a negative diagonal",
+            suggestion="write it as a Formula, and kernproof.check will decide it",
+        )
+
+    __rsub__ = __sub__
+
+    def exp(self) -> Kernel:
+        """exp(k(x, z))."""
+        return Exponential(self)
+
+    def weighted(self, f: Callable[[Any], float]) -> Kernel:
+        """f(x) k(x, z) f(z), for a real function of one point."""
+        return self * Outer(f)
+
+    def compose(self, phi: Callable[[Any], Any]) -> Kernel:
+        """k(phi(x), phi(z)), for a map from one point to a point that this kernel takes."""
+        return Composed(self, phi)
+
+    def normalized(self) -> Kernel:
+        """k(x, z) / sqrt(k(x, x) k(z, z)), and 0 where a point has the norm 0."""
+        return Normalized(self)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,10 +1,8 @@
-"""What every kernel object can do: evaluate itself, combine with others, and state itself."""
+"""How a kernel object is evaluated and written as a claim. `algebra` adds its operators."""
 
 from __future__ import annotations
 
-import numbers
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal, NoReturn
+from typing import Any, Literal
 
 import numpy as np
 
@@ -17,26 +15,21 @@ from kernproof.kernels.batches import (
     require_strings,
     require_vectors,
 )
-from kernproof.kernels.parameters import Parameterised, require_nonnegative
+from kernproof.kernels.parameters import Parameterised
 from kernproof.kernels.statement import Opaque, Statement, Writer
-
-if TYPE_CHECKING:
-    from kernproof.kernels.rkhs import KernelFunction
+from kernproof.kernels.tiles import lazy_gram
+from kernproof.numeric.blocks import blockwise_diagonal
 
 PointType = Literal["strings", "vectors"] | None
 
-DIAGONAL_BLOCK = 32  # points whose whole matrix is formed where only its diagonal is wanted
 
-
-class Kernel(Parameterised):
-    """A kernel k(x, z). A subclass gives `_matrix`, and `_diagonal` if that can be had cheaply."""
-
-    __array_ufunc__ = None  # so that `np.float64(2) * k` comes to `__rmul__`
+class KernelBase(Parameterised):
+    """The values of a kernel: on a pair of points, on batches, and on the diagonal."""
 
     def __init_subclass__(cls) -> None:
         # A class that changes the values must not inherit its parent's short cut to them.
         if vars(cls).keys() & {"gram", "_matrix"} and "_diagonal" not in vars(cls):
-            cls._diagonal = Kernel._diagonal  # type: ignore[method-assign]
+            cls._diagonal = KernelBase._diagonal  # type: ignore[method-assign]
 
     @property
     def takes(self) -> PointType:
@@ -65,21 +58,13 @@ class Kernel(Parameterised):
                 f"dimension {other.shape[1]}"
             )
         if chunks is not None:
-            from kernproof.kernels.tiles import lazy_gram
-
-            return lazy_gram(self, rows, columns, chunks)
+            return lazy_gram(self._snapshot().gram, rows, columns, chunks)
         return self._matrix(rows, columns) if all(shape) else np.zeros(shape)
 
     def diagonal(self, X: Any) -> Floats:
         """k(x, x) for each point, in time linear in their number."""
         points = self._checked(X)
         return self._diagonal(points) if points.shape[0] else np.zeros(0)
-
-    def function(self, points: Any, weights: Any) -> KernelFunction:
-        """The function sum_i weights[i] k(., points[i]) of this kernel's Hilbert space."""
-        from kernproof.kernels.rkhs import KernelFunction
-
-        return KernelFunction.of(self, points, weights)
 
     def statement(self, domain: str | None = None) -> Statement | None:
         """This kernel as a claim, or None if it holds code whose formula is not known."""
@@ -101,66 +86,8 @@ class Kernel(Parameterised):
         raise NotImplementedError
 
     def _diagonal(self, X: Batch) -> Any:
-        starts = range(0, X.shape[0], DIAGONAL_BLOCK)
-        return np.concatenate([self.gram(X[i : i + DIAGONAL_BLOCK]).diagonal() for i in starts])
+        return blockwise_diagonal(lambda rows: self.gram(X[rows]), X.shape[0])
 
     def _state(self, writer: Writer, x: str, z: str) -> str:
         """The formula at the points named `x` and `z`. It is never inherited: see `Writer.part`."""
         raise Opaque
-
-    # The closure operations: Shawe-Taylor and Cristianini, Propositions 3.22 and 3.24.
-
-    def __add__(self, other: Kernel | float) -> Kernel:
-        if isinstance(other, numbers.Real):
-            return self if other == 0 else self + algebra.Constant(other)
-        return algebra.Sum(self, other) if isinstance(other, Kernel) else NotImplemented
-
-    def __mul__(self, other: Kernel | float) -> Kernel:
-        if isinstance(other, numbers.Real):
-            return algebra.Scaled(self, other)
-        return algebra.Product(self, other) if isinstance(other, Kernel) else NotImplemented
-
-    __radd__ = __add__
-    __rmul__ = __mul__
-
-    def __truediv__(self, divisor: float) -> Kernel:
-        if isinstance(divisor, Kernel):
-            raise InputError("a quotient of kernels need not be a kernel: 1/k seldom is")
-        require_nonnegative("the divisor", divisor, "a negative multiple is not a kernel")
-        if divisor == 0:
-            raise InputError("a kernel cannot be divided by 0")
-        return self * (1 / divisor)
-
-    def __pow__(self, exponent: int) -> Kernel:
-        return algebra.Power(self, exponent)
-
-    def __neg__(self) -> Kernel:
-        return -1 * self
-
-    def __sub__(self, other: object) -> NoReturn:
-        raise InputError(
-            "a difference of kernels need not be a kernel: k - 2*k has a negative diagonal",
-            suggestion="write it as a Formula, and kernproof.check will decide it",
-        )
-
-    __rsub__ = __sub__
-
-    def exp(self) -> Kernel:
-        """exp(k(x, z))."""
-        return algebra.Exponential(self)
-
-    def weighted(self, f: Callable[[Any], float]) -> Kernel:
-        """f(x) k(x, z) f(z), for a real function of one point."""
-        return self * algebra.Outer(f)
-
-    def compose(self, phi: Callable[[Any], Any]) -> Kernel:
-        """k(phi(x), phi(z)), for a map from one point to a point that this kernel takes."""
-        return algebra.Composed(self, phi)
-
-    def normalized(self) -> Kernel:
-        """k(x, z) / sqrt(k(x, x) k(z, z)), and 0 where a point has the norm 0."""
-        return algebra.Normalized(self)
-
-
-# Last, since its classes are kernels themselves.
-from kernproof.kernels import algebra  # noqa: E402

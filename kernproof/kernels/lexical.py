@@ -16,6 +16,7 @@ from kernproof.kernels.products import inner_products, squared_norms, symmetrise
 from kernproof.kernels.statement import Opaque, Writer
 from kernproof.kernels.wide_array import WideArray
 from kernproof.kernels.words import BagOfWords, Tokenizer, WordKernel
+from kernproof.numeric.blocks import spans
 
 # A function is called for every pair of words: this many take minutes, and 800 MB.
 MAX_WORDS = 10_000
@@ -178,8 +179,8 @@ class Lexical(WordKernel):
 
     def _raw_diagonal(self, X: Batch) -> WideArray:
         parts = []
-        for start in range(0, len(X), DOCUMENTS_AT_ONCE):
-            counts, _, words = self._counts(X[start : start + DOCUMENTS_AT_ONCE])
+        for rows in spans(len(X), DOCUMENTS_AT_ONCE):
+            counts, _, words = self._counts(X[rows])
             left, right, rest = self._factors(counts, words)
             parts.append((left * dense(right)).sum(axis=1) + squared_norms(rest))
         return WideArray(np.maximum(np.concatenate(parts), 0))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from kernproof.kernels.batches import Batch, Floats, dense, is_sparse
+from kernproof.numeric.blocks import strips
 
 # A dense product does some hundreds of multiplications in the time of one sparse one.
 DENSE_SHARE = 1 / 256
@@ -26,10 +27,9 @@ def inner_products(X: Batch, Z: Batch | None) -> Floats:
     common = left * right > DENSE_SHARE * X.shape[0] * other.shape[0]
     rare, frequent = np.flatnonzero(~common), np.flatnonzero(common)
     products: Floats = (X[:, rare] @ other[:, rare].T).toarray()
-    step = max(1, DENSE_CELLS // max(products.shape))
-    for start in range(0, len(frequent), step):
-        slab = X[:, frequent[start : start + step]].toarray()
-        products += slab @ (slab if Z is None else Z[:, frequent[start : start + step]].toarray()).T
+    for part in strips(len(frequent), max(products.shape), DENSE_CELLS):
+        slab = X[:, frequent[part]].toarray()
+        products += slab @ (slab if Z is None else Z[:, frequent[part]].toarray()).T
     return products
 
 

@@ -10,20 +10,20 @@ from typing import Any
 import numpy as np
 
 from kernproof.errors import InputError
-from kernproof.kernels.base import Kernel
+from kernproof.kernels.base import KernelBase
 from kernproof.kernels.batches import Batch, Floats, finite, is_point, joined
+from kernproof.numeric.blocks import strips
 
 CELLS_AT_ONCE = 1 << 22  # so that a function can be evaluated on any number of points
 # A squared norm may fall below 0 by this share of |a|'|K||a|, from rounding in the kernel itself.
 ROUNDING = 1e-12
 
 
-def expand(kernel: Kernel, X: Batch, points: Batch, weights: Floats) -> Floats:
+def expand(kernel: KernelBase, X: Batch, points: Batch, weights: Floats) -> Floats:
     """`kernel.gram(X, points) @ weights`, without ever holding the whole matrix."""
     sums = np.empty((X.shape[0], *weights.shape[1:]))
-    step = max(1, CELLS_AT_ONCE // max(1, len(weights)))
-    for start in range(0, len(sums), step):
-        sums[start : start + step] = kernel.gram(X[start : start + step], points) @ weights
+    for rows in strips(len(sums), len(weights), CELLS_AT_ONCE):
+        sums[rows] = kernel.gram(X[rows], points) @ weights
     return sums
 
 
@@ -31,14 +31,14 @@ def expand(kernel: Kernel, X: Batch, points: Batch, weights: Floats) -> Floats:
 class KernelFunction:
     """f = sum_i weights[i] k(., points[i]). `Kernel.function` makes one."""
 
-    kernel: Kernel
+    kernel: KernelBase
     points: Batch
     weights: Floats
 
     __array_ufunc__ = None  # so that `np.float64(2) * f` comes to `__rmul__`
 
     @classmethod
-    def of(cls, kernel: Kernel, points: Any, weights: Any) -> KernelFunction:
+    def of(cls, kernel: KernelBase, points: Any, weights: Any) -> KernelFunction:
         points, weights = kernel._checked(points), finite(weights, "the weights")
         if weights.shape != points.shape[:1]:
             raise InputError(

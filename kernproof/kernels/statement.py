@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import numbers
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from kernproof.claim import parse_expression
 from kernproof.errors import InputError
-
-if TYPE_CHECKING:
-    from kernproof.kernels.base import Kernel
 
 _LETTERS = {"kernel": "k", "function": "f", "map": "phi", "psd": "B"}
 
@@ -46,7 +43,7 @@ class Writer:
     notes: list[str] = field(default_factory=list)
     runs_user_code: bool = False
 
-    def statement(self, kernel: Kernel) -> Statement:
+    def statement(self, kernel: Any) -> Statement:
         # Read and written again, it loses the brackets that the parts put in for safety.
         formula = str(parse_expression(self.part(kernel, "x", "z"), self.unknowns))
         if kernel.takes == "strings":
@@ -61,12 +58,12 @@ class Writer:
         notes = tuple(self.notes)
         return Statement(formula, domain, assume, notes, not assume, self.runs_user_code)
 
-    def part(self, kernel: Kernel, x: str, z: str) -> str:
+    def part(self, kernel: Any, x: str, z: str) -> str:
         """Only a class's own statement counts: a subclass may compute anything at all."""
         patched = any(callable(getattr(type(kernel), name, None)) for name in vars(kernel))
         if "_state" not in vars(type(kernel)) or patched:
             raise Opaque
-        return kernel._state(self, x, z)
+        return str(kernel._state(self, x, z))
 
     def assume(self, kind: str, meaning: str, user_code: bool = False) -> str:
         """A new name for an unknown of that kind."""

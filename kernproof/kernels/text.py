@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.kernels.base import Kernel, PointType
+from kernproof.kernels.algebra import Kernel
+from kernproof.kernels.base import PointType
 from kernproof.kernels.batches import Batch
 from kernproof.kernels.statement import Writer
 from kernproof.kernels.wide_array import WideArray

@@ -7,15 +7,15 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, combinations, pairwise, product
-from typing import Any, NamedTuple, NoReturn
+from itertools import accumulate, pairwise, product
+from typing import Any, NoReturn
 
 import numpy as np
 
 from kernproof.errors import InputError
-from kernproof.kernels.base import Kernel
 from kernproof.kernels.batches import Batch, Floats
 from kernproof.kernels.threads import one_thread, spread
+from kernproof.numeric.blocks import upper_tiles
 
 # A tile of strings takes about a tenth of a second: long beside its journey to a worker and back,
 # and short enough to balance the load and to show progress.
@@ -24,20 +24,15 @@ TILE_CHARACTERS = 1 << 15
 FEWEST_STRINGS = 8  # however long they are, so that the vector lanes are full
 AUTO_CHUNK = 4096  # a tile of 128 MiB, which is Dask's own default
 
-
-class Tile(NamedTuple):
-    """No `columns` means a tile on the diagonal."""
-
-    rows: slice
-    columns: slice | None
+Gram = Callable[[Batch, Batch | None], Any]  # the method `gram` of a kernel
 
 
-def tile_values(kernel: Kernel, X: Batch, Z: Batch | None) -> Floats:
+def tile_values(gram: Gram, X: Batch, Z: Batch | None) -> Floats:
     with one_thread():
-        return np.asarray(kernel.gram(X, Z), float)
+        return np.asarray(gram(X, Z), float)
 
 
-def lazy_gram(kernel: Kernel, X: Batch, Z: Batch | None, chunks: Any) -> Any:
+def lazy_gram(gram: Gram, X: Batch, Z: Batch | None, chunks: Any) -> Any:
     """A Dask array. Without `Z`, each tile below the diagonal is the transpose of one above."""
     try:
         import dask.array
@@ -55,7 +50,7 @@ def lazy_gram(kernel: Kernel, X: Batch, Z: Batch | None, chunks: Any) -> Any:
         raise InputError("a symmetric matrix needs square tiles: give chunks as one number")
 
     name = f"gram-{uuid.uuid4().hex}"
-    graph: dict[Any, Any] = {f"kernel-{name}": kernel._snapshot()}
+    graph: dict[Any, Any] = {f"kernel-{name}": gram}
     for side, points, axis in (("x", X, sizes[0]), ("z", Z, sizes[1])):
         if points is not None:
             for i, (start, stop) in enumerate(pairwise([0, *accumulate(axis)])):
@@ -73,7 +68,7 @@ def lazy_gram(kernel: Kernel, X: Batch, Z: Batch | None, chunks: Any) -> Any:
 class StringGram:
     """The tiles depend on the strings alone, so every way of running them gives the same bits."""
 
-    kernel: Kernel
+    gram: Gram
     X: Sequence[str]
     Z: Sequence[str] | None = None
 
@@ -88,12 +83,11 @@ class StringGram:
             ) from error
 
     @cached_property
-    def tiles(self) -> list[Tile]:
+    def tiles(self) -> list[tuple[slice, slice]]:
         if self.Z is not None:
-            return [Tile(*pair) for pair in product(_runs(self.X), _runs(self.Z))]
+            return list(product(_runs(self.X), _runs(self.Z)))
         # The diagonal tiles take half as long. Coming last, they even out the workers' loads.
-        runs = _runs(self.X)
-        return [Tile(*pair) for pair in combinations(runs, 2)] + [Tile(run, None) for run in runs]
+        return sorted(upper_tiles(_runs(self.X)), key=lambda tile: tile[0] == tile[1])
 
     def compute(
         self,
@@ -102,16 +96,19 @@ class StringGram:
         advance: Callable[[], object] = lambda: None,
     ) -> Floats:
         """The matrix in memory, from threads here or from the workers of a Dask client."""
-        X, others = self.X, self.X if self.Z is None else self.Z
-        matrix = np.empty((len(X), len(others)))
-        tasks = [_Task(self.kernel, X[r], c and others[c]) for r, c in self.tiles]
+        X, Z = self.X, self.X if self.Z is None else self.Z
+        matrix = np.empty((len(X), len(Z)))
+        tasks = [
+            _Task(self.gram, X[rows], None if self.Z is None and rows == columns else Z[columns])
+            for rows, columns in self.tiles
+        ]
         if client is None:
             results = spread(_Task.values, tasks, jobs)
         else:
             results = _on_cluster(client, tasks)
         for (rows, columns), values in zip(self.tiles, results, strict=True):
-            matrix[rows, columns or rows] = values
-            if self.Z is None and columns:
+            matrix[rows, columns] = values
+            if self.Z is None and rows != columns:
                 matrix[columns, rows] = values.T
             advance()
         return matrix
@@ -121,12 +118,12 @@ class StringGram:
 class _Task:
     """It carries its own strings, so a scheduler can run it again if its worker dies."""
 
-    kernel: Kernel
+    gram: Gram
     X: Sequence[str]
     Z: Sequence[str] | None
 
     def values(self) -> Floats:
-        return tile_values(self.kernel, self.X, self.Z)
+        return tile_values(self.gram, self.X, self.Z)
 
 
 def _runs(strings: Sequence[str]) -> list[slice]:

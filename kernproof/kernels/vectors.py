@@ -7,9 +7,12 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from flint import fmpq, fmpq_mat
 
+from kernproof.checker.semidefinite import is_semidefinite
 from kernproof.errors import InputError
-from kernproof.kernels.base import Kernel, PointType
+from kernproof.kernels.algebra import Kernel
+from kernproof.kernels.base import PointType
 from kernproof.kernels.batches import Batch, Floats, dense, finite
 from kernproof.kernels.parameters import require_nonnegative, require_whole
 from kernproof.kernels.products import inner_products, squared_distances, squared_norms, symmetrised
@@ -134,11 +137,5 @@ class Bilinear(VectorKernel):
 
 def _exactly_psd(form: Floats) -> bool:
     """Rounding often leaves a singular matrix just indefinite, which must not refute it."""
-    rest = np.array([[Fraction(repr(entry)) for entry in row] for row in form.tolist()])
-    while rest.size:
-        pivot, column, rest = rest[0, 0], rest[0, 1:], rest[1:, 1:]
-        if pivot < 0 or (pivot == 0 and column.any()):
-            return False
-        if pivot:
-            rest = rest - np.outer(column, column) / pivot
-    return True
+    rows = [[fmpq(*Fraction(repr(v)).as_integer_ratio()) for v in row] for row in form.tolist()]
+    return is_semidefinite(fmpq_mat(rows))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +12,9 @@ import numpy as np
 
 from kernproof.errors import InputError
 from kernproof.kernels.batches import Floats
+from kernproof.numeric.blocks import strips
 
 TINY = float(np.finfo(float).tiny)
-CELLS_AT_ONCE = 1 << 16  # temporary arrays of this size stay in the cache
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,8 @@ class WideArray:
         half, odd = np.divmod(exponent + np.asarray(self.exponent, np.intc) - 1, 2)
         return np.where(mantissa == 0, np.inf, np.ldexp(mantissa, odd + 1)), half
 
-    def _slices(self) -> list[slice]:
-        step = max(1, CELLS_AT_ONCE // math.prod(self.mantissa.shape[1:]))
-        return [slice(start, start + step) for start in range(0, len(self.mantissa), step)]
+    def _slices(self) -> Iterator[slice]:
+        return strips(len(self.mantissa), math.prod(self.mantissa.shape[1:]))
 
 
 def _shift(values: Floats, exponent: Any) -> int:

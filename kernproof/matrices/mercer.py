@@ -8,11 +8,12 @@ import numpy as np
 
 from kernproof.errors import InputError
 from kernproof.matrices.sources import MatrixSource
+from kernproof.numeric.blocks import spans
 from kernproof.numeric.gram.entries import Floats, Indices, as_array, axis_labels, is_frame
 from kernproof.numeric.gram.labels import align
 from kernproof.numeric.mercer import Expansion
 from kernproof.numeric.repair import Repair
-from kernproof.numeric.tiles import STRIP_ROWS, spans
+from kernproof.numeric.tiles import STRIP_ROWS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from kernproof.numeric.blocks import largest_entry, spans, upper_tiles
 from kernproof.numeric.gram import Analysis, MatrixWitness, analyse
 from kernproof.numeric.gram.entries import DenseMatrix, Floats, Indices
 from kernproof.numeric.gram.labels import Labels
 from kernproof.numeric.mercer import principal_axes
 from kernproof.numeric.pivoted import Factor, factorise, noise_floor
-from kernproof.numeric.tiles import Progress, Tiles, anchored, silent, spans
+from kernproof.numeric.tiles import Progress, Tiles, anchored, silent
 
 SAMPLE_ROWS = 600  # tested whole beside the pivots: it finds asymmetry, and costs a few ms
 PAIRS = 32  # the worst entries of the remainder, whose rows are put to the test
@@ -133,15 +134,14 @@ def _full_pass(tiles: Tiles, factor: Factor, slack: Floats, progress: Progress) 
     reach = np.sqrt(np.maximum(factor.remaining, 0) / slack + 1 / n)
     worst: list[tuple[float, int, int]] = []  # entries that break Cauchy-Schwarz the most
     skew = (0.0, 0, 0)
-    parts = list(spans(n, tiles.side))
-    squares_of_tiles = [(a, b) for place, a in enumerate(parts) for b in parts[place:]]
-    for step, (rows, columns) in enumerate(squares_of_tiles, 1):
+    triangle = upper_tiles(spans(n, tiles.side))
+    for step, (rows, columns) in enumerate(triangle, 1):
         upper = tiles.block(rows, columns)
         lower = upper.T if rows == columns else tiles.block(columns, rows).T
         with np.errstate(over="ignore", invalid="ignore"):
             if not np.array_equal(upper, lower):
                 gaps = abs(upper - lower) * scale[columns] * scale[rows, None]
-                skew = max(skew, _largest(gaps, rows, columns))
+                skew = max(skew, largest_entry(gaps, rows.start, columns.start))
                 upper = upper / 2 + lower / 2
             rest = upper - features[rows] @ features[columns].T
             rest *= scale[columns]
@@ -155,8 +155,8 @@ def _full_pass(tiles: Tiles, factor: Factor, slack: Floats, progress: Progress) 
             squares += float(np.vdot(rest, rest)) * (1 if rows == columns else 2)
             rest /= reach[columns]
             rest /= reach[rows, None]
-        worst.append(_largest(rest, rows, columns))
-        progress("checking every entry", step, len(squares_of_tiles))
+        worst.append(largest_entry(rest, rows.start, columns.start))
+        progress("checking every entry", step, len(triangle))
 
     least = max(float((centres - radii).min()), float(centres.min()) - squares**0.5)
     pairs = [skew, *sorted(worst, reverse=True)[:PAIRS]]
@@ -166,8 +166,3 @@ def _full_pass(tiles: Tiles, factor: Factor, slack: Floats, progress: Progress) 
         bound=min(least, 0) * float(slack.max()),
         suspects=np.unique([pair[1:] for pair in pairs]),
     )
-
-
-def _largest(tile: Floats, rows: slice, columns: slice) -> tuple[float, int, int]:
-    i, j = divmod(int(tile.argmax()), tile.shape[1])
-    return float(tile[i, j]), rows.start + i, columns.start + j

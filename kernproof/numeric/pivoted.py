@@ -16,9 +16,10 @@ from scipy.linalg import solve_triangular
 
 from kernproof.errors import InputError
 from kernproof.numeric.background import background
+from kernproof.numeric.blocks import spans
 from kernproof.numeric.gram.entries import FLOAT64, Floats, Indices
 from kernproof.numeric.mercer import Expansion, orientation, principal_axes
-from kernproof.numeric.tiles import STRIP_ROWS, Progress, Tiles, silent, spans
+from kernproof.numeric.tiles import STRIP_ROWS, Progress, Tiles, silent
 
 DRAWS = 512  # a round; their block costs little beside a pass over all rows
 ROUND_PIVOTS = 70  # more would fit the draw rather than the data

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,21 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernproof.errors import InputError
+from kernproof.numeric.blocks import spans
 from kernproof.numeric.gram.entries import (
     Floats,
     Indices,
     NotFiniteError,
     Precision,
-    as_array,
     require_square,
 )
 
-BlockFunction = Callable[[Any, Any], Any]
+BlockFunction = Callable[[Any, Any], NDArray[Any]]
 Progress = Callable[[str, int, int], None]  # the stage, the work done, and the whole of it
 Rows = slice | Indices
 
 STRIP_ROWS = 2048  # by a hundred columns, this stays in cache, and the calls are still few
-DIAGONAL_BATCH = 32  # without a diagonal function: balances wasted entries against calls
 DASK_TILE = 2048  # each fetch runs a task graph, so it has to be large
 
 
@@ -49,26 +48,17 @@ class Tiles:
         return values
 
 
-def kernel_tiles(
-    block: BlockFunction, points: Any, diagonal: Callable[[Any], Any] | None = None
-) -> Tiles:
+def kernel_tiles(block: BlockFunction, points: Any, diagonal: Callable[[Any], Any]) -> Tiles:
     """`block(A, B)` is the kernel on two batches, and `points` can be indexed by an array.
 
     The diagonal stands in for a point with itself, where white noise makes the two differ.
     """
     n = points.shape[0]
-
-    def own_diagonal(batch: Any) -> Any:
-        parts = (batch[rows] for rows in spans(batch.shape[0], DIAGONAL_BATCH))
-        return np.concatenate([evaluate(block, part, part).diagonal() for part in parts])
-
-    given = np.concatenate(
-        [np.ravel((diagonal or own_diagonal)(points[rows])) for rows in spans(n, STRIP_ROWS)]
-    )
+    given = np.concatenate([np.ravel(diagonal(points[rows])) for rows in spans(n, STRIP_ROWS)])
     entries = _finite_diagonal(given)
 
     def fetch(rows: Rows, columns: Rows) -> NDArray[Any]:
-        values = evaluate(block, points[rows], points[columns])
+        values = block(points[rows], points[columns])
         left, right = _listed(rows, n), _listed(columns, n)
         same, i, j = np.intersect1d(left, right, assume_unique=True, return_indices=True)
         if np.any(values[i, j] != entries[same]):
@@ -76,7 +66,7 @@ def kernel_tiles(
             values[i, j] = entries[same]
         return values
 
-    dtypes = (given.dtype, evaluate(block, points[:1], points[:1]).dtype)
+    dtypes = (given.dtype, block(points[:1], points[:1]).dtype)
     precision = max(map(Precision.of, dtypes), key=lambda p: p.relative)
     return Tiles(fetch, entries, abs(entries), precision, STRIP_ROWS, STRIP_ROWS // 2)
 
@@ -112,17 +102,6 @@ def anchored(tiles: Tiles) -> Tiles:
 
 def is_dask(matrix: object) -> bool:
     return hasattr(matrix, "__dask_graph__") and hasattr(matrix, "chunks")
-
-
-def evaluate(block: BlockFunction, left: Any, right: Any) -> NDArray[Any]:
-    values = as_array(block(left, right))
-    if values.shape != (shape := (left.shape[0], right.shape[0])):
-        raise InputError(f"the kernel gave the shape {values.shape} where {shape} was expected")
-    return values
-
-
-def spans(n: int, length: int) -> Iterator[slice]:
-    return (slice(start, min(start + length, n)) for start in range(0, n, length))
 
 
 def silent(stage: str, done: int, total: int) -> None:

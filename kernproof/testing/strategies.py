@@ -16,7 +16,7 @@ from kernproof.claim.domains import Block, Domain, Line, parse_domain
 from kernproof.errors import InputError
 
 if TYPE_CHECKING:
-    from kernproof.kernels.base import Kernel
+    from kernproof.kernels import Kernel
 
 __all__ = [
     "indefinite_matrices",

@@ -59,7 +59,7 @@ def test_threads_need_no_dask_and_change_no_bit(small_tiles, monkeypatch):
         monkeypatch.setitem(sys.modules, name, None)
     for kernel in Subsequence(3, 0.7), Spectrum(2):
         for Z in None, STRINGS[:11]:
-            work = StringGram(kernel, STRINGS, Z)
+            work = StringGram(kernel.gram, STRINGS, Z)
             assert np.array_equal(work.compute(jobs=3), work.compute(jobs=1))
             np.testing.assert_allclose(work.compute(), kernel.gram(STRINGS, Z), rtol=1e-13)
     with pytest.raises(InputError, match=r"kernproof\[dask\]"):
@@ -67,11 +67,11 @@ def test_threads_need_no_dask_and_change_no_bit(small_tiles, monkeypatch):
 
 
 def test_long_strings_make_smaller_tiles():
-    assert len(StringGram(Subsequence(), ["a" * 10_000] * 24).tiles) == 6
+    assert len(StringGram(Subsequence().gram, ["a" * 10_000] * 24).tiles) == 6
 
 
 def test_a_cluster_gives_the_same_bits_with_a_worker_killed(small_tiles, scheduler, kill_a_worker):
-    work, done = StringGram(Subsequence(range(1, 4), 0.7, True), STRINGS), []
+    work, done = StringGram(Subsequence(range(1, 4), 0.7, True).gram, STRINGS), []
 
     def advance():
         done.append(True)
@@ -82,6 +82,6 @@ def test_a_cluster_gives_the_same_bits_with_a_worker_killed(small_tiles, schedul
         matrix = work.compute(client=client, advance=advance)
         lazy = client.compute(work.kernel.gram(STRINGS, chunks=8)).result()
         with pytest.warns(RuntimeWarning, match="underflow"):
-            StringGram(Subsequence(2, 1e-100), ["ab"]).compute(client=client)
+            StringGram(Subsequence(2, 1e-100).gram, ["ab"]).compute(client=client)
     assert len(done) == 28
     assert np.array_equal(matrix, work.compute(jobs=1)) and np.array_equal(matrix, lazy)

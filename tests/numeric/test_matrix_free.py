@@ -8,12 +8,20 @@ from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_info
 
 from kernproof.errors import InputError
+from kernproof.numeric import tiles as lazy
+from kernproof.numeric.blocks import blockwise_diagonal
 from kernproof.numeric.matrix_free import survey
 from kernproof.numeric.pivoted import expansion, factorise
-from kernproof.numeric.tiles import kernel_tiles
 from tests.sampling import sampled
 
 POINTS = np.random.default_rng(0).normal(size=(2500, 3))
+
+
+def kernel_tiles(block, points, diagonal=None):
+    def from_blocks(batch):
+        return blockwise_diagonal(lambda rows: block(batch[rows], batch[rows]), len(batch))
+
+    return lazy.kernel_tiles(block, points, diagonal or from_blocks)
 
 
 def gaussian(left, right):

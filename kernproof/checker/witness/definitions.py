@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from flint import fmpq, fmpq_mat
 
+from kernproof.checker.semidefinite import is_semidefinite
 from kernproof.checker.witness.ball_numbers import rational
 from kernproof.checker.witness_format import Definition
 from kernproof.claim import Claim, Domain, Expr, parse_expression
@@ -43,7 +44,7 @@ def _read(name: str, kind: str, definition: Definition) -> Expr:
         from kernproof.checker.proof import check_proof  # few witnesses need the rules
 
         check_proof(Claim(formula, EVERY_DIMENSION), definition.proof)
-    if kind == "psd" and not _is_psd(_matrix(name, formula)):
+    if kind == "psd" and not is_semidefinite(_matrix(name, formula)):
         raise CertificateError(f"the definition of {name} is not symmetric and PSD")
     return formula
 
@@ -56,8 +57,3 @@ def _matrix(name: str, formula: Expr) -> fmpq_mat:
             raise BrokenCertificateError(f"{name} is a list of rows of rational numbers")
         rows.append([rational(value) for value in values if value is not None])
     return fmpq_mat(rows)
-
-
-def _is_psd(matrix: fmpq_mat) -> bool:
-    """The eigenvalues of a symmetric M are >= 0 exactly if det(t + M) has coefficients >= 0."""
-    return matrix == matrix.transpose() and all(c >= 0 for c in (-matrix).charpoly().coeffs())

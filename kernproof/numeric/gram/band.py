@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from kernproof.numeric.blocks import largest_entry, spans, strips, upper_tiles
 from kernproof.numeric.gram.entries import FLOAT64, DenseMatrix, Floats, Indices
 
 TILE = 128  # two tiles of this side stay in cache while one is read across
-STRIP_ENTRIES = 2**16  # likewise, for whole rows
 BALANCING_ROUNDS = 40  # each about halves the exponent by which the rows differ
 
 
@@ -56,9 +56,9 @@ class Band:
             allowed = np.outer(root[rows], root[columns]) + self.relative * abs(half)
             with np.errstate(over="ignore"):
                 excess = abs(half - np.multiply(lower, 0.5, dtype=float)) / allowed
-            i, j = divmod(int(excess.argmax()), excess.shape[1])
-            if excess[i, j] > worst:
-                worst, place = excess[i, j], (rows.start + i, columns.start + j)
+            size, i, j = largest_entry(excess, rows.start, columns.start)
+            if size > worst:
+                worst, place = size, (i, j)
         return place
 
     def block(self, rows: Indices | slice = slice(None)) -> Floats:
@@ -78,7 +78,7 @@ class Band:
         values, scale = _row_major(self.entries.values), self.scale
         work = np.zeros(values.shape)
         with np.errstate(over="ignore"):
-            for rows in strips(len(values)):
+            for rows in strips(*values.shape):
                 rest = slice(rows.start, None)
                 part = values[rows, rest]
                 if not self.mirrored:
@@ -122,11 +122,6 @@ def symmetric_part(values: NDArray[Any]) -> Floats:
     return _mean(values, values.T)
 
 
-def strips(n: int) -> Iterator[slice]:
-    height = max(1, STRIP_ENTRIES // n)
-    return (slice(start, min(start + height, n)) for start in range(0, n, height))
-
-
 def _mean(a: NDArray[Any], b: NDArray[Any]) -> Floats:
     mean: Floats = np.multiply(a, 0.5, dtype=float, order="C")  # halved first: a + b can overflow
     mean += np.multiply(b, 0.5, dtype=float)
@@ -138,10 +133,8 @@ def _row_major(values: NDArray[Any]) -> NDArray[Any]:
 
 
 def _mirror_tiles(values: NDArray[Any]) -> Iterator[tuple[slice, slice, Any, Any]]:
-    for top in range(0, len(values), TILE):
-        for left in range(top, len(values), TILE):
-            rows, columns = slice(top, top + TILE), slice(left, left + TILE)
-            yield rows, columns, values[rows, columns], values[columns, rows].T
+    for rows, columns in upper_tiles(spans(len(values), TILE)):
+        yield rows, columns, values[rows, columns], values[columns, rows].T
 
 
 def _scaled_norm(values: NDArray[Any], sizes: Floats) -> float:
@@ -149,7 +142,7 @@ def _scaled_norm(values: NDArray[Any], sizes: Floats) -> float:
     values, total = _row_major(values), 0.0
     with np.errstate(all="ignore"):
         scale = np.where(sizes > 0, 1 / np.sqrt(sizes), 0.0)
-        for rows in strips(len(values)):
+        for rows in strips(*values.shape):
             part = values[rows] * scale
             total += float(np.vecdot(part, part) * scale[rows] @ scale[rows])
     return float(np.sqrt(total))

@@ -8,8 +8,9 @@ from fractions import Fraction
 
 import numpy as np
 
+from kernproof.numeric.blocks import strips
 from kernproof.numeric.gram.analysis import Analysis, analyse
-from kernproof.numeric.gram.band import band, strips
+from kernproof.numeric.gram.band import band
 from kernproof.numeric.gram.cholesky import passes
 from kernproof.numeric.gram.entries import FLOAT32, DenseMatrix, Precision
 from kernproof.numeric.gram.labels import listing
@@ -187,7 +188,7 @@ def _duplicates(analysis: Analysis) -> Iterator[tuple[int, int]]:
     halves = values.diagonal().astype(float) / 2
     # The slack is for a whole row, and one entry has its share of it.
     allowed = 2 * slack / analysis.n
-    for rows in strips(analysis.n):
+    for rows in strips(*values.shape):
         gaps = halves[rows, None] + halves - values[rows]
         close = np.tril(gaps <= allowed[rows, None], rows.start - 1)
         for j in (np.flatnonzero(close.any(axis=1)) + rows.start).tolist():

@@ -13,7 +13,7 @@ from math import comb
 import numpy as np
 from scipy.linalg import eigh, solve_triangular
 
-from kernproof.numeric.gram.band import strips
+from kernproof.numeric.blocks import largest_entry, strips
 from kernproof.numeric.gram.cholesky import factor
 from kernproof.numeric.gram.entries import Floats, Indices
 
@@ -61,12 +61,10 @@ def closest_pair(matrix: Floats) -> tuple[float, int, int]:
     """The greatest correlation, in size, between two rows, and those rows."""
     root = np.sqrt(matrix.diagonal())
     best = (0.0, 0, 0)
-    for rows in strips(len(matrix)):
+    for rows in strips(*matrix.shape):
         with np.errstate(over="ignore"):
             sizes = np.triu(abs(matrix[rows]) / root / root[rows, None], rows.start + 1)
-        i, j = divmod(int(sizes.argmax()), len(matrix))
-        if sizes[i, j] > best[0]:
-            best = (float(sizes[i, j]), rows.start + i, j)
+        best = max(best, largest_entry(sizes, rows.start), key=lambda entry: entry[0])
     return best
 
 
