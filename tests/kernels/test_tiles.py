@@ -80,7 +80,7 @@ def test_a_cluster_gives_the_same_bits_with_a_worker_killed(small_tiles, schedul
 
     with connect(scheduler) as client:
         matrix = work.compute(client=client, advance=advance)
-        lazy = client.compute(work.kernel.gram(STRINGS, chunks=8)).result()
+        lazy = client.compute(work.gram(STRINGS, chunks=8)).result()
         with pytest.warns(RuntimeWarning, match="underflow"):
             StringGram(Subsequence(2, 1e-100).gram, ["ab"]).compute(client=client)
     assert len(done) == 28
