@@ -16,7 +16,7 @@ from weakref import WeakKeyDictionary
 
 from flint import arb
 
-from kernproof.checker.algebra import BASIC, Atom, Effort, Interval, Signs, Term
+from kernproof.checker.algebra import BASIC, Atom, Interval, Limits, Signs, Term
 from kernproof.claim.domains import Block, Domain
 
 NOISE = 1e-9  # relative to the size of a term's monomials, far above their rounding
@@ -126,7 +126,7 @@ def _looks_false(signs: Signs, term: Term, relation: str) -> bool:
     return any(sample.breaks(term, relation) for sample in samples_of(signs))
 
 
-SAMPLING = Effort(_looks_false)  # has the checker skip the conditions that a sample breaks
+SAMPLING = Limits(_looks_false)  # has the checker skip the conditions that a sample breaks
 
 
 def _generator(seed: int, name: str) -> random.Random:

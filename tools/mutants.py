@@ -67,7 +67,7 @@ def comparison(node: Any) -> Iterator[ast.AST]:
                 moved = copy.deepcopy(node)
                 list(ast.walk(moved))[index].value += step  # type: ignore[attr-defined]
                 yield from [moved] * (part is not node.comparators[-1] or step != stricter)
-    elif called_name(node) in ("shows", "plainly", "call"):
+    elif called_name(node) in ("shows", "by_intervals", "call"):
         for i, arg in enumerate(node.args):
             if weaker := _WEAKER_RELATION.get(getattr(arg, "value", None) or ""):
                 yield _with(node, args=[*node.args[:i], ast.Constant(weaker), *node.args[i + 1 :]])

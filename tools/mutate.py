@@ -1,6 +1,6 @@
 """Mutation testing of the checker: weakens one condition at a time, and lists what no test notices.
 
-    python -m tools.mutate [FILE ...]
+    python -m tools.mutate [--list] [FILE ...]
 
 A first run of the tests notes which of them each mutant could affect. Then each mutant runs in a
 fork of one warm process, against those tests, until one fails. A survivor needs a new test, or a
@@ -278,17 +278,22 @@ def main() -> int:
     parser.add_argument("--tests", nargs="+", default=["tests/checker"])
     parser.add_argument("--only", type=Path, help="an earlier report: try its survivors again")
     parser.add_argument("--seconds", type=float, default=math.inf, help="to spend on one mutant")
+    parser.add_argument("--list", action="store_true", help="count the mutants, and run none")
     options, harmless = parser.parse_args(), read_harmless()
     every = [mutant for path in options.files for mutant in mutants(path)]
-    stems = {path.stem for path in options.files}
-    for line in sorted(harmless.difference(*map(names_of, every))):
-        if line.partition(".")[0] in stems:
-            print(f"listed as harmless, but no longer a mutant: {line}")
+    others = {path.stem for path in CHECKER.rglob("*.py") if path not in options.files}
+    unmatched = harmless.difference(*map(names_of, every))
+    stale = sorted(line for line in unmatched if line.partition(".")[0] not in others)
+    for line in stale:
+        print(f"listed as harmless, but not a mutant: {line}")
     every = [mutant for mutant in every if mutant.kind in options.kinds]
     if options.only:
         earlier = options.only.read_text(encoding="utf-8")
         every = [mutant for mutant in every if f": {mutant.name}\n" in earlier]
     chosen = [mutant for mutant in every if not names_of(mutant) & harmless]
+    if options.list:
+        print(f"{len(every)} mutants, of which {len(every) - len(chosen)} are listed as harmless")
+        return int(bool(stale))
     counts = Counter({"listed as harmless": len(every) - len(chosen)})
     arguments = [*options.tests, "-qq", "-s", "--disable-warnings", "-m", "", "-k", LEFT_OUT]
     status = pytest.main(arguments, plugins=[Run(chosen, options.seconds, arguments, counts)])

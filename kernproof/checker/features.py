@@ -14,7 +14,7 @@ from flint import fmpz
 
 from kernproof.checker.algebra.context import Context, Scope
 from kernproof.checker.algebra.normal import against_zero, negation
-from kernproof.checker.algebra.signs import Effort
+from kernproof.checker.algebra.signs import Limits
 from kernproof.checker.algebra.terms import UNIT, Atom, Rational, Term
 from kernproof.checker.failure import insist
 from kernproof.claim import Claim
@@ -73,10 +73,10 @@ class Table:
         return add(f if f == ONE else f * at(f, Z) for f in self.features())
 
 
-def context_for(claim: Claim, effort: Effort) -> Context:
+def context_for(claim: Claim, limits: Limits) -> Context:
     """The claim's context, with the identities that make features dependent on a discrete set:
     (x - v1)...(x - vm) = 0 on a finite one, and sin(pi x) = 0 on the integers."""
-    context = Context(Scope(claim.domain, claim.assumptions), effort)
+    context = Context(Scope(claim.domain, claim.assumptions), limits)
     if claim.domain.dimension and PI in walk(claim.formula):
         pairs = zip(context.entries(X), claim.domain.lines, strict=True)
         whole = [each for entry, line in pairs if line.integer for each in (entry, at(entry, Z))]

@@ -10,7 +10,7 @@ from functools import partial
 from typing import TypeVar
 
 from kernproof.checker.algebra.context import Context, Scope
-from kernproof.checker.algebra.signs import DEFAULT_EFFORT, Effort
+from kernproof.checker.algebra.signs import DEFAULT_LIMITS, Limits
 from kernproof.checker.failure import UnprovedError, insist
 from kernproof.checker.judgements import CND, PSD, RULES, Judgement, require_well_formed
 from kernproof.checker.results import SEAL, Proved
@@ -26,14 +26,14 @@ MAX_STEPS = 20_000
 _T = TypeVar("_T")
 
 
-def check_proof(claim: Claim, records: object, effort: Effort = DEFAULT_EFFORT) -> Proved:
+def check_proof(claim: Claim, records: object, limits: Limits = DEFAULT_LIMITS) -> Proved:
     """Raises CertificateError if the proof fails, UnprovedError if resources ran out first."""
     if not isinstance(records, list) or not 0 < len(records) <= MAX_STEPS:
         raise BrokenCertificateError(f"a proof is a list of 1 to {MAX_STEPS:,} steps")
     steps = [read_step(each, number, claim.assumptions) for number, each in enumerate(records, 1)]
     proved: list[Judgement] = []
     try:
-        root = Context(Scope(Domain.box(), claim.assumptions), effort)
+        root = Context(Scope(Domain.box(), claim.assumptions), limits)
         for step in steps:
             premises = [proved[number - 1] for number in step.premises]
             proved.append(_check(root, partial(conclude, step=step, premises=premises)))
@@ -56,15 +56,15 @@ def _check(root: Context, check: Callable[[Context], _T]) -> _T:
     """
     with suppress(UnprovedError):
         return check(root)
-    effort = root.signs.effort
+    limits = root.signs.limits
     while True:
-        fresh = Context(root.scope, effort)
+        fresh = Context(root.scope, limits)
         try:
             return check(fresh)
         except UnprovedError as error:
             signs = [context.signs for context in fresh.relatives.values()]
             if any(each.timed_out for each in signs):
-                effort = replace(effort, seconds=4 * effort.seconds)
+                limits = replace(limits, seconds=4 * limits.seconds)
             elif any(each.exhausted for each in signs) and not error.exhausted:
                 reason = f"a limit on the checker's work was reached ({error})"
                 raise UnprovedError(reason, error.condition, exhausted=True) from None

@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 import pytest
 
-from kernproof.checker.algebra.signs import Effort
+from kernproof.checker.algebra.signs import Limits
 from kernproof.checker.algebra.solver import Query
 from kernproof.checker.failure import UnprovedError
 from kernproof.checker.proof import MAX_STEPS, Proved, check_proof
@@ -210,7 +210,7 @@ def test_what_earlier_steps_left_behind_cannot_fail_a_step():
     other = f"{SQUARES} + a^2"
     proof = [step("constant", value, value=value) for value in (other, SQUARES)]
     claim = parse_claim(f"k(x,z) = {SQUARES}", "R")
-    assert check_proof(claim, proof, Effort(spoilt_by_first_step)).claim == claim
+    assert check_proof(claim, proof, Limits(spoilt_by_first_step)).claim == claim
 
 
 def test_a_limit_reached_in_one_step_does_not_excuse_another(monkeypatch):

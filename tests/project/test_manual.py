@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from kernproof.cli import main
+from tools.checker_size import ENTRIES, lines_loaded
 from tools.rules_page import page
 
 ROOT = Path(__file__).parents[2]
@@ -72,6 +73,14 @@ def test_links_lead_somewhere(path):
 
 def test_the_readme_lists_every_page():
     assert [p.name for p in PAGES[1:] if f"(docs/{p.name})" not in text_of(PAGES[0])] == []
+
+
+@pytest.mark.parametrize("result", ENTRIES)
+def test_the_checker_is_within_a_tenth_of_its_stated_size(result):
+    row = re.search(rf"\| {result} \| (\S+) \| (\S+) \|", text_of(ROOT / "docs/architecture.md"))
+    stated = [int(figure.replace(",", "")) for figure in row.groups()]
+    measured = lines_loaded(ENTRIES[result])
+    assert measured == pytest.approx(stated, rel=0.1), "run: python -m tools.checker_size"
 
 
 def test_the_page_of_rules_is_current():

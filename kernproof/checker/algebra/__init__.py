@@ -8,7 +8,7 @@ from kernproof.checker.algebra.intervals import Interval
 from kernproof.checker.algebra.normal import against_zero, negation
 from kernproof.checker.algebra.operations import SMOOTH_BITS
 from kernproof.checker.algebra.rewrites import expand_angles
-from kernproof.checker.algebra.signs import Effort, Signs, gather_sums
+from kernproof.checker.algebra.signs import Limits, Signs, gather_sums
 from kernproof.checker.algebra.terms import (
     NOUGHT,
     UNIT,
@@ -28,9 +28,9 @@ __all__ = [
     "UNIT",
     "Atom",
     "Context",
-    "Effort",
     "Entries",
     "Interval",
+    "Limits",
     "Monomial",
     "Rational",
     "Scope",

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from kernproof.checker.algebra import rewrites
 from kernproof.checker.algebra.intervals import Interval
 from kernproof.checker.algebra.normal import Normaliser, against_zero, negation
-from kernproof.checker.algebra.signs import DEFAULT_EFFORT, Effort
+from kernproof.checker.algebra.signs import DEFAULT_LIMITS, Limits
 from kernproof.checker.algebra.terms import Term
 from kernproof.checker.failure import UnprovedError, insist
 from kernproof.claim.claim import Assumptions
@@ -41,7 +41,7 @@ class Context:
     def __init__(
         self,
         scope: Scope,
-        effort: Effort = DEFAULT_EFFORT,
+        limits: Limits = DEFAULT_LIMITS,
         relatives: dict[Scope, Context] | None = None,
     ) -> None:
         self.scope = scope
@@ -50,7 +50,7 @@ class Context:
         integers = scope.assumptions.integers
         self.normal = Normaliser(scope.domain, scope.generic, integers, self._branch_range)
         self.algebra, self.signs = self.normal.algebra, self.normal.algebra.signs
-        self.signs.effort = effort
+        self.signs.limits = limits
         self._equalities: dict[tuple[Expr, Expr], bool] = {}
         assumed = [fact for each in scope.assumptions.comparisons for fact in _implied(each)]
         self._assume([*assumed, *_ties(scope.domain), *scope.given])
@@ -72,7 +72,7 @@ class Context:
             facts = waiting
 
     def within(self, scope: Scope) -> Context:
-        return self.relatives.get(scope) or Context(scope, self.signs.effort, self.relatives)
+        return self.relatives.get(scope) or Context(scope, self.signs.limits, self.relatives)
 
     def given(self, *comparisons: Expr) -> Context:
         return self.within(replace(self.scope, given=self.scope.given + comparisons))

@@ -23,7 +23,7 @@ _RANGE_OF = {">": POSITIVE, ">=": NONNEGATIVE, "==": exactly(0), "!=": ANY}
 
 
 @dataclass(frozen=True)
-class Effort:
+class Limits:
     """When to give up on a side condition. Giving up shows nothing, so it needs no trust."""
 
     # Whether `term relation 0` is not worth trying to show.
@@ -31,7 +31,7 @@ class Effort:
     seconds: float = BACKSTOP_SECONDS  # for one question to Z3
 
 
-DEFAULT_EFFORT = Effort()
+DEFAULT_LIMITS = Limits()
 
 
 class Signs:
@@ -39,7 +39,7 @@ class Signs:
 
     def __init__(self, domain: Domain, sum_of: Callable[[Term], Term]) -> None:
         self.domain, self._sum_of = domain, sum_of
-        self.effort = DEFAULT_EFFORT
+        self.limits = DEFAULT_LIMITS
         self.facts: list[tuple[Term, str]] = []
         self.finite: dict[Atom, tuple[Fraction, ...]] = {}
         self.exhausted = False  # whether a limit kept something from being shown
@@ -54,7 +54,7 @@ class Signs:
         self._answers = {(term, relation): True}
 
     def looks_false(self, term: Term, relation: str) -> bool:
-        return self.effort.looks_false(self, term, relation)
+        return self.limits.looks_false(self, term, relation)
 
     def learn(self, term: Term, interval: Interval) -> None:
         """Remembers a range, which then also bounds a*term + b."""
@@ -162,7 +162,7 @@ class Signs:
         too_large = len(term.fraction[0]) > MAX_SOLVED_SIZE
         answer = "unknown"
         if not too_large:
-            answer, _ = self.query(term, relation).solve(seconds=self.effort.seconds)
+            answer, _ = self.query(term, relation).solve(seconds=self.limits.seconds)
         if answer in ("unknown", "timeout"):
             self.exhausted = True
             self.timed_out |= answer == "timeout"

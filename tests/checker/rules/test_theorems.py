@@ -14,9 +14,9 @@ from kernproof.checker.steps import data_types
 from kernproof.claim import Domain
 from kernproof.errors import InputError
 from tests.checker.rules.instances import ROWS, Instance, counterexample
-from tests.sampling import sampled
 
-DRAWS, INSTANCES, STAGES = 40, 3, 1
+STAGES = 1
+QUICK, THOROUGH = (3, 1), (40, 3)  # draws, and how many of the accepted ones are attacked
 NUMBERS = ["0", "1", "2", "3", "(1/2)", "(3/2)", "(-1)"]
 
 
@@ -57,14 +57,17 @@ def distinct(items):
     return (item for item in items if item and item not in seen and not seen.add(item))
 
 
-@pytest.mark.parametrize("rule", sampled(RULES, every=8))
-def test_what_a_rule_concludes_has_no_counterexample(rule):
+@pytest.mark.parametrize(
+    ("draws", "instances"), [QUICK, pytest.param(*THOROUGH, marks=pytest.mark.thorough)]
+)
+@pytest.mark.parametrize("rule", RULES)
+def test_what_a_rule_concludes_has_no_counterexample(rule, draws, instances):
     rng = random.Random(rule)
-    drawn = (draw(rule, rng) for _ in range(DRAWS))
+    drawn = (draw(rule, rng) for _ in range(draws))
     # Hardly a draw keeps an antiderivative right, so the table's own steps make up the number.
     listed = (Instance.of(row) for row in ROWS if row.heading == rule and row.mark == "+")
     fitting = (each for each in chain(drawn, listed) if rule != "constant" or not each.premises)
-    conclusions = list(islice(distinct(map(conclusion, fitting)), INSTANCES))
+    conclusions = list(islice(distinct(map(conclusion, fitting)), instances))
     assert conclusions, f"no instance of {rule} was accepted"
     for each in conclusions:
         assert counterexample(each, STAGES) is None, each
