@@ -46,8 +46,9 @@ def _bessel(function):
 
 
 _SAME_NAME = "sign floor sqrt exp log sin cos asin acos atan sinh cosh tanh asinh sinc erf erfc"
+_ALSO = "acosh atanh gamma factorial"
 ENTRYWISE = {
-    **{name: getattr(mp, name) for name in [*_SAME_NAME.split(), "gamma", "factorial"]},
+    **{name: getattr(mp, name) for name in [*_SAME_NAME.split(), *_ALSO.split()]},
     "+": lambda *terms: sum(terms),
     "*": lambda *factors: math.prod(factors),
     "neg": operator.neg,

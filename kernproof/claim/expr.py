@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from kernproof.claim.printer import COMPARISONS as COMPARISONS
 from kernproof.claim.printer import to_text
 
 Operand: TypeAlias = "Expr | int | Fraction"
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
@@ -165,6 +166,15 @@ def walk(expr: Expr) -> Iterator[Expr]:
 
 def parameters(expr: Expr) -> tuple[str, ...]:
     return tuple(node.data for node in walk(expr) if node.op == "param")
+
+
+def fold(
+    expr: Expr, operations: Mapping[str, Callable[..., Value]], leaf: Callable[[Expr], Value]
+) -> Value:
+    """The value of a small expression, in any arithmetic."""
+    if not expr.args:
+        return leaf(expr)
+    return operations[expr.op](*[fold(arg, operations, leaf) for arg in expr.args])
 
 
 def transform(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:

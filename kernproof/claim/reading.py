@@ -10,7 +10,7 @@ from kernproof.claim.claim import Assumptions, Claim, doubtful_parameters
 from kernproof.claim.dimension import require_one_number, widest_domain
 from kernproof.claim.domains import parse_domain
 from kernproof.claim.expr import INF, Expr, X, Z, walk
-from kernproof.claim.functions import ARITY
+from kernproof.claim.functions import RESERVED
 from kernproof.claim.parser import CONSTANTS, POINTS, Parser
 from kernproof.claim.shapes import ShapeError, Shapes
 from kernproof.errors import InputError
@@ -104,7 +104,9 @@ def _declared_names(match: re.Match[str]) -> Iterator[str]:
     for text in match[2].split(","):
         tokens = Parser(text, {}, {}).tokens
         name = tokens[0].text
-        taken = name in POINTS | CONSTANTS or (name in ARITY and match[1] not in ("integer", "psd"))
+        taken = name in POINTS | CONSTANTS or (
+            name in RESERVED and match[1] not in ("integer", "psd")
+        )
         if len(tokens) != 2 or tokens[0].kind != "name" or taken:
             raise InputError(f"{match[1]}(...) needs a name of your own", match[0], match.span(2))
         yield name

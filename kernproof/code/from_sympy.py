@@ -11,10 +11,14 @@ from typing import Any
 import sympy
 
 from kernproof.claim.expr import PI, E, Expr, X, Z, add, call, multiply, number
-from kernproof.claim.functions import ARITY, SYNONYMS
+from kernproof.claim.functions import FUNCTIONS
 from kernproof.code.sympy_symbols import assign_roles, require_real
 from kernproof.code.tracing.constants import decimal, has_delicate_constant, recognise
 from kernproof.errors import InputError
+
+# By the name of SymPy's class, and the number of arguments.
+_OPERATIONS = {(each.sympy or name, each.arity): name for name, each in FUNCTIONS.items()}
+_OPERATIONS["KroneckerDelta", 2] = "delta"
 
 
 @dataclass
@@ -83,7 +87,7 @@ class _Reader:
         return self._compound(node)
 
     def _compound(self, node: Any) -> Expr:
-        name = SYNONYMS.get(type(node).__name__, type(node).__name__)
+        name = type(node).__name__
         if name == "Piecewise":
             if node.args[-1].cond is not sympy.true:
                 raise InputError("the last condition of a Piecewise must be True")
@@ -103,17 +107,17 @@ class _Reader:
             return self._product(node)
         if name in ("Add", "MatAdd"):
             return add(map(self.read, node.as_ordered_terms() if name == "Add" else node.args))
-        if name in ("min", "max"):
-            return reduce(lambda a, b: call(name, a, b), map(self.read, node.args))
+        if name in ("Min", "Max"):
+            return reduce(lambda a, b: call(name.lower(), a, b), map(self.read, node.args))
         if name == "Heaviside":
             t, middle = map(self.read, node.args)
             return call("where", t > 0, 1, call("where", t < 0, 0, middle))
         if name == "ceiling":
             return -call("floor", -self.read(node.args[0]))
-        name = {"KroneckerDelta": "delta"}.get(name, name)
-        if name not in ARITY or isinstance(node, sympy.core.function.AppliedUndef):
+        op = _OPERATIONS.get((name, len(node.args)))
+        if op is None or isinstance(node, sympy.core.function.AppliedUndef):
             raise InputError(f"the claim language has nothing for SymPy's {node}")
-        return call(name, *map(self.read, node.args))
+        return call(op, *map(self.read, node.args))
 
     def _product(self, node: Any) -> Expr:
         if node.is_Mul and node.as_coeff_Mul()[0].is_negative:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -11,6 +12,8 @@ import numpy as np
 
 from kernproof.claim.claim import Claim
 from kernproof.claim.expr import Expr
+from kernproof.claim.functions import FUNCTIONS
+from kernproof.claim.functions.record import Function
 from kernproof.code.fuzzing.calling import Convention
 from kernproof.code.fuzzing.failure import CodeFailure
 from kernproof.code.libraries.adapted import CallSource
@@ -110,13 +113,24 @@ def _points(convention: Convention, points: Sequence[Any]) -> list[str]:
     return [f"P = {(rows[:, 0] if convention.form == 'numbers' else rows).tolist()}"]
 
 
-_NUMPY = {
-    **{f"a{name}": f"np.arc{name}" for name in ("sin", "cos", "tan", "sinh")},
-    **{name: f"special.{name}" for name in ("erf", "erfc", "gamma", "factorial")},
-    **{f"bessel{kind}": f"special.{kind}v" for kind in "jik"},
-    "binomial": "special.binom",
-    "delta": "np.array_equal",
-}
+@dataclass
+class _Module:
+    """Stands in for a module, so that a formula in its functions can be printed."""
+
+    name: str
+
+    def __getattr__(self, function: str) -> Any:
+        import sympy
+
+        return sympy.Function(f"{self.name}.{function}")
+
+
+def _library_call(function: Function, parts: Sequence[str]) -> str:
+    if isinstance(function.numpy, str):
+        return f"{function.numpy}({', '.join(parts)})"
+    import sympy
+
+    return f"({function.in_numpy(_Module('np'), _Module('special'))(*map(sympy.Symbol, parts))})"
 
 
 def _formula_source(claim: Claim, values: Any) -> CallSource:
@@ -153,10 +167,10 @@ def _python(node: Expr, values: dict[str, float]) -> str:
         "sinc": "np.sinc({0} / np.pi)",
         "norm": "np.linalg.norm(np.ravel({0})" + ", {1}" * (len(parts) == 2) + ")",
         **{name: f"np.{name}(np.int64({{0}}), np.int64({{1}}))" for name in ("gcd", "lcm")},
-        **{name: f"np.{name}imum({{all}})" for name in ("min", "max") if len(parts) == 2},
+        "delta": "np.array_equal({all})",
     }
+    if op not in forms and op in FUNCTIONS and len(parts) == FUNCTIONS[op].arity:
+        return _library_call(FUNCTIONS[op], parts)
     if op in forms or op.isalpha():
-        return forms.get(op, _NUMPY.get(op, f"np.{op}") + "({all})").format(
-            *parts, all=", ".join(parts)
-        )
+        return forms.get(op, f"np.{op}({{all}})").format(*parts, all=", ".join(parts))
     return f"({f' {op} '.join(parts)})"

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from kernproof.claim.expr import Expr, X, Z, at, walk
-from kernproof.claim.functions import ABBREVIATIONS, ARITY, SYNONYMS
+from kernproof.claim.functions import ABBREVIATIONS, RESERVED, SYNONYMS
 from kernproof.claim.parser import is_vector
 from kernproof.errors import InputError
 
 # These functions have names that people also give to numbers.
 _ALSO_PARAMETERS = {"gamma", "delta", "γ", "δ", "power", "minimum", "maximum", "iv", "jv", "kv"}
-_FUNCTIONS = {name.lower() for name in ARITY | SYNONYMS | ABBREVIATIONS} - _ALSO_PARAMETERS
+_SYNONYMS = [other for other, name in SYNONYMS.items() if name in RESERVED]
+_FUNCTIONS = {name.lower() for name in (*RESERVED, *_SYNONYMS, *ABBREVIATIONS)} - _ALSO_PARAMETERS
 _PRINTED_WITHOUT_BRACKETS = re.compile("(?:sin|cos|tan)h?|exp|log|ln|sqrt")
 _SUBSCRIPT = "(?:_?[0-9]+|_[a-z]|[ij])"
 _SHARED_SUBSCRIPT = r"[a-z]|_\w+"  # on one point alone these are plain names, such as x_max

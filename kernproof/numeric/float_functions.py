@@ -9,6 +9,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from kernproof.claim.expr import fold
+from kernproof.claim.functions import FUNCTIONS
+from kernproof.claim.functions.record import Function
+
 Array: TypeAlias = NDArray[np.float64]
 
 # What a few roundings cost. A cosine of 1 + ROUNDING is 1, and not outside the domain of acos.
@@ -24,13 +28,39 @@ def _is_whole(t: Array) -> Any:
     return t == np.floor(t)
 
 
-def _special(name: str) -> Callable[..., Any]:
-    def function(*args: Array) -> Any:
+def _special(function: Function) -> Callable[..., Any]:
+    def value(*args: Array) -> Any:
         import scipy.special  # slow to load, and few formulas need it
 
-        return getattr(scipy.special, name)(*args)
+        return function.in_numpy(np, scipy.special)(*args)
 
-    return function
+    return value
+
+
+def _on_its_domain(function: Function) -> Callable[..., Any]:
+    is_in_numpy = isinstance(function.numpy, str) and function.numpy.startswith("np.")
+    value: Callable[..., Any] = function.in_numpy(np, None) if is_in_numpy else _special(function)
+    ends = [
+        (index, float(end))
+        for index in range(function.arity)
+        for sign, end in function.bounds(index).items()
+        if end and "=" in sign
+    ]
+
+    def checked(*given: Array) -> Any:
+        args = list(given)
+        for index, end in ends:
+            is_near = np.abs(args[index] - end) <= ROUNDING * abs(end)
+            args[index] = np.where(is_near, end, args[index])
+        known = dict(zip(function.arguments, args, strict=True))
+        inside = fold(
+            function.condition,
+            _IN_CONDITIONS,
+            lambda leaf: known[leaf] if leaf in known else np.float64(leaf.data),
+        )
+        return _only(inside, value(*args))
+
+    return value if function.is_total else checked
 
 
 def _power(base: Array, exponent: Array) -> Any:
@@ -40,33 +70,17 @@ def _power(base: Array, exponent: Array) -> Any:
     return _only(defined, base**exponent)
 
 
-def _cosine(t: Array) -> Any:
-    return np.where(np.abs(np.abs(t) - 1) <= ROUNDING, np.sign(t), t)
-
-
 def _settled_sum(*terms: Array) -> Any:
     """A sum that is zero where it cancels to within rounding, as 1 - dot(x,x)^2 on a sphere."""
     total, size = reduce(np.add, terms), reduce(np.add, map(np.abs, terms))
     return np.where(np.abs(total) < ROUNDING * size, 0.0, total)
 
 
-def _gamma(t: Array) -> Any:
-    return _only((t > 0) | ~_is_whole(t), _special("gamma")(t))
-
-
 def _binomial(n: Array, k: Array) -> Any:
-    binom = _special("binom")
+    binom = _special(FUNCTIONS["binomial"])
     reflected = (-1.0) ** k * binom(k - n - 1, k)
     value = np.where((n < 0) & _is_whole(n), reflected, binom(n, k))
     return np.where((k < 0) & _is_whole(k) & (n == n), 0.0, value)
-
-
-def _bessel(name: str) -> Callable[[Array, Array], Any]:
-    def function(order: Array, t: Array) -> Any:
-        defined = (t > 0) | _is_whole(order) | ((t == 0) & (order >= 0))
-        return _only(defined, _special(name)(order, t))
-
-    return function
 
 
 def _gcd(a: Array, b: Array) -> Any:
@@ -79,6 +93,13 @@ def _comparison(test: Callable[[Array, Array], Any]) -> Callable[[Array, Array],
     return lambda a, b: _only((a == a) & (b == b), test(a, b).astype(float))
 
 
+_TESTS: dict[str, Any] = {
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+}
+_TESTS |= {"==": np.equal, "!=": np.not_equal}
 ENTRYWISE: dict[str, Callable[..., Any]] = {
     "+": lambda *terms: reduce(np.add, terms),
     "settled sum": _settled_sum,
@@ -86,40 +107,21 @@ ENTRYWISE: dict[str, Callable[..., Any]] = {
     "neg": np.negative,
     "/": lambda a, b: _only(b != 0, a / b),
     "^": _power,
-    "<": _comparison(np.less),
-    "<=": _comparison(np.less_equal),
-    ">": _comparison(np.greater),
-    ">=": _comparison(np.greater_equal),
-    "==": _comparison(np.equal),
-    "!=": _comparison(np.not_equal),
+    **{sign: _comparison(test) for sign, test in _TESTS.items()},
     "where": lambda test, a, b: _only(test == test, np.where(test == 1, a, b)),
-    "min": np.minimum,
-    "max": np.maximum,
-    "abs": np.abs,
-    "sign": np.sign,
-    "floor": np.floor,
-    "sqrt": np.sqrt,
-    "exp": np.exp,
-    "log": lambda t: _only(t != 0, np.log(t)),
-    "sin": np.sin,
-    "cos": np.cos,
+    **{name: _on_its_domain(function) for name, function in FUNCTIONS.items()},
+    "sqrt": np.sqrt,  # these two need no test of their domain, which would double their cost
     "tan": np.tan,
-    "asin": lambda t: np.arcsin(_cosine(t)),
-    "acos": lambda t: np.arccos(_cosine(t)),
-    "atan": np.arctan,
-    "sinh": np.sinh,
-    "cosh": np.cosh,
-    "tanh": np.tanh,
-    "asinh": np.arcsinh,
     "sinc": lambda t: np.where(t == 0, 1.0, np.sin(t) / t),
-    "erf": _special("erf"),
-    "erfc": _special("erfc"),
-    "gamma": _gamma,
-    "factorial": lambda t: _gamma(t + 1),
     "binomial": _binomial,
-    "besselj": _bessel("jv"),
-    "besseli": _bessel("iv"),
-    "besselk": lambda order, t: _only(t > 0, _special("kv")(order, t)),
     "gcd": _gcd,
     "lcm": lambda a, b: np.abs(a) / np.maximum(_gcd(a, b), 1) * np.abs(b),
+}
+_IN_CONDITIONS: dict[str, Callable[..., Any]] = {
+    **ENTRYWISE,
+    **_TESTS,
+    "and": lambda *parts: reduce(np.logical_and, parts),
+    "or": lambda *parts: reduce(np.logical_or, parts),
+    "whole": _is_whole,
+    "fractional": lambda t: ~_is_whole(t),
 }

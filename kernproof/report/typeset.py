@@ -10,6 +10,7 @@ from typing import Protocol
 
 from kernproof.claim import Block, Domain, Expr
 from kernproof.claim.expr import COMPARISONS, walk
+from kernproof.claim.functions import FUNCTIONS
 from kernproof.claim.numerals import write_rational
 from kernproof.report.wording import Chain, Typed
 
@@ -25,9 +26,6 @@ _LEVELS |= dict.fromkeys(COMPARISONS, _COMPARISON) | {"factorial": _POWER}
 _RELATIONS = {"<": "<", "<=": "≤", ">": ">", ">=": "≥", "==": "=", "!=": "≠"}
 _CONSTANTS = {"pi": "π", "e": "e", "inf": "∞"}
 _FENCES = {"abs": "||", "floor": "⌊⌋", "dot": "⟨⟩"}
-_BESSEL = {"besselj": "J", "besseli": "I", "besselk": "K"}
-_LETTERS = {"gamma": "Γ", "delta": "δ"}
-_NAMES = {"asin": "arcsin", "acos": "arccos", "atan": "arctan", "asinh": "arsinh"}
 _SETS = {"R": "ℝ", "Z": "ℤ", "N": "ℕ"}
 
 
@@ -171,11 +169,15 @@ class Typesetter:
             first = [self(args[1]), n.row(n.prose("if "), self(args[0]))]
             cases = n.table([first, [self(args[2]), n.prose("otherwise")]], left=True)
             return n.fence("{.", cases, tall=True)
-        if op in _BESSEL:
-            return n.row(n.below(n.name(_BESSEL[op]), self(args[0])), self._fenced("()", args[1]))
-        if expr.data or op in _LETTERS:
-            return n.row(self.name(expr.data or _LETTERS[op]), self._fenced("()", *args))
-        return n.row(n.name(_NAMES.get(op, op), upright=True), self._fenced("()", *args))
+        if op not in FUNCTIONS:
+            letter = expr.data or {"delta": "δ"}.get(op)
+            name = self.name(letter) if letter else n.name(op, upright=True)
+            return n.row(name, self._fenced("()", *args))
+        symbol, count = FUNCTIONS[op].symbol or op, FUNCTIONS[op].subscripts
+        name = n.name(symbol, upright=len(symbol) > 1)
+        if count:
+            name = n.below(name, self._joined(",", list(map(self, args[:count]))))
+        return n.row(name, self._fenced("()", *args[count:]))
 
     def _block(self, block: Block) -> str:
         n = self.notation

@@ -2,27 +2,16 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable
 from typing import Any
 
 import sympy
 
 from kernproof.claim import Expr, parse_expression
 from kernproof.claim.expr import E, parameter, substitute, walk
+from kernproof.claim.functions import is_entrywise
 from kernproof.errors import InputError
+from kernproof.symbolic.features.to_sympy import OPERATIONS
 
-_OPERATIONS: dict[str, Callable[..., Any]] = {
-    "+": sympy.Add,
-    "*": sympy.Mul,
-    "neg": operator.neg,
-    "/": operator.truediv,
-    "^": operator.pow,
-    "abs": sympy.Abs,
-}
-_SAME_NAME = "sqrt exp log sin cos tan asin acos atan sinh cosh tanh asinh sinc erf erfc gamma"
-_OPERATIONS |= {name: getattr(sympy, name) for name in _SAME_NAME.split()}
-_OPERATIONS |= {name: getattr(sympy, name) for name in ("besselj", "besseli", "besselk")}
 _SYMPY_FAILURES = (NotImplementedError, ValueError, TypeError, ArithmeticError, sympy.PoleError)
 
 
@@ -74,8 +63,8 @@ class _Translation:
         if node.op in ("pi", "e"):
             return sympy.pi if node.op == "pi" else sympy.E
         opened = node != self._part and (not node.points or self._part in walk(node))
-        if opened and node.op in _OPERATIONS:
-            return _OPERATIONS[node.op](*map(self.forth, node.args))
+        if opened and node.op in OPERATIONS and is_entrywise(node) and node.op != "where":
+            return OPERATIONS[node.op](*map(self.forth, node.args))
         if node not in self._symbols:
             if self._part in walk(node):
                 raise NotImplementedError(node.op)

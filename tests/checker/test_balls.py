@@ -6,7 +6,7 @@ import mpmath as mp
 import pytest
 from flint import arb, ctx, fmpq
 
-from kernproof.checker.witness.ball_functions import FUNCTIONS
+from kernproof.checker.witness.ball_functions import OPERATIONS
 from kernproof.checker.witness.ball_numbers import ImpreciseError, UndefinedError, ball, settle
 from kernproof.checker.witness.balls import BallEvaluator, float_value
 from kernproof.claim import parse_expression
@@ -15,7 +15,7 @@ from tests.reference_evaluator import reference_value
 from tests.sampling import sampled
 
 VALUES = [Fraction(t) for t in ("0", "1", "-1", "2", "-3", "1/2", "-1/2", "7/3", "-5/4", "12")]
-ENTRYWISE = sorted(FUNCTIONS.keys() & ARITY.keys())
+ENTRYWISE = sorted(OPERATIONS.keys() & ARITY.keys())
 FORMULAS = [f"{name}(x)" if ARITY[name] == (1,) else f"{name}(x,z)" for name in ENTRYWISE]
 FORMULAS += ["x^z", "x/z", "where(x <= z, log(x), 1/z)"]
 VECTOR_FORMULAS = [
@@ -80,7 +80,7 @@ def wide_numbers():
 def outcome(name, args):
     """A ball that holds the value where there is one, and whether it is defined, if known."""
     try:
-        return ball(settle(FUNCTIONS[name](*args))), True
+        return ball(settle(OPERATIONS[name](*args))), True
     except UndefinedError:
         return None, False
     except ImpreciseError as error:
@@ -107,7 +107,7 @@ def test_vectors_agree_with_mpmath(text):
 
 def test_every_entrywise_function_of_the_language_has_an_entry():
     reductions = {"sum", "prod", "dot", "norm", "delta", "where"}
-    assert ARITY.keys() - FUNCTIONS.keys() == reductions
+    assert ARITY.keys() - OPERATIONS.keys() == reductions
 
 
 @pytest.mark.parametrize(

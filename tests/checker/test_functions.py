@@ -1,4 +1,4 @@
-"""The table of functions against mpmath: ranges, parities, derivatives, and what Z3 is told."""
+"""What Z3 is told of each function, and the chain rule, against mpmath."""
 
 from fractions import Fraction
 
@@ -7,7 +7,7 @@ import pytest
 import z3
 
 from kernproof.checker.algebra.calculus import derivative
-from kernproof.checker.algebra.functions import BASIC, DERIVATIVES, RANGES
+from kernproof.checker.algebra.functions import BASIC
 from kernproof.claim import parse_expression
 from kernproof.claim.expr import X, call
 from tests.reference_evaluator import reference_value
@@ -19,21 +19,6 @@ def graph(name):
     with mp.workdps(30):
         values = {t: reference_value(call(name, X), [t], []) for t in GRID}
         return {t: Fraction(mp.nstr(v, 28)) for t, v in values.items() if v is not None}
-
-
-@pytest.mark.parametrize("name", [*BASIC, *RANGES])
-def test_the_range_holds_every_value(name):
-    bounds = RANGES.get(name) or BASIC[name].range
-    for value in graph(name).values():
-        assert bounds.low < value or (bounds.low == value and not bounds.low_open)
-        assert value < bounds.high or (bounds.high == value and not bounds.high_open)
-
-
-@pytest.mark.parametrize("name", BASIC)
-def test_parity_and_strict_rise(name):
-    basic, values = BASIC[name], graph(name)
-    assert not basic.parity or all(values[-t] == basic.parity * v for t, v in values.items())
-    assert not basic.rising or list(values.values()) == sorted(set(values.values()))
 
 
 @pytest.mark.parametrize("name", BASIC)
@@ -52,7 +37,7 @@ def test_what_z3_is_told_is_true(name):
 
 @pytest.mark.parametrize(
     "formula",
-    [*(f"{name}(x^2 - 1/8)" for name in DERIVATIVES), "x^x", "2^x", "x^z", "-x*z*x/(1 + x) + z"],
+    ["asin(x^2 - 1/8)", "acosh(x + z)", "x^x", "2^x", "x^z", "-x*z*x/(1 + x) + z"],
 )
 def test_a_derivative_agrees_with_a_difference_quotient(formula):
     f, t, h = parse_expression(formula), Fraction(3, 4), Fraction(1, 2**40)

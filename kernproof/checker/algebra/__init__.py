@@ -3,7 +3,7 @@
 from kernproof.checker.algebra.calculus import interior, interval_of, slope
 from kernproof.checker.algebra.context import Context, Scope
 from kernproof.checker.algebra.entries import Entries, is_generic
-from kernproof.checker.algebra.functions import BASIC, DERIVATIVES
+from kernproof.checker.algebra.functions import BASIC
 from kernproof.checker.algebra.intervals import Interval
 from kernproof.checker.algebra.normal import against_zero, negation
 from kernproof.checker.algebra.operations import SMOOTH_BITS
@@ -22,7 +22,6 @@ from kernproof.checker.algebra.terms import (
 
 __all__ = [
     "BASIC",
-    "DERIVATIVES",
     "NOUGHT",
     "SMOOTH_BITS",
     "UNIT",

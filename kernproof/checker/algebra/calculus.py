@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from kernproof.checker.algebra.context import Context
-from kernproof.checker.algebra.functions import CONTINUOUS, DERIVATIVES
 from kernproof.checker.failure import UnprovedError, insist
 from kernproof.claim.domains import Line
 from kernproof.claim.expr import ONE, ZERO, Expr, X, add, at, call, multiply, number, walk
+from kernproof.claim.functions import FUNCTIONS, is_reduction
 
 MAX_SIGN_DERIVATIVES = 3
 
@@ -41,8 +42,17 @@ def _chain_rule(node: Expr, slopes: list[Expr]) -> Expr:
         return node * (slopes[1] * call("log", args[0]) + args[1] * slopes[0] / args[0])
     if op == "^":
         return args[1] * args[0] ** (args[1] - 1) * slopes[0]
-    insist(op in DERIVATIVES, f"cannot differentiate {node}")
-    return DERIVATIVES[op](args[0]) * slopes[0]
+    return add(partial * slopes[i] for i, partial in partials(node, slopes))
+
+
+def partials(node: Expr, slopes: Sequence[Expr]) -> Iterator[tuple[int, Expr]]:
+    """A function's derivative by each argument whose slope is not 0, with the argument's index."""
+    insist(node.op in FUNCTIONS and not is_reduction(node), f"cannot differentiate {node}")
+    for index, partial in enumerate(FUNCTIONS[node.op].partials(*node.args)):
+        if slopes[index] != ZERO:
+            if partial is None:
+                raise UnprovedError(f"cannot differentiate {node}")
+            yield index, partial
 
 
 def slope(context: Context, expr: Expr, point: Expr = X) -> Expr:
@@ -56,8 +66,9 @@ def require_continuous(context: Context, expr: Expr) -> None:
     for node in walk(expr):
         if node.op == "^" and node.args[1].points:
             context.require(node.args[0] > 0)  # 0^t jumps at t = 0
-        elif node.points and node.op not in ("point", "^"):
-            insist(node.op in CONTINUOUS, f"cannot show that {node} is continuous")
+        elif node.points and node.op not in ("point", "^", "+", "*", "/", "neg"):
+            continuous = node.op in FUNCTIONS and FUNCTIONS[node.op].continuous
+            insist(continuous, f"cannot show that {node} is continuous")
 
 
 def interval_of(context: Context) -> Line:

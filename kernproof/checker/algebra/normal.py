@@ -8,18 +8,21 @@ from fractions import Fraction
 from functools import reduce
 
 from kernproof.checker.algebra.entries import Entries, has_unknown_matrix, is_generic
-from kernproof.checker.algebra.functions import BASIC, DEFINITIONS, RANGES
-from kernproof.checker.algebra.intervals import ANY, NONNEGATIVE, POSITIVE, Interval
+from kernproof.checker.algebra.functions import BASIC, RANGES
+from kernproof.checker.algebra.intervals import ANY, NONNEGATIVE, Interval
 from kernproof.checker.algebra.operations import Algebra
 from kernproof.checker.algebra.terms import NOUGHT, UNIT, Atom, Rational, Term
 from kernproof.checker.failure import UnprovedError, insist
 from kernproof.claim.domains import Domain
 from kernproof.claim.expr import Expr, add, call, multiply
+from kernproof.claim.functions import FUNCTIONS
 from kernproof.claim.shapes import Shape, ShapeError, Shapes
 
 _NEGATION = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 _KEEP_INTEGERS = ("+", "*", "neg", "abs", "min", "max", "sum", "prod", "dot")
-_TELLING = ("/", "^", *RANGES)  # their form can show more of the range than one monomial does
+# Ranges that the definitions do not show at a glance.
+_HIDDEN = {name: r for name, r in RANGES.items() if FUNCTIONS[name].definition and r != ANY}
+_TELLING = ("/", "^", *_HIDDEN)  # their form can show more of the range than one monomial does
 MAX_FALLING_FACTORS = 64
 
 
@@ -101,8 +104,8 @@ class Normaliser:
         """What the form shows and multiplying out would hide, such as (x-z)^2 >= 0."""
         if node.op == "where" and all(arg in self._known for arg in node.args[1:]):
             return reduce(Interval.hull, (self.signs.range(self._known[a]) for a in node.args[1:]))
-        if node.op in RANGES or not all(arg in self._known for arg in node.args):
-            return RANGES.get(node.op, ANY)
+        if node.op in _HIDDEN or not all(arg in self._known for arg in node.args):
+            return _HIDDEN.get(node.op, ANY)
         ranges = [self.signs.range(self._known[arg]) for arg in node.args]
         if node.op in ("+", "*"):
             return reduce(Interval.plus if node.op == "+" else Interval.times, ranges)
@@ -117,13 +120,36 @@ class Normaliser:
             sign = 1 if node.op == "min" else -1
             return reduce(Interval.least, (each.scaled(sign) for each in ranges)).scaled(sign)
         if node.op in BASIC and BASIC[node.op].rising:
-            return ranges[0].image(BASIC[node.op].ball).meet(BASIC[node.op].range)
+            return ranges[0].image(BASIC[node.op].ball).meet(RANGES[node.op])
         return {"sum": ranges[0].times(Interval(1)), "abs": NONNEGATIVE}.get(node.op, ANY)
 
     def _need(self, comparison: Expr, node: Expr) -> None:
         if not self.shows(comparison):
             reason = f"cannot show that {node} is defined: that needs {comparison}"
             raise UnprovedError(reason, comparison)
+
+    def _need_domain(self, condition: Expr, node: Expr) -> None:
+        op, parts = condition.op, condition.args
+        if op == "and":
+            for part in parts:
+                self._need_domain(part, node)
+        elif op == "or":
+            if not any(map(self._meets, parts[:-1])):
+                self._need_domain(parts[-1], node)
+        elif op in _NEGATION:
+            self._need(condition, node)
+        else:
+            kind = "integers" if op == "whole" else "a number that is no integer"
+            insist(self._meets(condition), f"{node} needs {kind}")
+
+    def _meets(self, condition: Expr) -> bool:
+        op, parts = condition.op, condition.args
+        if op in ("and", "or"):
+            return (all if op == "and" else any)(map(self._meets, parts))
+        if op == "fractional":
+            value = self(parts[0]).rational
+            return value is not None and value.denominator != 1
+        return self.is_integer(parts[0]) if op == "whole" else self.shows(condition)
 
     def shows(self, comparison: Expr) -> bool:
         difference, relation = against_zero(comparison)
@@ -145,8 +171,12 @@ class Normaliser:
             return self._unknown(node)
         if op in ("sum", "prod", "norm") or (op in ("min", "max") and len(args) == 1):
             return self._reduction(node)
-        if op in DEFINITIONS:
-            return self(DEFINITIONS[op](*args))
+        if op in FUNCTIONS:
+            return self._function(node)
+        if op == "dot":
+            return self(call("sum", args[0] * args[1]))
+        if op == "delta":
+            return self(call("where", call("==", call("sum", (args[0] - args[1]) ** 2), 0), 1, 0))
         if op == "where":
             return self._where(node)
         terms = [self(arg) for arg in args]
@@ -159,9 +189,8 @@ class Normaliser:
         if op == "/":
             self._need(call("!=", args[1], 0), node)
             return self.algebra.product(terms[0], self.algebra.whole_power(terms[1], -1))
-        if op == "^":
-            return self._power(node, *terms)
-        return self._unary(node, terms[0]) if len(args) == 1 else self._binary(node, *terms)
+        insist(op == "^", f"{node} is not a number")
+        return self._power(node, *terms)
 
     def _leaf(self, node: Expr) -> Term:
         if node.op in ("num", "pi", "e"):
@@ -212,37 +241,43 @@ class Normaliser:
             self._need(e >= 0 if value is None else b > 0, node)
         return self.algebra.magnitude_power(base, exponent)
 
+    def _function(self, node: Expr) -> Term:
+        op, args, function = node.op, node.args, FUNCTIONS[node.op]
+        defined_as = [function.definition(*args)] if function.definition else args
+        terms = [self(each) for each in defined_as]
+        self._need_domain(function.domain(*args), node)
+        if function.definition:
+            return terms[0]
+        if function.arity == 1:
+            return self._unary(node, *terms)
+        if op == "binomial":
+            return self._binomial(args[0], args[1], terms[1].rational)
+        if op in ("gcd", "lcm"):
+            return self._divisor(node, *terms)
+        operands = tuple(map(self.algebra.canonical, terms))
+        if op in ("besselj", "besseli"):
+            return self._bessel(node, *operands)
+        return self.algebra.atom(op, operands, bounds=RANGES[op]).term
+
     def _unary(self, node: Expr, argument: Term) -> Term:
         op, (inner,) = node.op, node.args
-        if op == "log":
-            self._need(inner > 0, node)
-            return self.algebra.log(argument)
-        if op == "asin":
-            self._need(inner >= -1, node)
-            self._need(inner <= 1, node)
-        if op == "gamma" and (argument.rational is None or argument.integer):
-            self._need(inner > 0, node)
-        if op == "sinc" and self.shows(call("!=", inner, 0)):
-            return self(call("sin", inner) / inner)
+        if op in ("exp", "log"):
+            return self.algebra.exp(argument) if op == "exp" else self.algebra.log(argument)
+        if op == "sign":
+            return self.algebra.sign(argument)
         if op == "abs":
             return self.algebra.magnitude_power(argument, UNIT)
-        if op in ("exp", "sign"):
-            return self.algebra.exp(argument) if op == "exp" else self.algebra.sign(argument)
-        return self.algebra.function(op, argument)
+        if op == "sinc" and self.shows(call("!=", inner, 0)):
+            return self(call("sin", inner) / inner)
+        argument = self.algebra.canonical(argument)
+        value = FUNCTIONS[op].exact_value(argument.rational)
+        return self.algebra.function(op, argument) if value is None else self(value)
 
-    def _binary(self, node: Expr, first: Term, second: Term) -> Term:
-        a, b = node.args
-        if node.op == "binomial":
-            count = second.rational
-            if count is not None and count.denominator == 1 and count <= MAX_FALLING_FACTORS:
-                falling = multiply(a - i for i in range(int(count)))
-                return NOUGHT if count < 0 else self(falling / math.factorial(int(count)))
-            return self(call("factorial", a) / (call("factorial", b) * call("factorial", a - b)))
-        if node.op in ("gcd", "lcm"):
-            insist(self.is_integer(a) and self.is_integer(b), f"{node} needs integers")
-            return self._divisor(node, first, second)
-        insist(node.op.startswith("bessel"), f"{node} is not a number")
-        return self._bessel(node, self.algebra.canonical(first), self.algebra.canonical(second))
+    def _binomial(self, n: Expr, k: Expr, count: Rational | None) -> Term:
+        if count is not None and count.denominator == 1 and count <= MAX_FALLING_FACTORS:
+            falling = multiply(n - i for i in range(int(count)))
+            return NOUGHT if count < 0 else self(falling / math.factorial(int(count)))
+        return self(call("factorial", n) / (call("factorial", k) * call("factorial", n - k)))
 
     def _divisor(self, node: Expr, first: Term, second: Term) -> Term:
         a, b = node.args
@@ -260,13 +295,6 @@ class Normaliser:
         return atom.term
 
     def _bessel(self, node: Expr, order: Term, argument: Term) -> Term:
-        nu, t = node.args
-        if node.op == "besselk":
-            self._need(t > 0, node)
-            return self.algebra.atom(node.op, (order, argument), bounds=POSITIVE).term
-        if not self.is_integer(nu) and not self.shows(t > 0):
-            self._need(t >= 0, node)
-            self._need(nu >= 0, node)
         if not argument:
             return self.algebra.indicator(order, "==")
         sign = 1

@@ -12,7 +12,7 @@ from fractions import Fraction
 
 from flint import arb, fmpz
 
-from kernproof.checker.algebra.functions import BASIC
+from kernproof.checker.algebra.functions import BASIC, RANGES
 from kernproof.checker.algebra.intervals import ANY, NONNEGATIVE, POSITIVE, Interval, exactly
 from kernproof.checker.algebra.signs import Signs
 from kernproof.checker.algebra.terms import NOUGHT, UNIT, Atom, Monomial, Rational, Term, unsigned
@@ -270,12 +270,10 @@ class Algebra:
             return self._wave(
                 turns + (name == "cos"), argument - self.pi.term.scaled(Fraction(turns, 2))
             )
-        if parity and not argument:
-            return UNIT if parity == 1 else NOUGHT
-        if parity and argument.primitive[0] < 0:
+        if parity == -1 and not argument:
+            return NOUGHT
+        if parity and argument and argument.primitive[0] < 0:
             return self.function(name, -argument).scaled(parity)
-        if argument == UNIT and name in ("asin", "atan"):
-            return self.pi.term.scaled(Fraction(1, 2 if name == "asin" else 4))
         if name == "floor":
             return self._floor(argument)
         return self._gamma(argument) if name == "gamma" else self._basic(name, argument).term
@@ -329,7 +327,7 @@ class Algebra:
             return self._atoms[name, (argument,), None]
         basic, inputs = BASIC[name], self.signs.range(argument)
         bounds = inputs.image(basic.ball) if basic.rising else inputs.enclose(basic.ball)
-        return self.atom(name, (argument,), bounds=bounds.meet(basic.range))
+        return self.atom(name, (argument,), bounds=bounds.meet(RANGES[name]))
 
     def indicator(self, term: Term, relation: str) -> Term:
         """1 where `term relation 0` holds, else 0, for a relation > or ==."""

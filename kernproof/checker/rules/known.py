@@ -9,6 +9,7 @@ from kernproof.checker.algebra.context import Context
 from kernproof.checker.failure import insist
 from kernproof.checker.judgements import Conclusion, Cone, constant_in, rule
 from kernproof.claim.expr import ZERO, Expr, number, parameter, substitute
+from kernproof.claim.functions import FUNCTIONS
 from kernproof.claim.parser import POINTS, Parser, parse_expression
 
 
@@ -31,14 +32,12 @@ TABLE: dict[str, dict[str, Known]] = {
     "series": {
         "identity": Known("x"),
         "exp": Known("exp(x)"),
-        "cosh": Known("cosh(x)"),
-        "sinh": Known("sinh(x)"),
+        **{name: Known(f"{name}(x)") for name, f in FUNCTIONS.items() if f.positive_series},
         "binomial": Known("(1-x)^(-a)", ("a >= 0", "x < 1"), source="the binomial series"),
         "root": Known(
             "1 - (1-x)^a", ("0 < a <= 1", "x <= 1"), source="the same, and Abel's theorem"
         ),
         "log": Known("-log(1-x)"),
-        "asin": Known("asin(x)", source="DLMF 4.24.1"),
         "tan": Known("tan(x)", ("2*x < pi",), source="DLMF 4.19.3"),
         "sec": Known("1/cos(x)", ("2*x < pi",), source="DLMF 4.19.5"),
         "besseli": Known("besseli(a,x)", whole=True, source="DLMF 10.25.2"),

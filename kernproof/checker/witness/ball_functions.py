@@ -1,10 +1,15 @@
-"""The entrywise functions of the language on exact numbers and balls, one entry each."""
+"""The entrywise functions of the language on exact numbers and balls.
+
+A function's record gives its domain and its ball. Some have a sharper form here, which keeps exact
+values exact.
+"""
 
 from __future__ import annotations
 
 import math
 import operator
 from collections.abc import Callable
+from functools import reduce
 
 from flint import acb, arb, fmpq, fmpz
 
@@ -25,10 +30,14 @@ from kernproof.checker.witness.ball_numbers import (
     multiply,
     negate,
     power,
+    rational,
     sign,
     subtract,
     whole,
 )
+from kernproof.claim.expr import Expr, fold
+from kernproof.claim.functions import FUNCTIONS
+from kernproof.claim.functions.record import Function
 
 EXACT_FACTORS = 2000  # a longer product of rationals would outgrow EXACT_BITS anyway
 MAX_BESSEL_ORDER = 10_000  # Arb sums about as many terms, and cannot be interrupted
@@ -40,11 +49,6 @@ _ANGLES = {ONE: ZERO, HALF: fmpq(1, 3), ZERO: HALF, -HALF: fmpq(2, 3), -ONE: ONE
 def _need(condition: bool, failure: str) -> None:
     if not condition:
         raise UndefinedError(failure)
-
-
-def _in_balls(function: Callable[[arb], arb]) -> Callable[[Real], Real]:
-    """For a function that is defined on the whole line."""
-    return lambda t: function(ball(t))
 
 
 def _comparison(test: Callable[[int, int], bool]) -> Callable[[Real, Real], Real]:
@@ -84,11 +88,6 @@ def _sqrt(t: Real) -> Real:
     return power(t, HALF)
 
 
-def _log(t: Real) -> Real:
-    _need(sign(t) > 0, "takes the logarithm of a number <= 0")
-    return ball(t).log()
-
-
 def _sin(t: Real) -> Real:
     turns = divide(t, PI)
     return arb.sin_pi_fmpq(turns) if isinstance(turns, fmpq) else ball(t).sin()
@@ -97,12 +96,6 @@ def _sin(t: Real) -> Real:
 def _cos(t: Real) -> Real:
     turns = divide(t, PI)
     return arb.cos_pi_fmpq(turns) if isinstance(turns, fmpq) else ball(t).cos()
-
-
-def _tan(t: Real) -> Real:
-    cosine = _cos(t)
-    _need(sign(cosine) != 0, "is at a pole")
-    return divide(_sin(t), cosine)
 
 
 def _sinc(t: Real) -> Real:
@@ -132,7 +125,6 @@ def _asin(t: Real) -> Real:
 
 def _gamma(t: Real) -> Real:
     count = None if isinstance(t, arb) and t > 0 else whole(t)
-    _need(count is None or count > 0, "is at a pole")
     if count is not None and count <= EXACT_FACTORS:
         return fmpq(fmpz.fac_ui(int(count) - 1))
     return ball(t).gamma()
@@ -141,9 +133,7 @@ def _gamma(t: Real) -> Real:
 def _binomial(n: Real, k: Real) -> Real:
     count = whole(k) if isinstance(k, fmpq) else None
     if count is None:
-        if isinstance(n, fmpq) and n.q == 1 and n < 0:
-            whole(k)  # at an integer k the pole of gamma(n + 1) would cancel
-        top, rest = ball(_gamma(add(n, ONE))), ball(add(subtract(n, k), ONE))
+        top, rest = ball(OPERATIONS["factorial"](n)), ball(add(subtract(n, k), ONE))
         return top * (ball(k) + 1).rgamma() * rest.rgamma()
     if count <= 0:
         return ONE if count == 0 else ZERO
@@ -172,7 +162,6 @@ def _bessel(function: Callable[[arb, arb], arb]) -> Callable[[Real, Real], Real]
 
 
 def _besselk(order: Real, t: Real) -> Real:
-    _need(sign(t) > 0, "has an argument <= 0")
     if not abs(ball(order)) <= MAX_BESSEL_ORDER:
         raise ImpreciseError
     # DLMF 10.39.6. Arb's own bessel_k falls back on a quadrature that can take seconds.
@@ -181,17 +170,52 @@ def _besselk(order: Real, t: Real) -> Real:
     return arb.pi().sqrt() * twice**nu * (-ball(t)).exp() * kummer
 
 
-def _on_integers(function: Callable[[int, int], int]) -> Callable[[Real, Real], Real]:
-    def checked(a: Real, b: Real) -> Real:
-        first, second = whole(a), whole(b)
-        if first is None or second is None:
-            raise UndefinedError("has an argument that is not an integer")
-        return fmpq(function(int(first), int(second)))
+def _holds(condition: Expr, leaf: Callable[[Expr], Real]) -> bool | None:
+    """None if the balls are too wide to tell."""
+    if condition.op in ("and", "or"):
+        decisive, answers = condition.op == "or", [_holds(part, leaf) for part in condition.args]
+        return decisive if decisive in answers else None if None in answers else not decisive
+    try:
+        return bool(fold(condition, _IN_CONDITIONS, leaf) == ONE)
+    except ImpreciseError:
+        return None
 
-    return checked
+
+def _on_its_domain(function: Function) -> Callable[..., Real]:
+    value = _SHARPER.get(function.name) or (lambda *args: function.ball(*map(ball, args)))
+
+    def checked(*args: Real) -> Real:
+        known = dict(zip(function.arguments, args, strict=True))
+        inside = _holds(
+            function.condition, lambda leaf: known[leaf] if leaf in known else rational(leaf.data)
+        )
+        if inside is None:
+            raise ImpreciseError
+        _need(inside, function.failure)
+        return value(*args)
+
+    return value if function.is_total else checked
 
 
-FUNCTIONS: dict[str, Callable[..., Real]] = {
+# These may take it that their arguments are in the domain.
+_SHARPER: dict[str, Callable[..., Real]] = {
+    "min": _min,
+    "max": _max,
+    "abs": _abs,
+    "sign": lambda t: fmpq(sign(t)),
+    "floor": _floor,
+    "sin": _sin,
+    "cos": _cos,
+    "tan": lambda t: divide(_sin(t), _cos(t)),
+    "sinc": _sinc,
+    "gamma": _gamma,
+    "factorial": lambda t: _gamma(add(t, ONE)),
+    "binomial": _binomial,
+    "besselk": _besselk,
+    "gcd": lambda a, b: fmpq(a.p.gcd(b.p)),
+    "lcm": lambda a, b: fmpq(math.lcm(int(a.p), int(b.p))),
+}
+OPERATIONS: dict[str, Callable[..., Real]] = {
     "+": add,
     "-": subtract,
     "*": multiply,
@@ -204,33 +228,17 @@ FUNCTIONS: dict[str, Callable[..., Real]] = {
     ">=": _comparison(operator.ge),
     "==": _comparison(operator.eq),
     "!=": _comparison(operator.ne),
-    "min": _min,
-    "max": _max,
-    "abs": _abs,
-    "sign": lambda t: fmpq(sign(t)),
-    "floor": _floor,
+    **{name: _on_its_domain(function) for name, function in FUNCTIONS.items()},
+    # These see to their domain themselves, since they have more to say at its edge.
     "sqrt": _sqrt,
-    "exp": _in_balls(arb.exp),
-    "log": _log,
-    "sin": _sin,
-    "cos": _cos,
-    "tan": _tan,
     "asin": _asin,
     "acos": _acos,
-    "atan": _in_balls(arb.atan),
-    "sinh": _in_balls(arb.sinh),
-    "cosh": _in_balls(arb.cosh),
-    "tanh": _in_balls(arb.tanh),
-    "asinh": _in_balls(arb.asinh),
-    "sinc": _sinc,
-    "erf": _in_balls(arb.erf),
-    "erfc": _in_balls(arb.erfc),
-    "gamma": _gamma,
-    "factorial": lambda t: _gamma(add(t, ONE)),
-    "binomial": _binomial,
     "besselj": _bessel(arb.bessel_j),
     "besseli": _bessel(arb.bessel_i),
-    "besselk": _besselk,
-    "gcd": _on_integers(math.gcd),
-    "lcm": _on_integers(math.lcm),
+}
+_IN_CONDITIONS: dict[str, Callable[..., Real]] = OPERATIONS | {
+    "+": lambda *terms: reduce(add, terms),
+    "*": lambda *factors: reduce(multiply, factors),
+    "whole": lambda t: ZERO if whole(t) is None else ONE,
+    "fractional": lambda t: ONE if whole(t) is None else ZERO,
 }

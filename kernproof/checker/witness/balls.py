@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from flint import arb, ctx, fmpq
 
-from kernproof.checker.witness.ball_functions import FUNCTIONS
+from kernproof.checker.witness.ball_functions import OPERATIONS
 from kernproof.checker.witness.ball_numbers import (
     EXACT_BITS,
     HALF,
@@ -134,7 +134,7 @@ class BallEvaluator:
             return total
         if op == "where":
             return _shaped([_choose(*entries) for entries in _broadcast(args)], args)
-        if op in FUNCTIONS and not is_reduction(node):
+        if op in OPERATIONS and not is_reduction(node):
             return self._each(node, op, *args)
         if op == "list":
             entries = [entry for arg in args for entry in arg]
@@ -204,7 +204,7 @@ class BallEvaluator:
 
     def _each(self, node: Expr, op: str, *args: Value) -> Value:
         first, last = args[0], args[-1]
-        if len(first) == len(last) == 1 and type(first) is type(last) is list:
+        if len(args) <= 2 and len(first) == len(last) == 1 and type(first) is type(last) is list:
             return [self._apply(node, op, *(first + last if len(args) > 1 else first))]
         return _shaped([self._apply(node, op, *entries) for entries in _broadcast(args)], args)
 
@@ -215,7 +215,7 @@ class BallEvaluator:
         key = (op, *map(_identity, args))
         if key in self._results:
             return self._results[key][0]
-        if type(args[0]) is NoValue or type(args[-1]) is NoValue:
+        if NoValue in map(type, args):
             return _failure(args) or NoValue()
         try:
             result = self._result(op, args)
@@ -230,7 +230,7 @@ class BallEvaluator:
 
     def _result(self, op: str, args: tuple[Entry, ...]) -> Real:
         try:
-            return settle(FUNCTIONS[op](*args))
+            return settle(OPERATIONS[op](*args))
         except ImpreciseError as error:
             if not self._assume_defined or error.if_defined is None:
                 raise

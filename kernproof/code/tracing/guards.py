@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import NamedTuple, Protocol
 
 from kernproof.claim.expr import (
@@ -22,6 +23,7 @@ from kernproof.claim.expr import (
     transform,
     walk,
 )
+from kernproof.claim.functions import FUNCTIONS
 from kernproof.claim.numbers import rational_value
 
 MAX_GUARD = 1e-6 * (1 + 1e-9)  # with room for the rounding of 1 - 1e-6
@@ -63,8 +65,8 @@ class _Place:
     in_argument: bool = False  # of a divisor, or of a function whose domain has an edge
     in_length: bool = False  # it is the operand of a norm, an absolute value or a square
     # The formula is undefined as soon as the value passes these.
-    low: int | None = None
-    high: int | None = None
+    low: Fraction | int | None = None
+    high: Fraction | int | None = None
 
 
 def without_guards(formula: Expr, facts: Facts) -> tuple[Expr, tuple[Guard, ...]]:
@@ -131,12 +133,11 @@ def _operand_place(node: Expr, index: int, place: _Place) -> _Place:
         return replace(place, low=None, high=None)
     if op in ("min", "max") and len(node.args) == 2:
         return place
-    if op in ("acos", "asin"):
-        return _Place(in_argument=True, low=-1, high=1)
-    if op == "log" or (op, index) == ("besselk", 1):
-        return _Place(in_argument=True, low=0)
     if op == "sqrt":
         return _Place(in_divisor=place.in_divisor, in_argument=True, low=0, high=place.high)
+    if op in FUNCTIONS and (bounds := FUNCTIONS[op].bounds(index)):
+        ends = {sign[0]: end for sign, end in bounds.items()}
+        return _Place(in_argument=True, low=ends.get(">"), high=ends.get("<"))
     if op == "^" and (power is None or power < 0 or power.denominator > 1):
         divides = place.in_divisor or node.args[1].op == "neg" or (power or 0) < 0
         is_root = power is not None and power.denominator > 1

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from kernproof.claim.expr import COMPARISONS, ONE, ZERO, Expr, add, call, multiply, walk
+from kernproof.claim.functions import FUNCTIONS
 from kernproof.claim.numbers import rational_value
 from kernproof.code.tracing.constants import SINGLE, decimal, rational, recognise
 from kernproof.code.tracing.session import UntraceableError, current
@@ -210,8 +211,8 @@ def _on_constants(op: str, *cells: Any) -> Cell:
 def _special(op: str) -> Callable[..., Any]:
     from scipy import special
 
-    names = {"besselj": "jv", "besseli": "iv", "besselk": "kv", "binomial": "binom"}
-    return getattr(special, names[op]) if op in names else lambda t: np.sinc(t / math.pi)
+    function: Callable[..., Any] = FUNCTIONS[op].in_numpy(np, special)
+    return function
 
 
 def _exact(cell: float) -> Expr:

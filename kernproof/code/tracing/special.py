@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from kernproof.claim.functions import FUNCTIONS
 from kernproof.code.tracing.array import (
     Traced,
     as_floats,
@@ -16,7 +18,7 @@ from kernproof.code.tracing.array import (
     subtract,
 )
 from kernproof.code.tracing.functions import NUMPY, norm, total
-from kernproof.code.tracing.ufuncs import UNARY, Table, exp, log, sqrt
+from kernproof.code.tracing.ufuncs import UNARY, Table, declared_in, exp, log, sqrt
 
 
 def _on_one_number(function: Any) -> Callable[..., Any]:
@@ -31,20 +33,6 @@ def _on_one_number(function: Any) -> Callable[..., Any]:
     return traced
 
 
-_SHARED = {"erf": named("erf"), "erfc": named("erfc"), "gamma": named("gamma")}
-MATH: Table = {
-    name: _on_one_number(function)
-    for name, function in {
-        **{name: each for name, each in UNARY.items() if name not in ("floor", "ceil")},
-        **_SHARED,
-        "log": lambda t, base=None: log(t) if base is None else log(t) / log(base),
-        "pow": named("^"),
-        "hypot": lambda *entries: norm(entries),
-        "dist": lambda p, q: norm(subtract(p, q)),
-        "fsum": lambda terms: total(list(terms)),
-        "prod": lambda factors: NUMPY["prod"](list(factors)),
-    }.items()
-}
 # On constants these give whole numbers, so they are traced only for values that vary.
 MATH_ON_VALUES: Table = {
     "floor": named("floor"),
@@ -54,15 +42,28 @@ MATH_ON_VALUES: Table = {
     "comb": named("binomial"),
     "factorial": named("factorial"),
 }
+_gamma = named("gamma")
+MATH: Table = {
+    name: _on_one_number(function)
+    for name, function in {
+        **{name: each for name, each in UNARY.items() if name not in MATH_ON_VALUES},
+        **{name: named(name) for name in FUNCTIONS.keys() & vars(math) - MATH_ON_VALUES.keys()},
+        "log": lambda t, base=None: log(t) if base is None else log(t) / log(base),
+        "pow": named("^"),
+        "hypot": lambda *entries: norm(entries),
+        "dist": lambda p, q: norm(subtract(p, q)),
+        "fsum": lambda terms: total(list(terms)),
+        "prod": lambda factors: NUMPY["prod"](list(factors)),
+    }.items()
+}
 _SPECIAL: Table = {
-    **_SHARED,
+    **{theirs: named(name) for theirs, name in declared_in("special").items()},
     **{name: UNARY[name] for name in ("sinc", "log1p", "expm1")},
-    **{name: named(f"bessel{name[0]}") for name in ("jv", "iv", "kv", "kn")},
+    "kn": named("besselk"),
     **{f"{kind}{n}": partial(operation, f"bessel{kind}", n) for kind in "jik" for n in (0, 1)},
     "kve": lambda order, t: operation("besselk", order, t) * exp(t),
     "ive": lambda order, t: operation("besseli", order, t) * exp(-abs(t)),
-    "binom": named("binomial"),
-    "beta": lambda a, b: _SHARED["gamma"](a) * _SHARED["gamma"](b) / _SHARED["gamma"](a + b),
+    "beta": lambda a, b: _gamma(a) * _gamma(b) / _gamma(a + b),
     "gammaln": lambda t: log(abs(operation("gamma", t))),
     "expit": lambda t: 1 / (1 + exp(-t)),
     "ndtr": lambda t: (1 + operation("erf", t / sqrt(2))) / 2,

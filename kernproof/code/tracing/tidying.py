@@ -20,16 +20,15 @@ from kernproof.claim.expr import (
     transform,
     walk,
 )
-from kernproof.claim.functions import is_entrywise
+from kernproof.claim.functions import FUNCTIONS, is_entrywise
 from kernproof.claim.numbers import rational_value
 from kernproof.claim.shapes import Shapes
 from kernproof.code.tracing.constants import rational
 
 TWO = number(2)
 _LENGTHS = ("norm", "abs", "sqrt")
-_ZERO_AT_ZERO = "abs sqrt sin tan sinh tanh asin atan asinh erf norm sum"
-_AT_ZERO = dict.fromkeys(_ZERO_AT_ZERO.split(), ZERO) | dict.fromkeys(["exp", "cos", "cosh"], ONE)
-_SOMETIMES_UNDEFINED = "log tan asin acos gamma factorial binomial gcd lcm besselj besseli besselk"
+_AT_ZERO = {name: value for name, each in FUNCTIONS.items() if (value := each.exact_value(0))}
+_AT_ZERO |= {"norm": ZERO, "sum": ZERO}
 
 
 def tidy(expr: Expr, dimension: int, positive: Set[Expr] = frozenset()) -> Expr:
@@ -120,7 +119,7 @@ class _Tidier:
                 return whole or self._is_positive(node.args[0])
             if node.op == "sqrt":
                 return self._is_nonnegative(node.args[0])
-            return node.op not in _SOMETIMES_UNDEFINED.split()
+            return node.op not in FUNCTIONS or FUNCTIONS[node.op].is_total
 
         return all(map(safe, walk(expr)))
 

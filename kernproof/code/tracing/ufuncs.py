@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from kernproof.claim.functions import FUNCTIONS
 from kernproof.code.tracing import dtypes
 from kernproof.code.tracing import scalar_ops as cells
 from kernproof.code.tracing.array import (
@@ -43,18 +44,30 @@ def _choice(chosen: Any, otherwise: Any) -> Any:
     return np.where(True, chosen, otherwise)
 
 
+def declared_in(module: str) -> dict[str, str]:
+    """The functions of the language that "np" or "special" has, by its names for them."""
+    return {
+        function.numpy.removeprefix(f"{module}."): name
+        for name, function in FUNCTIONS.items()
+        if isinstance(function.numpy, str) and function.numpy.startswith(f"{module}.")
+    }
+
+
+def _ufuncs(arity: int) -> Table:
+    """Under each name that NumPy has for them, such as arcsin and asin."""
+    ours = {getattr(np, theirs): name for theirs, name in declared_in("np").items()}
+    return {
+        alias: named(ours[ufunc])
+        for alias, ufunc in vars(np).items()
+        if isinstance(ufunc, np.ufunc) and ufunc in ours and ufunc.nin == arity
+    }
+
+
 UNARY: Table = {
-    **{
-        name: named(name)
-        for name in ["abs", "sign", "floor", "sqrt", "exp", "log", "sin", "cos", "tan"]
-    },
-    **{name: named(name) for name in ["sinh", "cosh", "tanh", "asin", "acos", "atan", "asinh"]},
-    **{f"arc{name}": named(f"a{name}") for name in ("sin", "cos", "tan", "sinh")},
-    **dict.fromkeys(["absolute", "fabs"], named("abs")),
+    **_ufuncs(1),
+    "fabs": named("abs"),
     **dict.fromkeys(["real", "conj", "positive"], lambda t: +as_traced(t)),
     **dict.fromkeys(["deg2rad", "radians"], lambda t: as_traced(t) * math.pi / 180),
-    **dict.fromkeys(["arctanh", "atanh"], lambda t: log((1 + t) / (1 - t)) / 2),
-    **dict.fromkeys(["arccosh", "acosh"], lambda t: log(t + sqrt(t - 1) * sqrt(t + 1))),
     "negative": named("neg"),
     "ceil": lambda t: -operation("floor", -t),
     "square": lambda t: as_traced(t) ** 2,
@@ -67,6 +80,7 @@ UNARY: Table = {
     "logical_not": partial(entrywise, cells.negation),
 }
 BINARY: Table = {
+    **_ufuncs(2),
     "add": named("+"),
     "subtract": subtract,
     "multiply": named("*"),
@@ -77,11 +91,9 @@ BINARY: Table = {
     "not_equal": named("!="),
     "greater": named(">"),
     "greater_equal": named(">="),
-    "gcd": named("gcd"),
-    "lcm": named("lcm"),
     **dict.fromkeys(["power", "pow", "float_power"], named("^")),
-    **dict.fromkeys(["minimum", "fmin"], named("min")),
-    **dict.fromkeys(["maximum", "fmax"], named("max")),
+    "fmin": named("min"),
+    "fmax": named("max"),
     "floor_divide": floor_divide,
     "remainder": remainder,
     "hypot": lambda a, b: sqrt(as_traced(a) ** 2 + as_traced(b) ** 2),

@@ -13,6 +13,7 @@ import numpy as np
 from kernproof.checker.witness import is_function_of_difference
 from kernproof.claim import Claim, Expr
 from kernproof.claim.expr import COMPARISONS, add, call, parameter, walk
+from kernproof.claim.functions import FUNCTIONS
 from kernproof.claim.shapes import Shapes
 from kernproof.numeric.evaluate import grams, paired, to_float
 from kernproof.numeric.float_functions import ROUNDING, Array
@@ -23,11 +24,7 @@ from kernproof.numeric.witness.unknowns import Choice, put_in
 NUMPY_CALL = 8
 FLOAT_OPERATION = 0.004
 BALL_OPERATION = 5
-_SLOW_FUNCTIONS = {
-    **dict.fromkeys(["besselj", "besseli", "besselk"], 100),
-    **dict.fromkeys(["gamma", "factorial", "binomial", "gcd", "lcm", "erf", "erfc"], 15),
-    **dict.fromkeys(["^", "sin", "cos", "tan", "sinc", "asin", "acos", "atan", "log", "exp"], 3),
-}
+_SLOWNESS = {"^": 3} | {name: function.cost for name, function in FUNCTIONS.items()}
 
 _PROBES = np.geomspace(1e-12, 1e12, 145)
 _EXACT_ARGUMENTS = frozenset([*COMPARISONS, "floor", "sign", "delta", "gcd", "lcm"])
@@ -137,7 +134,7 @@ def _size(formula: Expr, dimension: int) -> tuple[int, float, float]:
         if len(node.points) == 2:
             operands = [arg for arg in node.args if arg.op != "inf"]
             entries = max(math.prod(map(int, shapes(each))) for each in (node, *operands))
-            slowness = _SLOW_FUNCTIONS.get(node.op, 1) + max(0, len(operands) - 2)
+            slowness = _SLOWNESS.get(node.op, 1) + max(0, len(operands) - 2)
             floats += entries * slowness
             balls += (1 + entries / 3) * math.pow(slowness, 0.75)
     return len(nodes), floats, balls

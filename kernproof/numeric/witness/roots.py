@@ -9,7 +9,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from kernproof.claim.expr import COMPARISONS, PI, Expr, call, walk
+from kernproof.claim.expr import COMPARISONS, PI, ZERO, Expr, call, walk
+from kernproof.claim.functions import FUNCTIONS
+from kernproof.claim.functions.record import conjuncts
 from kernproof.claim.numbers import rational_value
 from kernproof.numeric.float_functions import Array
 
@@ -45,22 +47,30 @@ def critical_parts(formula: Expr) -> list[Critical]:
 
 def _critical(node: Expr) -> Iterator[tuple[Expr, bool]]:
     op, args = node.op, node.args
-    if op in ("/", "log", "besselk"):
+    if op == "/":
         yield args[-1], True
     elif op == "^":
         exponent = rational_value(args[1])
         if exponent is None or exponent < 0 or exponent.denominator > 1:
             yield args[0], exponent is not None and exponent < 0
-    elif op == "tan":
-        yield call("cos", args[0]), True
     elif op in ("gamma", "factorial"):
         yield call("sin", PI * call("min", args[0] + (op == "factorial"), Fraction(1, 2))), True
-    elif op in ("asin", "acos"):
-        yield (1 - args[0]) * (1 + args[0]), False
-    elif op in ("sqrt", "abs", "sign", "besselj", "besseli"):
+    elif op in ("abs", "sign"):
         yield args[-1], False
     elif op in (*COMPARISONS, "min", "max", "delta") and len(args) == 2:
         yield args[0] - args[1], False
+    elif op in FUNCTIONS:
+        domain = FUNCTIONS[op].domain(*args)
+        for edge in _comparisons(domain):
+            left, right = edge.args
+            is_pole = edge.op in ("<", ">", "!=") and edge in conjuncts(domain)
+            yield left if right == ZERO else left - right, is_pole
+
+
+def _comparisons(condition: Expr) -> list[Expr]:
+    if condition.op in ("and", "or"):
+        return [each for part in condition.args for each in _comparisons(part)]
+    return [condition] if condition.op in COMPARISONS else []
 
 
 def _factors(expr: Expr) -> Iterator[Expr]:

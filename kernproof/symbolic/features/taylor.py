@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from kernproof.checker import insist
-from kernproof.checker.algebra import DERIVATIVES, NOUGHT, UNIT, Context, Term
+from kernproof.checker.algebra import NOUGHT, UNIT, Context, Term
 from kernproof.checker.features import whole_number
 from kernproof.claim.expr import Expr, X, call, walk
+from kernproof.claim.functions import FUNCTIONS, is_reduction
 
 
 class Taylor:
@@ -41,12 +42,19 @@ class Taylor:
             return _convolved(self(args[0], k + 1), self(args[1] ** -1, k + 1))
         if op == "^":
             return self._of_power(node, k)
-        insist(op in DERIVATIVES and op != "abs", f"{op} has no power series")
-        inner = self(args[0], k + 1)
+        is_smooth = op in FUNCTIONS and op != "abs" and not is_reduction(node)
+        partials = FUNCTIONS[op].partials(*args) if is_smooth else [None] * len(args)
+        varying = [(a, d) for a, d in zip(args, partials, strict=True) if a.points and d]
+        insist(len(varying) == sum(bool(a.points) for a in args), f"{op} has no power series")
         if not k:
-            return context.term(call(op, inner[0].expr()))
-        slope = [c.scaled(Fraction(j, k)) for j, c in enumerate(inner)][1:]
-        return _convolved(slope, self(DERIVATIVES[op](args[0]), k))
+            return context.term(call(op, *(self(arg, 1)[0].expr() for arg in args)))
+        return Term.sum(
+            _convolved(
+                [c.scaled(Fraction(j, k)) for j, c in enumerate(self(arg, k + 1))][1:],
+                self(partial, k),
+            )
+            for arg, partial in varying
+        )
 
     def _of_power(self, node: Expr, k: int) -> Term:
         context, (base, exponent) = self._context, node.args

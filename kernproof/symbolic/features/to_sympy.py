@@ -14,22 +14,17 @@ import sympy
 from kernproof.checker.algebra import Entries, is_generic
 from kernproof.checker.features import Table
 from kernproof.claim.expr import COMPARISONS, Expr, X, call
-from kernproof.claim.functions import is_reduction
+from kernproof.claim.functions import FUNCTIONS, is_reduction
 from kernproof.claim.shapes import Shapes
 
-_OPERATIONS: dict[str, Callable[..., Any]] = {
+OPERATIONS: dict[str, Callable[..., Any]] = {
     "+": sympy.Add,
     "*": sympy.Mul,
     "neg": operator.neg,
     "/": operator.truediv,
     "^": operator.pow,
-    "abs": sympy.Abs,
-    "min": sympy.Min,
-    "max": sympy.Max,
+    **{name: function.in_library(sympy) for name, function in FUNCTIONS.items()},
     "where": lambda test, chosen, other: sympy.Piecewise((chosen, test), (other, True)),
-    # SymPy's own would take the entries for polynomials, and answer 1.
-    "gcd": sympy.Function("gcd"),
-    "lcm": sympy.Function("lcm"),
 }
 _CONSTANTS = {"pi": sympy.pi, "e": sympy.E}
 _INDEX = sympy.Symbol("i", integer=True)
@@ -83,7 +78,7 @@ class Translation:
         values = map(self.number, args)
         if op in COMPARISONS:
             return sympy.Rel(*values, op)
-        return (_OPERATIONS.get(op) or getattr(sympy, op))(*values)
+        return OPERATIONS[op](*values)
 
     def _reduction(self, node: Expr) -> Any:
         op, (vector, *others) = node.op, node.args
@@ -99,7 +94,7 @@ class Translation:
             return self.number(call("sum", call("abs", vector) ** others[0]) ** (1 / others[0]))
         entries = list(map(self.number, self._entries(vector)))
         if not is_generic(self._shapes(vector)):
-            combine = _OPERATIONS.get({"sum": "+", "prod": "*"}.get(op, op))
+            combine = OPERATIONS.get({"sum": "+", "prod": "*"}.get(op, op))
             return (combine or sympy.Function(node.data))(*entries)
         if op in ("sum", "prod"):
             over = _INDEX, 0, sympy.Symbol("n") - 1

@@ -19,6 +19,8 @@ from kernproof.checker.rules import (
 )
 from kernproof.claim.domains import REALS, Line
 from kernproof.claim.expr import ONE, ZERO, E, Expr, X, at, call
+from kernproof.claim.functions import FUNCTIONS
+from kernproof.claim.functions.record import Function
 from kernproof.symbolic.forms import (
     factors,
     negated,
@@ -38,9 +40,18 @@ def symmetric(radius: Fraction | int, is_open: bool = False) -> Line:
     return Line(-Fraction(radius), Fraction(radius), is_open, is_open)
 
 
+def _domain_of(series: Function) -> Line:
+    ends = series.bounds(0)
+    if not ends:
+        return REALS
+    return symmetric(ends["<"], is_open=True) if "<" in ends else symmetric(ends["<="])
+
+
 CLOSED_DISC, OPEN_DISC = symmetric(1), symmetric(1, is_open=True)
 BELOW_HALF_PI = symmetric(Fraction("1.57079632"))
-_SERIES_ON = {"cosh": REALS, "sinh": REALS, "asin": CLOSED_DISC, "tan": BELOW_HALF_PI}
+_SERIES_ON = {"tan": BELOW_HALF_PI} | {
+    name: _domain_of(function) for name, function in FUNCTIONS.items() if function.positive_series
+}
 _MAYBE_EVEN = ("cosh", "sec", "besseli")
 
 

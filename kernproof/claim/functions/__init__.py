@@ -5,41 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from kernproof.claim.expr import PI, Expr, call
+from kernproof.claim.functions.elementary import ELEMENTARY
+from kernproof.claim.functions.special import SPECIAL
 
-_UNARY = (
-    "abs sign floor sqrt exp log sin cos tan asin acos atan sinh cosh tanh asinh sinc "
-    "erf erfc gamma factorial sum prod"
-)
-_BINARY = "binomial besselj besseli besselk gcd lcm dot delta"
+FUNCTIONS = {function.name: function for function in (*ELEMENTARY, *SPECIAL)}
 
+# With the operations on whole vectors, and `where`.
 ARITY: dict[str, tuple[int, ...]] = {
-    **dict.fromkeys(_UNARY.split(), (1,)),
-    **dict.fromkeys(_BINARY.split(), (2,)),
+    **{name: (function.arity,) for name, function in FUNCTIONS.items()},
+    **dict.fromkeys(["sum", "prod"], (1,)),
+    **dict.fromkeys(["dot", "delta"], (2,)),
     **dict.fromkeys(["norm", "min", "max"], (1, 2)),
     "where": (3,),
 }
+SYNONYMS = {other: name for name, function in FUNCTIONS.items() for other in function.synonyms}
+SYNONYMS |= {"inner": "dot", "δ": "delta"}
 
-SYNONYMS = {
-    "ln": "log",
-    "arcsin": "asin",
-    "arccos": "acos",
-    "arctan": "atan",
-    "arcsinh": "asinh",
-    "fabs": "abs",
-    "absolute": "abs",
-    "Abs": "abs",
-    "minimum": "min",
-    "maximum": "max",
-    "Min": "min",
-    "Max": "max",
-    "inner": "dot",
-    "comb": "binomial",
-    "jv": "besselj",
-    "iv": "besseli",
-    "kv": "besselk",
-    "Γ": "gamma",
-    "δ": "delta",
-}
+# This list never grows: a stored claim may use any other name for a parameter or an unknown.
+_RESERVED = (
+    "abs sign floor sqrt exp log sin cos tan asin acos atan sinh cosh tanh asinh sinc erf erfc "
+    "gamma factorial binomial besselj besseli besselk gcd lcm sum prod dot delta norm min max where"
+)
+RESERVED = frozenset(_RESERVED.split())
 
 # Functions that read as a short formula in the others.
 ABBREVIATIONS: dict[str, tuple[int, Callable[..., Expr]]] = {
