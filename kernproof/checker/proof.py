@@ -15,11 +15,11 @@ from kernproof.checker.failure import UnprovedError, insist
 from kernproof.checker.judgements import CND, PSD, RULES, Judgement, require_well_formed
 from kernproof.checker.results import SEAL, Proved
 from kernproof.checker.steps import Step, data_types, read_step, write_step
-from kernproof.claim.claim import Claim
+from kernproof.claim.claim import Assumptions, Claim
 from kernproof.claim.domains import Domain
 from kernproof.errors import BrokenCertificateError, CertificateError
 
-__all__ = ["Step", "check_proof", "conclude", "read_step", "write_step"]
+__all__ = ["Step", "check_proof", "conclude", "read_step", "root_context", "write_step"]
 
 MAX_STEPS = 20_000
 
@@ -33,7 +33,7 @@ def check_proof(claim: Claim, records: object, limits: Limits = DEFAULT_LIMITS) 
     steps = [read_step(each, number, claim.assumptions) for number, each in enumerate(records, 1)]
     proved: list[Judgement] = []
     try:
-        root = Context(Scope(Domain.box(), claim.assumptions), limits)
+        root = root_context(claim.assumptions, limits)
         for step in steps:
             premises = [proved[number - 1] for number in step.premises]
             proved.append(_check(root, partial(conclude, step=step, premises=premises)))
@@ -41,35 +41,36 @@ def check_proof(claim: Claim, records: object, limits: Limits = DEFAULT_LIMITS) 
     except UnprovedError as error:
         place = f"step {len(proved) + 1}" if len(proved) < len(steps) else "the conclusion"
         if error.exhausted:
-            raise UnprovedError(f"{place}: {error}", error.condition, exhausted=True) from None
+            reason = f"{place} reached a limit on the checker's work: {error}"
+            raise UnprovedError(reason, error.condition, exhausted=True) from None
         raise CertificateError(f"{place} does not hold: {error}") from None
     except RecursionError:
         raise UnprovedError("the proof is nested too deeply", exhausted=True) from None
     return Proved(SEAL, claim, list(map(write_step, steps)))
 
 
+def root_context(assumptions: Assumptions, limits: Limits) -> Context:
+    """The context of the assumptions alone. Raises UnprovedError unless they are defined."""
+    scope = Scope(Domain.box(), assumptions)
+    with suppress(UnprovedError):
+        return Context(scope, limits)
+    return Context(scope, replace(limits, seconds=None))
+
+
 def _check(root: Context, check: Callable[[Context], _T]) -> _T:
     """Runs the check of one step, which neither earlier work nor the clock can make fail.
 
     The steps of a proof share `root`, for speed. A step that fails there runs again in a new
-    context, and with more time for as long as the clock stops Z3.
+    context, where only a count of its work stops Z3.
     """
     with suppress(UnprovedError):
         return check(root)
-    limits = root.signs.limits
-    while True:
-        fresh = Context(root.scope, limits)
-        try:
-            return check(fresh)
-        except UnprovedError as error:
-            signs = [context.signs for context in fresh.relatives.values()]
-            if any(each.timed_out for each in signs):
-                limits = replace(limits, seconds=4 * limits.seconds)
-            elif any(each.exhausted for each in signs) and not error.exhausted:
-                reason = f"a limit on the checker's work was reached ({error})"
-                raise UnprovedError(reason, error.condition, exhausted=True) from None
-            else:
-                raise
+    alone = Context(root.scope, replace(root.signs.limits, seconds=None))
+    try:
+        return check(alone)
+    except UnprovedError as error:
+        error.exhausted |= any(context.signs.exhausted for context in alone.relatives.values())
+        raise
 
 
 def conclude(root: Context, step: Step, premises: Sequence[Judgement]) -> Judgement:

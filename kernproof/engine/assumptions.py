@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from kernproof.checker import UnprovedError
-from kernproof.checker.algebra import Context, Scope
+from kernproof.checker.proof import root_context
 from kernproof.claim.claim import Claim
-from kernproof.claim.domains import Domain
 from kernproof.errors import InputError
+from kernproof.samples import SAMPLING
 
 
 def require_satisfiable(claim: Claim) -> None:
@@ -14,7 +14,7 @@ def require_satisfiable(claim: Claim) -> None:
     if not claim.assumptions.comparisons:
         return
     try:
-        signs = Context(Scope(Domain.box(), claim.assumptions)).signs
+        signs = root_context(claim.assumptions, SAMPLING).signs
     except UnprovedError as error:
         advice = f"assume also that {error.condition}" if error.condition else ""
         raise InputError(f"in the assumptions: {error}", suggestion=advice) from None

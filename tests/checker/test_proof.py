@@ -183,24 +183,20 @@ def test_running_out_of_resources_is_no_rejection():
 SQUARES = "a^2 - a*b + b^2"  # only Z3 shows that this is >= 0
 
 
-def test_a_stall_in_z3_costs_time_and_not_the_proof(monkeypatch):
-    solve, allowed = Query.solve, []
+@pytest.mark.parametrize(
+    ("assume", "given"),
+    [([], ""), ([f"(1 + {SQUARES})^-1 < 2"], ""), ([], f"1/(1 + {SQUARES}) < 2")],
+)
+def test_a_stall_in_z3_does_not_cost_the_proof(monkeypatch, assume, given):
+    solve = Query.solve
 
     def stalled(query, seconds):
-        allowed.append(seconds)
-        return ("timeout", {}) if seconds < 60 else solve(query, seconds=seconds)
+        return solve(query, seconds=None) if seconds is None else ("unknown", {})
 
     monkeypatch.setattr(Query, "solve", stalled)
-    claim = parse_claim(f"k(x,z) = {SQUARES}", "R")
-    assert check_proof(claim, [step("constant", SQUARES, value=SQUARES)]).claim == claim
-    assert allowed[0] < 60 <= allowed[-1]
-
-
-def test_z3_stopped_by_the_clock_says_so():
-    claim = parse_claim(f"k(x,z) = {SQUARES}", "R")
-    stopped = patch("z3.Solver.check", side_effect=["unknown", "unknown", "unsat"])
-    with stopped, patch("time.monotonic", side_effect=range(0, 1000, 2)):
-        assert check_proof(claim, [step("constant", SQUARES, value=SQUARES)]).claim == claim
+    claim = parse_claim(f"k(x,z) = {SQUARES}", "R", assume)
+    aside = [step("constant", f"1 if {given}", value="1")] if given else []
+    assert check_proof(claim, [*aside, step("constant", SQUARES, value=SQUARES)]).claim == claim
 
 
 def test_what_earlier_steps_left_behind_cannot_fail_a_step():

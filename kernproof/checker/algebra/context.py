@@ -68,6 +68,7 @@ class Context:
                     waiting.append(fact)
                     error = failure
             if error and len(waiting) == len(facts):
+                error.exhausted |= self.signs.exhausted
                 raise error
             facts = waiting
 

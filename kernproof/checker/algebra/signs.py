@@ -28,7 +28,7 @@ class Limits:
 
     # Whether `term relation 0` is not worth trying to show.
     looks_false: Callable[[Signs, Term, str], bool] = lambda signs, term, relation: False
-    seconds: float = BACKSTOP_SECONDS  # for one question to Z3
+    seconds: float | None = BACKSTOP_SECONDS  # for one question to Z3; None for no limit
 
 
 DEFAULT_LIMITS = Limits()
@@ -43,7 +43,6 @@ class Signs:
         self.facts: list[tuple[Term, str]] = []
         self.finite: dict[Atom, tuple[Fraction, ...]] = {}
         self.exhausted = False  # whether a limit kept something from being shown
-        self.timed_out = False  # whether that limit was the clock
         self.queries = 0
         self._learned: dict[Term, Interval] = {}
         self._answers: dict[tuple[Term, str], bool] = {}
@@ -163,9 +162,8 @@ class Signs:
         answer = "unknown"
         if not too_large:
             answer, _ = self.query(term, relation).solve(seconds=self.limits.seconds)
-        if answer in ("unknown", "timeout"):
+        if answer == "unknown":
             self.exhausted = True
-            self.timed_out |= answer == "timeout"
             self.queries += UNANSWERED_COST
         return answer == "unsat"
 

@@ -6,7 +6,6 @@ An atom is a real variable of which Z3 is told only true things. So "unsat" is a
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 
@@ -51,24 +50,19 @@ class Query:
         self._assert(f"(is_int {self._atom(atom)})")
 
     def solve(
-        self, tactic: str = "qfnra-nlsat", seconds: float = BACKSTOP_SECONDS
+        self, tactic: str = "qfnra-nlsat", seconds: float | None = BACKSTOP_SECONDS
     ) -> tuple[str, dict[Atom, Fraction]]:
-        """The answer, and for "sat" the rational values of the parameters.
-
-        It is "sat", "unsat", "unknown" or "timeout". Only the last depends on the clock.
-        """
+        """The answer, "sat", "unsat" or "unknown", and for "sat" the rational parameter values."""
         import z3
 
         context = z3.Context()
         solver = z3.Tactic(tactic, context).solver()
         solver.set("rlimit", RESOURCE_LIMIT)
-        solver.set("timeout", round(1000 * seconds))
+        if seconds is not None:
+            solver.set("timeout", round(1000 * seconds))
         script = "\n".join(self._lines)
         solver.from_string(_PI + script if "pi" in script else script)
-        start = time.monotonic()
         answer = str(solver.check())
-        if answer == "unknown" and time.monotonic() - start > seconds / 2:  # timers are inexact
-            return "timeout", {}
         if answer != "sat":
             return answer, {}
         model = solver.model()

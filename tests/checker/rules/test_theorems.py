@@ -16,7 +16,7 @@ from kernproof.errors import InputError
 from tests.checker.rules.instances import ROWS, Instance, counterexample
 
 STAGES = 1
-QUICK, THOROUGH = (3, 1), (40, 3)  # draws, and how many of the accepted ones are attacked
+QUICK, THOROUGH = (4, 2), (40, 3)  # draws, and how many of the accepted ones are attacked
 NUMBERS = ["0", "1", "2", "3", "(1/2)", "(3/2)", "(-1)"]
 
 
