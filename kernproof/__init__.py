@@ -8,12 +8,13 @@ from kernproof.errors import CertificateError, InputError
 
 if TYPE_CHECKING:
     from kernproof.api.check import check
-    from kernproof.engine.formulas import verify
+    from kernproof.api.feature_maps import feature_map
+    from kernproof.api.matrices import check_gram, mercer_map, repair
+    from kernproof.api.verify import verify
     from kernproof.engine.verdict import Verdict
-    from kernproof.features.feature_map import FeatureMap, feature_map
+    from kernproof.features.feature_map import FeatureMap
     from kernproof.features.search import NoFeatureMapError
     from kernproof.matrices.mercer import MercerMap
-    from kernproof.matrices.operations import check_gram, mercer_map, repair
     from kernproof.matrices.report import GramReport, IndefiniteError
 
 __version__ = "0.1.0"
@@ -37,14 +38,14 @@ __all__ = [
 # Each name is imported on first use, so that `import kernproof` loads nothing heavy.
 _HOMES = {
     "check": "api.check",
-    "verify": "engine.formulas",
+    "verify": "api.verify",
     "Verdict": "engine.verdict",
-    "feature_map": "features.feature_map",
+    "feature_map": "api.feature_maps",
     "FeatureMap": "features.feature_map",
     "NoFeatureMapError": "features.search",
-    "check_gram": "matrices.operations",
-    "mercer_map": "matrices.operations",
-    "repair": "matrices.operations",
+    "check_gram": "api.matrices",
+    "mercer_map": "api.matrices",
+    "repair": "api.matrices",
     "GramReport": "matrices.report",
     "IndefiniteError": "matrices.report",
     "MercerMap": "matrices.mercer",

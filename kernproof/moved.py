@@ -1,4 +1,4 @@
-"""Lets stored pickles find classes and functions in modules that have since moved."""
+"""Lets programs and stored pickles find classes and functions under their released paths."""
 
 from __future__ import annotations
 
@@ -8,14 +8,19 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-# A pickle names the module of each class. On the left, a module that released pickles name.
+# On the left, a released module that holds a public name, or a class that pickles refer to.
 MOVED = {
     "kernproof.api.features": "kernproof.features",
-    "kernproof.api.features.feature_map": "kernproof.features.feature_map",
+    "kernproof.api.features.feature_map": "kernproof.api.feature_maps",
+    "kernproof.api.features.search": "kernproof.features.search",
+    "kernproof.api.formula": "kernproof.api.verify",
     "kernproof.api.features.transform": "kernproof.features.transform",
     "kernproof.api.gram": "kernproof.matrices",
     "kernproof.api.gram.mercer": "kernproof.matrices.mercer",
+    "kernproof.api.gram.operations": "kernproof.api.matrices",
+    "kernproof.api.gram.report": "kernproof.matrices.report",
     "kernproof.api.gram.sources": "kernproof.matrices.sources",
+    "kernproof.api.verdict": "kernproof.engine.verdict",
     "kernproof.checker.lines": "kernproof.report.lines",
     "kernproof.claim.domain": "kernproof.claim.domains",
     "kernproof.report.features": "kernproof.features.listing",

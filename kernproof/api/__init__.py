@@ -1,1 +1,1 @@
-"""The public functions and their results, for any kind of kernel."""
+"""The public functions, which pick a subsystem; and batches and regions, of many claims."""

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from numbers import Integral, Real
-from typing import Any
 
 from kernproof.claim import Claim
 from kernproof.engine import jobs, worker
 from kernproof.engine.outcome import Advice, Outcome, Undecided
 from kernproof.engine.verdict import Verdict, checked
 from kernproof.errors import InputError
-from kernproof.files.atomic import PathLike
-from kernproof.files.certificates import Certificate, as_certificate
+from kernproof.files.certificates import Certificate
 from kernproof.notation import read_claim
 
 DEFAULT_TIMEOUT = 10.0
@@ -70,21 +68,6 @@ def require_settings(timeout: object, seed: object = 0) -> None:
         raise InputError(f"the timeout is a positive number of seconds, not {timeout!r}")
     if not isinstance(seed, Integral) or int(seed) < 0:
         raise InputError(f"the seed is a whole number from 0, not {seed!r}")
-
-
-def verify(
-    certificate: Mapping[str, Any] | str | PathLike | Verdict,
-    *,
-    timeout: float | None = DEFAULT_TIMEOUT,
-) -> Verdict:
-    """Replays a certificate (a dict, JSON text or a file) with the checker alone.
-
-    Raises CertificateError unless its proof or its witness holds. The verdict is undecided if the
-    certificate is, or if the checker could not tell in time. It repeats nothing that was not
-    checked: no hints, no notes and no name of code.
-    """
-    source = certificate.to_dict(hints=False) if isinstance(certificate, Verdict) else certificate
-    return replay(as_certificate(source), timeout)
 
 
 def replay(certificate: Certificate, timeout: float | None) -> Verdict:

@@ -25,27 +25,8 @@ if TYPE_CHECKING:
 MAX_PRINTED = 100  # features in str(); `describe` and `to_dict` give all
 
 
-def feature_map(
-    formula: str,
-    domain: str | None = None,
-    assume: str | Iterable[str] | None = (),
-    *,
-    order: int | None = None,
-    ordered: bool = False,
-    names: str | Iterable[str] | None = None,
-    timeout: float | None = FEATURE_TIMEOUT,
-) -> FeatureMap:
-    """The map phi with dot(phi(x), phi(z)) equal to the kernel.
-
-    `order` cuts an infinite map after that degree. `ordered` keeps x0*x1 and x1*x0 apart, as
-    textbooks do. `names` are those of the entries of a point. Raises NoFeatureMapError, with
-    the witness if the formula is no kernel.
-    """
-    return _of(search.find(formula, domain, assume, order, ordered, names, timeout), timeout)
-
-
-def _of(listing: Listing, timeout: float | None) -> FeatureMap:
-    return FeatureMap.__new__(FeatureMap)._holding(listing, timeout)
+def from_listing(listing: Listing, timeout: float | None) -> FeatureMap:
+    return FeatureMap.__new__(FeatureMap)._initialise(listing, timeout)
 
 
 def _column_names(data: Any) -> list[str] | None:
@@ -65,9 +46,9 @@ class FeatureMap:
         names: str | Iterable[str] | None = None,
         timeout: float | None = FEATURE_TIMEOUT,
     ) -> None:
-        self._holding(search.read_map(features, domain, assume, names, timeout), timeout)
+        self._initialise(search.read_map(features, domain, assume, names, timeout), timeout)
 
-    def _holding(self, listing: Listing, timeout: float | None) -> Self:
+    def _initialise(self, listing: Listing, timeout: float | None) -> Self:
         self._listing, self._timeout = listing, timeout
         self._values: dict[str, Any] = {}
         self._instances: dict[object, FeatureMap] = {}
@@ -190,7 +171,9 @@ class FeatureMap:
             assumptions = parse_assumptions(claim.assumptions.texts + fixed)
             claim = replace(claim, domain=domain, assumptions=assumptions)
             found = search.find_for(claim, listing.order, listing.ordered, self._timeout)
-            self._instances[size, fixed] = _of(replace(found, names=listing.names), self._timeout)
+            self._instances[size, fixed] = from_listing(
+                replace(found, names=listing.names), self._timeout
+            )
         return self._instances[size, fixed]
 
     # What scikit-learn asks of a transformer. Inheriting it would load scikit-learn for everyone.

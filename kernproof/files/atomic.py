@@ -50,11 +50,6 @@ def atomic_write(path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[Bi
         raise InputError(f"cannot write {path}: {error.strerror or error}") from error
 
 
-def write_text(path: PathLike, text: str, inputs: Iterable[PathLike] = ()) -> None:
-    with atomic_write(path, inputs) as stream:
-        stream.write(text.encode())
-
-
 @contextmanager
 def _replacing(target: Path) -> Iterator[BinaryIO]:
     # Not tempfile: its files are private, where a new output should follow the umask.

@@ -5,7 +5,6 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Sequence
 
-from kernproof.claim import Domain, Expr
 from kernproof.report.typeset import GREEK, Typesetter
 
 _SYMBOLS = {letter: f"\\{name} " for name, letter in GREEK.items()}
@@ -89,16 +88,3 @@ class _Latex:
 
 
 LATEX = Typesetter(_Latex())
-
-
-def to_latex(expr: Expr) -> str:
-    """For math mode."""
-    return LATEX(expr).strip()
-
-
-def name_to_latex(name: str) -> str:
-    return LATEX.name(name).strip()
-
-
-def domain_to_latex(domain: Domain) -> str:
-    return LATEX.piece(domain).strip()

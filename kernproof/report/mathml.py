@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from html import escape
 
-from kernproof.claim import Expr
 from kernproof.report.typeset import Typesetter
 
 
@@ -60,7 +59,3 @@ MATHML = Typesetter(_MathML())
 
 def math(content: str) -> str:
     return f'<math displaystyle="true">{content}</math>'
-
-
-def to_mathml(expr: Expr) -> str:
-    return math(MATHML(expr))

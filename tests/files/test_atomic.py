@@ -3,7 +3,14 @@ import io
 import pytest
 
 from kernproof.errors import InputError
-from kernproof.files.atomic import atomic_write, write_text
+from kernproof.files.atomic import atomic_write
+
+
+def write_text(path, text, inputs=()):
+    with atomic_write(path, inputs) as stream:
+        stream.write(text.encode())
+
+
 from kernproof.files.decoding import decode, read_text
 
 

@@ -4,8 +4,8 @@ import pytest
 
 import kernproof as kp
 from kernproof.claim import parse_claim, parse_domain, parse_expression
-from kernproof.report.latex import domain_to_latex, escape, name_to_latex, to_latex
-from kernproof.report.mathml import to_mathml
+from kernproof.report.latex import LATEX, escape
+from kernproof.report.mathml import MATHML, math
 from tests.engine.corpus import CLAIMS
 
 
@@ -29,7 +29,7 @@ from tests.engine.corpus import CLAIMS
     ],
 )
 def test_brackets_and_signs_keep_the_meaning(formula, expected):
-    assert to_latex(parse_expression(formula)) == expected
+    assert LATEX(parse_expression(formula)).strip() == expected
 
 
 @pytest.mark.parametrize(
@@ -44,12 +44,12 @@ def test_brackets_and_signs_keep_the_meaning(formula, expected):
     ],
 )
 def test_names(name, expected):
-    assert name_to_latex(name) == expected
+    assert LATEX.name(name).strip() == expected
 
 
 def test_domains():
-    assert domain_to_latex(parse_domain("R^2 x [0,inf)")) == r"\mathbb{R}^{2}\times [0,\infty )"
-    assert domain_to_latex(parse_domain("{0,1}^n")) == r"\{0,1\}^{n}"
+    assert LATEX.piece(parse_domain("R^2 x [0,inf)")).strip() == r"\mathbb{R}^{2}\times [0,\infty )"
+    assert LATEX.piece(parse_domain("{0,1}^n")).strip() == r"\{0,1\}^{n}"
 
 
 def test_prose_stays_text():
@@ -59,7 +59,7 @@ def test_prose_stays_text():
 def test_mathml_is_well_formed_for_the_whole_corpus():
     for record in CLAIMS:
         claim = parse_claim(record["formula"], record["domain"], record["assume"])
-        tree = ElementTree.fromstring(to_mathml(claim.formula))
+        tree = ElementTree.fromstring(math(MATHML(claim.formula)))
         for element in tree.iter():
             assert element.tag not in ("msup", "msub", "mfrac") or len(element) == 2
         assert set(claim.formula.points) <= {element.text for element in tree.iter("mi")}

@@ -173,7 +173,7 @@ class Goal:
     def _by_tactic(self, tactic: Tactic) -> Derivation | None:
         at_the_top = self.search.depth == 1
         found = self._within(tactic, self.search.left // 2) if at_the_top else tactic(self)
-        return found and self.restate(found)
+        return self.restate_if_found(found)
 
     def prove(self) -> Derivation:
         found = self.attempt()
@@ -207,6 +207,9 @@ class Goal:
         if self.search.replay_each_step:
             found.replay()
         return found
+
+    def restate_if_found(self, found: Derivation | None) -> Derivation | None:
+        return found and self.restate(found)
 
     def restate(self, found: Derivation) -> Derivation:
         """A derivation of something equal to the goal, as one of the goal."""

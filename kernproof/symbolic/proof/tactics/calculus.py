@@ -209,12 +209,8 @@ def regular_function(goal: Goal) -> Derivation | None:
     square = written(interior(goal.context).term(u**2))
     names = ["matern", "besselk"] if interval_of(goal.context).low_open else ["matern"]
     return goal.first(
-        names, lambda name: _restated(goal, half_line_function_of(goal, name, square, a))
+        names, lambda name: goal.restate_if_found(half_line_function_of(goal, name, square, a))
     )
-
-
-def _restated(goal: Goal, found: Derivation | None) -> Derivation | None:
-    return found and goal.restate(found)
 
 
 def hyperbolic_quotient(goal: Goal) -> Derivation | None:

@@ -48,7 +48,7 @@ def of_a_core(goal: Goal) -> Derivation | None:
     return goal.first(options, lambda option: option[0](goal, *option[1]))
 
 
-def _either_sign(goal: Goal, g: Expr, core: Expr) -> Iterator[tuple[Expr, Expr]]:
+def _either_sign(g: Expr, core: Expr) -> Iterator[tuple[Expr, Expr]]:
     yield g, core
     yield at(g, -X), negated(core)
 
@@ -56,7 +56,7 @@ def _either_sign(goal: Goal, g: Expr, core: Expr) -> Iterator[tuple[Expr, Expr]]
 def _by_half_line(goal: Goal, profile: Expr, inner: Expr) -> Derivation | None:
     context = goal.context
     kind, rule = (MONOTONE, "monotone_of") if goal.kind == PSD else (BERNSTEIN, "bernstein_of")
-    for g, core in _either_sign(goal, profile, inner):
+    for g, core in _either_sign(profile, inner):
         diagonal = at(core, X, X)
         if context.holds(diagonal >= 0) and (psi := goal.sub(core, CND).attempt()):
             line = OPEN_HALF_LINE if context.holds(diagonal > 0) else HALF_LINE
@@ -68,7 +68,7 @@ def _by_half_line(goal: Goal, profile: Expr, inner: Expr) -> Derivation | None:
 
 def _by_series(goal: Goal, profile: Expr, inner: Expr) -> Derivation | None:
     context = goal.context
-    for g, core in _either_sign(goal, profile, inner):
+    for g, core in _either_sign(profile, inner):
         diagonal = at(core, X, X)
         if context.term(diagonal) and context.holds(diagonal >= 0):
             kernel = goal.sub(core).attempt()

@@ -111,12 +111,8 @@ def compact(goal: Goal) -> Derivation | None:
         return None
     return goal.first(
         [_askey, _hat, _montee, _less_askey],
-        lambda way: _as_goal(goal, way(goal, pieces[0], knots[0])),
+        lambda way: goal.restate_if_found(way(goal, pieces[0], knots[0])),
     )
-
-
-def _as_goal(goal: Goal, found: Derivation | None) -> Derivation | None:
-    return found and goal.restate(found)
 
 
 def _exponent(inside: Context, function: Expr, base: Expr) -> Expr | None:
