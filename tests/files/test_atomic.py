@@ -4,14 +4,12 @@ import pytest
 
 from kernproof.errors import InputError
 from kernproof.files.atomic import atomic_write
+from kernproof.files.decoding import decode, read_text
 
 
 def write_text(path, text, inputs=()):
     with atomic_write(path, inputs) as stream:
         stream.write(text.encode())
-
-
-from kernproof.files.decoding import decode, read_text
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
