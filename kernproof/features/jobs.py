@@ -24,11 +24,11 @@ from kernproof.numeric.witness.space import Space
 from kernproof.samples import SAMPLING
 from kernproof.symbolic.features.elimination import separated
 from kernproof.symbolic.features.finite import Finite, newton_map, separable_maps
-from kernproof.symbolic.features.general import Family, General, Reader
+from kernproof.symbolic.features.general import Family, GeneralMap, GeneralTermFinder
 from kernproof.symbolic.features.probe import Point, Probe, Values, has_interior
 from kernproof.symbolic.features.series import read_series
 from kernproof.symbolic.features.unknown_matrix import factored
-from kernproof.symbolic.features.words import MAX_FEATURES, TooManyError, Words
+from kernproof.symbolic.features.words import MAX_FEATURES, TableBuilder, TooManyFeaturesError
 from kernproof.symbolic.forms import written
 
 PROBED_DIMENSION = 5  # where the domain has every dimension
@@ -47,7 +47,7 @@ def finite_maps(claim: Claim, ordered: bool) -> Iterator[Listing]:
         try:
             for found in separable_maps(context, working.formula, probe, ordered):
                 yield _listed(claim, working, found, ordered, notes)
-        except TooManyError as error:
+        except TooManyFeaturesError as error:
             raise _refusal(_counted(working, error, ordered), claim) from None
         if found and not (found.minimal or ordered):
             yield _listed(claim, working, newton_map(context, working.formula, probe), False, notes)
@@ -58,7 +58,9 @@ def other_maps(claim: Claim, order: int | None, ordered: bool) -> Iterator[Listi
     working, notes = factored(claim)
     context, probe, kernel = context_for(working, SAMPLING), _probe(working), working.formula
     try:
-        general = Reader(working, partial(_features, probe), order, ordered)(context, kernel)
+        general = GeneralTermFinder(working, partial(_features, probe), order, ordered)(
+            context, kernel
+        )
         listing = _general(claim, kernel, general, ordered, notes)
         if order is not None and general.count is None:
             insist(general.truncated, "a series with a symbolic degree has no first terms")
@@ -69,7 +71,7 @@ def other_maps(claim: Claim, order: int | None, ordered: bool) -> Iterator[Listi
         yield listing
         if order is not None or not claim.domain.finite_points(SMALL_DOMAIN):
             return
-    except TooManyError as error:
+    except TooManyFeaturesError as error:
         raise _refusal(error, claim) from None
     except UnprovedError as error:
         yield error.reason
@@ -116,7 +118,7 @@ def _listed(
 
 
 def _general(
-    claim: Claim, kernel: Expr, general: General, ordered: bool, notes: list[str]
+    claim: Claim, kernel: Expr, general: GeneralMap, ordered: bool, notes: list[str]
 ) -> Listing:
     def rows(families: tuple[Family, ...]) -> tuple[Row, ...]:
         return tuple((family.term, family.indices) for family in families)
@@ -149,28 +151,31 @@ def _features(probe: Probe, context: Context, kernel: Expr) -> list[Expr]:
     return list(found.table.features())
 
 
-def _counted(claim: Claim, error: TooManyError, ordered: bool) -> TooManyError:
+def _counted(claim: Claim, error: TooManyFeaturesError, ordered: bool) -> TooManyFeaturesError:
     """The exact count of a polynomial in dot(x, z), which its form may only bound."""
     size = claim.domain.dimension
     if error.exact or size is None or len(claim.domain.blocks) > 1:
         return error
-    with suppress(UnprovedError, TooManyError):
+    with suppress(UnprovedError, TooManyFeaturesError):
         # In every dimension at once, nothing has to be multiplied out.
         generic = replace(claim, domain=claim.domain.with_dimension(None))
-        context, reader = context_for(generic, SAMPLING), Reader(generic, _by_form, None, ordered)
+        context, reader = (
+            context_for(generic, SAMPLING),
+            GeneralTermFinder(generic, _by_form, None, ordered),
+        )
         series = read_series(context, claim.formula, partial(_by_form, context))
         if series.vector == X and (count := reader.of_series(series).count):
             exact = whole_number(context, substitute(count, {reader.dimension: number(size)}))
             if exact and exact > MAX_FEATURES:
-                return TooManyError(exact, exact=True)
+                return TooManyFeaturesError(exact, exact=True)
     return error
 
 
 def _by_form(context: Context, kernel: Expr) -> list[Expr]:
-    return list(Words(context).of_kernel(kernel).features())
+    return list(TableBuilder(context).of_kernel(kernel).features())
 
 
-def _refusal(error: TooManyError, claim: Claim) -> InputError:
+def _refusal(error: TooManyFeaturesError, claim: Claim) -> InputError:
     count = f"{error.count:,}" if error.count < 10**PRINTED_DIGITS else _magnitude(error.count)
     free = has_interior(claim.domain)
     return InputError(

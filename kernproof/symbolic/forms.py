@@ -1,4 +1,4 @@
-"""Reads the outward form of an expression, and writes expressions as a person would."""
+"""Splits an expression into summands, factors and powers, and builds readable ones from them."""
 
 from __future__ import annotations
 
@@ -109,6 +109,7 @@ def powers(expr: Expr) -> Iterator[tuple[Expr, Expr]]:
 
 
 def folded(expr: Expr) -> Expr:
+    """The expression as one number, if it is a rational constant."""
     value = rational_value(expr)
     return expr if value is None else number(value)
 
@@ -120,6 +121,7 @@ def raised(base: Expr, exponent: Expr) -> Expr:
 
 
 def written(term: Term) -> Expr:
+    """A normal form as an expression, with `dot` and `norm` in place of sums over the entries."""
     return transform(term.expr(), _familiar)
 
 

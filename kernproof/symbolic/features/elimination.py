@@ -21,7 +21,7 @@ from kernproof.symbolic.proof.separation import (
     written_product,
 )
 
-MAX_LINKED = 150  # entries in the row of a pivot; the work grows with their cube
+MAX_PIVOT_ROW = 150  # entries in the row of a pivot; the work grows with their cube
 MAX_CASES = 4  # nested distinctions on a pivot that may vanish; each doubles the work
 
 Square: TypeAlias = tuple[Term, Expr]  # (w, f) stands for w f(x) f(z)
@@ -29,7 +29,7 @@ _Matrix: TypeAlias = dict[Expr, dict[Expr, Term]]
 
 
 def separated(context: Context, kernel: Expr) -> Term:
-    """The normal form, after the addition formulas, which part x from z in cos(x - z)."""
+    """The normal form, with cos(x - z) and the like expanded into products f(x) g(z)."""
     term = context.term(kernel)
     if any(atom.op == "group" and not atom.period for atom in term.atoms):
         term = multiplied_out(context, kernel)
@@ -62,12 +62,12 @@ def _squares(context: Context, matrix: _Matrix, cases: int) -> Iterator[Square]:
     for f in [f for f, row in matrix.items() if row.keys() == {f}]:
         yield matrix.pop(f)[f], f
     while matrix:
-        pivot = next((f for f, row in matrix.items() if _divides(context, f, row)), None)
+        pivot = next((f for f, row in matrix.items() if _is_safe_pivot(context, f, row)), None)
         if pivot is None:
             yield from _by_cases(context, matrix, cases)
             return
         top = matrix.pop(pivot)
-        insist(len(top) <= MAX_LINKED, "the coefficient matrix is too large")
+        insist(len(top) <= MAX_PIVOT_ROW, "the coefficient matrix is too large")
         context.require(top[pivot].expr() >= 0)
         ratios = _ratios(context, top, pivot)
         yield top[pivot], written(Term.sum(context.term(g) * c for g, c in ratios.items()))
@@ -86,7 +86,7 @@ def _ratios(context: Context, row: dict[Expr, Term], pivot: Expr) -> dict[Expr, 
     return {g: context.algebra.canonical(c * inverse) for g, c in row.items()}
 
 
-def _divides(context: Context, f: Expr, row: dict[Expr, Term]) -> bool:
+def _is_safe_pivot(context: Context, f: Expr, row: dict[Expr, Term]) -> bool:
     """Whether the row can be divided by its diagonal entry, for all values of the parameters."""
     if f not in row:
         return False
@@ -131,7 +131,7 @@ def _features(context: Context, matrix: _Matrix, cases: int) -> list[Expr]:
 
 
 def by_values(context: Context, kernel: Expr, points: Iterable[Expr], most: int) -> list[Square]:
-    """The Newton basis: k(x, p) for each point p in turn, less what the earlier ones explain."""
+    """The Newton basis: k(x, p) for each point p in turn, minus its projection on the others."""
     squares: list[Square] = []
     for point in points:
         explained = (w * context.term(f) * context.term(at(f, point)) for w, f in squares)

@@ -13,7 +13,7 @@ from kernproof.claim import Domain
 from kernproof.claim.expr import Expr, X, at, walk
 from kernproof.symbolic.features.elimination import by_coefficients, by_values
 from kernproof.symbolic.features.probe import SPARE_POINTS, Probe, are_reduced, has_interior
-from kernproof.symbolic.features.words import MAX_MERGED, Words
+from kernproof.symbolic.features.words import MAX_MERGED, TableBuilder
 
 MAX_HIDDEN_RANK = 12  # on an infinite domain, of a kernel whose form shows no finite rank
 MAX_KEPT_FORM = 60  # features; on a sphere or a finite set, eliminating more is faster than probing
@@ -49,7 +49,7 @@ def separable_maps(
         fewest = len(table.rows)
     try:
         squares, basis = by_coefficients(context, kernel)
-        table = Words(context).of_squares(squares)
+        table = TableBuilder(context).of_squares(squares)
         confirm(context, kernel, table)
     except UnprovedError:
         if fewest is None:
@@ -68,8 +68,8 @@ def _by_form(context: Context, kernel: Expr, ordered: bool, rising: bool) -> Tab
     if any(block.kind in ("sphere", "simplex") for block in domain.blocks):
         box = Domain(tuple(replace(block, kind="box") for block in domain.blocks))
         with suppress(UnprovedError):
-            return Words(context.on(box), ordered).of_kernel(kernel, rising)
-    return Words(context, ordered).of_kernel(kernel, rising)
+            return TableBuilder(context.on(box), ordered).of_kernel(kernel, rising)
+    return TableBuilder(context, ordered).of_kernel(kernel, rising)
 
 
 def newton_map(context: Context, kernel: Expr, probe: Probe) -> Finite:
@@ -83,7 +83,7 @@ def newton_map(context: Context, kernel: Expr, probe: Probe) -> Finite:
         some = probe.points(SPARE_POINTS)[-most - 1 :]
         columns = Table.of([at(kernel, X, literal(point)) for point in some])
         insist(not probe.independent(columns, some), f"the rank is more than {most}")
-    table = Words(context).of_squares(by_values(context, kernel, points, most))
+    table = TableBuilder(context).of_squares(by_values(context, kernel, points, most))
     confirm(context, kernel, table)
     return Finite(table, minimal=True)  # each is zero at the pivots before its own, and not there
 

@@ -28,7 +28,7 @@ from kernproof.claim.expr import (
 )
 from kernproof.claim.functions import is_entrywise
 from kernproof.samples import SAMPLING
-from kernproof.symbolic.features.coefficient_formulas import K, Law
+from kernproof.symbolic.features.coefficient_formulas import CoefficientFormula, K
 from kernproof.symbolic.features.probe import has_interior
 from kernproof.symbolic.features.roots import root, square_root
 from kernproof.symbolic.features.series import Series, read_series
@@ -37,9 +37,9 @@ from kernproof.symbolic.forms import factors, folded, product, raised, summands,
 
 MAX_FAMILIES = 200
 LISTED_DEGREE = 4  # up to here a polynomial is shown degree by degree as well
-FIRST_DEGREES = 4  # are shown of a series with no known law, if no order is asked for
+FIRST_DEGREES = 4  # shown by default of a series without a coefficient formula
 
-Words: TypeAlias = tuple[str | Expr, ...]  # prose and mathematics
+Phrase: TypeAlias = tuple[str | Expr, ...]  # prose and mathematics
 FiniteMap: TypeAlias = Callable[[Context, Expr], list[Expr]]
 
 
@@ -48,23 +48,24 @@ class Family:
     """A feature for each value of some indices. No count means infinitely many."""
 
     term: Expr
-    indices: Words = ()
+    indices: Phrase = ()
     count: Expr | None = ONE
 
 
 @dataclass(frozen=True)
-class General:
+class GeneralMap:
     families: tuple[Family, ...]  # the whole map, or its start if not `complete`
     by_degree: tuple[Family, ...]  # its first features; nothing if the degree is symbolic
     truncated: Expr | None  # the kernel of those
     count: Expr | None
     complete: bool = True
     vectors: frozenset[str] = frozenset()  # the indices that are vectors of whole numbers
-    tested: bool = False  # it rests on a law for coefficients, beyond the binomial theorem
+    # Its coefficient formula was only tested against the first Taylor coefficients.
+    tested: bool = False
     independent: bool = False  # its features are distinct monomials, and the domain has interior
 
 
-class Reader:
+class GeneralTermFinder:
     def __init__(
         self, claim: Claim, finite: FiniteMap, order: int | None, ordered: bool = False
     ) -> None:
@@ -78,11 +79,11 @@ class Reader:
         self._taken.add(name)
         return parameter(name)
 
-    def __call__(self, context: Context, kernel: Expr) -> General:
+    def __call__(self, context: Context, kernel: Expr) -> GeneralMap:
         with suppress(UnprovedError):
             features = self._finite(context, kernel)
             families = tuple(map(Family, features))
-            return General(families, families, kernel, number(len(features)))
+            return GeneralMap(families, families, kernel, number(len(features)))
         taken = set(self._taken)
         try:
             series = read_series(context, kernel, lambda inner: self._finite(context, inner))
@@ -91,20 +92,20 @@ class Reader:
             if (general := self._by_parts(context, kernel)) is None:
                 raise
             return general
-        if not whole.complete and self._order is None:  # its parts may each have a law
+        if not whole.complete and self._order is None:  # its parts may each have a formula
             self._taken, used = taken, self._taken
             if (general := self._by_parts(context, kernel)) and general.complete:
                 return general
             self._taken = used
         return whole
 
-    def _by_parts(self, context: Context, kernel: Expr) -> General | None:
+    def _by_parts(self, context: Context, kernel: Expr) -> GeneralMap | None:
         try:
             return self._by_form(context, kernel)
         except UnprovedError:
             return None
 
-    def _by_form(self, context: Context, kernel: Expr) -> General | None:
+    def _by_form(self, context: Context, kernel: Expr) -> GeneralMap | None:
         if kernel.op == "+":
             return _sum([self(context, part) for part in summands(kernel)])
         g, parts = envelope(context, kernel)
@@ -117,7 +118,7 @@ class Reader:
             return self._of_entries(context, kernel)
         return None
 
-    def _of_entries(self, context: Context, kernel: Expr) -> General:
+    def _of_entries(self, context: Context, kernel: Expr) -> GeneralMap:
         """A sum or product, over the entries, of a kernel of finite rank on the line."""
         line = replace(self._claim, domain=Domain.box(context.scope.domain.lines[0]))
         features, n = self._finite(context_for(line, SAMPLING), kernel.args[0]), self.dimension
@@ -125,7 +126,7 @@ class Reader:
             i = self._fresh("i", "j")
             each = (i, " from 0 to ", n - 1)
             families = tuple(Family(_entry(f, i), each, n) for f in features)
-            return General(families, families, kernel, product([number(len(features)), n]))
+            return GeneralMap(families, families, kernel, product([number(len(features)), n]))
         a = self._fresh("a", "b")
         chosen = features[-1]
         for index, f in reversed(list(enumerate(features[:-1]))):
@@ -133,32 +134,32 @@ class Reader:
         chosen = features[0] ** a if features[1:] == [ONE] else chosen
         indices = ("each vector ", a, " of ", n, f" whole numbers from 0 to {len(features) - 1}")
         family = Family(call("prod", chosen), indices, len(features) ** n)
-        return General((family,), (family,), kernel, family.count, vectors=frozenset([a.data]))
+        return GeneralMap((family,), (family,), kernel, family.count, vectors=frozenset([a.data]))
 
-    def of_series(self, series: Series) -> General:
-        context, law, top = series.context, series.law, series.degree
-        terms = _Terms(series, self._length(series), self._fresh, self._ordered)
-        symbolic = law is not None and law.last is not None and top is None
+    def of_series(self, series: Series) -> GeneralMap:
+        context, formula, top = series.context, series.formula, series.degree
+        terms = _MultinomialFamilies(series, self._length(series), self._fresh, self._ordered)
+        symbolic = formula is not None and formula.last is not None and top is None
         order = top if top is not None else FIRST_DEGREES if self._order is None else self._order
         wanted = self._order is not None if top is None else top <= LISTED_DEGREE
-        by_degree = terms.by_degree(order + 1) if not law or (wanted and not symbolic) else ()
+        by_degree = terms.by_degree(order + 1) if not formula or (wanted and not symbolic) else ()
         families = by_degree
-        if law and not (top is not None and len(by_degree) == 1):
-            families = (*terms.by_degree(law.lowest), terms.of_law(law))
-        count = _count(families) if law or top is not None else None
+        if formula and not (top is not None and len(by_degree) == 1):
+            families = (*terms.by_degree(formula.lowest), terms.of_formula(formula))
+        count = _count(families) if formula or top is not None else None
         if top is not None and by_degree:
             full = len(by_degree) == top + 1 and not self._ordered
             count = _binomial(terms.length + top, number(top)) if full else _count(by_degree)
         whole = series.envelope * at(series.envelope, Z) * at(series.function, series.inner)
         truncated = series.truncated(order) if top is None and not symbolic else whole
-        return General(
+        return GeneralMap(
             families,
             by_degree,
             None if symbolic else truncated,
             count and _folded(context, count),
-            law is not None or top is not None,
+            formula is not None or top is not None,
             frozenset([terms.a.data]),
-            law is not None and law.last is None,
+            formula is not None and formula.last is None,
             series.vector == X and has_interior(context.scope.domain),
         )
 
@@ -170,7 +171,7 @@ class Reader:
         return self.dimension if is_like_x else self._fresh("m")
 
 
-class _Terms:
+class _MultinomialFamilies:
     """dot(h(x), h(z))^k is the sum over |a| = k of k!/a! h(x)^a h(z)^a."""
 
     def __init__(
@@ -198,24 +199,28 @@ class _Terms:
         term = product([scale, call("prod", h**self.a), g, 1 / repeats])
         return Family(term, self._vectors(number(k)), _binomial(n + (k - 1), number(k)))
 
-    def _vectors(self, degree: Expr) -> Words:
+    def _vectors(self, degree: Expr) -> Phrase:
         sized = call("==", call("sum", self.a), degree)
         return "each vector ", self.a, " of ", self.length, " whole numbers with ", sized
 
-    def of_law(self, law: Law) -> Family:
+    def of_formula(self, formula: CoefficientFormula) -> Family:
         h, g, n, k = self._series.vector, self._series.envelope, self.length, self.k
-        weight, degree = (substitute(each, {K: k}) for each in (law.coefficient, law.degree))
-        indices: Words = (k, f" = {law.first}, {law.first + 1}, {law.first + 2}, ...")
-        if law.last is not None:
-            indices = (k, f" from {law.first} to ", law.last)
-        alone = law.last is not None and any(
+        weight, degree = (
+            substitute(each, {K: k}) for each in (formula.coefficient, formula.degree)
+        )
+        indices: Phrase = (k, f" = {law.first}, {law.first + 1}, {law.first + 2}, ...")
+        if formula.last is not None:
+            indices = (k, f" from {law.first} to ", formula.last)
+        alone = formula.last is not None and any(
             f.op == "^" and f.args[0] == ZERO for f in factors(weight)
         )
-        if alone and law.last is not None:  # (b x)^d has its last term only
+        if alone and formula.last is not None:  # (b x)^d has its last term only
             kept = (f for f in factors(weight) if f.op != "binomial" and f.args[:1] != (ZERO,))
-            weight, degree = (substitute(each, {k: law.last}) for each in (product(kept), degree))
+            weight, degree = (
+                substitute(each, {k: formula.last}) for each in (product(kept), degree)
+            )
             indices = ()
-        count = self._law_count(law, degree, alone)
+        count = self._formula_count(formula, degree, alone)
         if n == ONE:
             return Family(product([square_root(weight), h**degree, g]), indices, count)
         indices += (", and ",) if indices else ()
@@ -223,26 +228,30 @@ class _Terms:
             term = product([square_root(weight), call("prod", _entry(h, self._i)), g])
             lists = ("each list ", self._i, " of ", degree, " indices from 0 to ", folded(n - 1))
             return Family(term, indices + lists, count)
-        weight = _with_multinomial(weight, degree, self.a, law.last)
+        weight = _with_multinomial(weight, degree, self.a, formula.last)
         term = product([square_root(weight), call("prod", h**self.a), g])
         return Family(term, indices + self._vectors(degree), count)
 
-    def _law_count(self, law: Law, degree: Expr, alone: bool) -> Expr | None:
-        n, d = self.length, law.last
+    def _formula_count(self, formula: CoefficientFormula, degree: Expr, alone: bool) -> Expr | None:
+        n, d = self.length, formula.last
         if d is None:
             return None
         if n == ONE:
-            return ONE if alone else total([d, number(1 - law.first)])
+            return ONE if alone else total([d, number(1 - formula.first)])
         if alone:
             top = folded(n - 1) + degree if n.op == "num" else n + folded(degree - 1)
             return n**degree if self._ordered else _binomial(top, degree)
-        insist(law.step == 1 and not law.offset, "cannot count the features")
+        insist(formula.step == 1 and not formula.offset, "cannot count the features")
         if self._ordered:
-            count = (n ** folded(d + 1) - (n**law.first if law.first else 1)) / folded(n - 1)
-            return count if n.op == "num" else call("where", n > 1, count, d + (1 - law.first))
-        below = number(law.first - 1)
+            count = (n ** folded(d + 1) - (n**formula.first if formula.first else 1)) / folded(
+                n - 1
+            )
+            return count if n.op == "num" else call("where", n > 1, count, d + (1 - formula.first))
+        below = number(formula.first - 1)
         return (
-            _binomial(n + d, d) - _binomial(n + below, below) if law.first else _binomial(n + d, d)
+            _binomial(n + d, d) - _binomial(n + below, below)
+            if formula.first
+            else _binomial(n + d, d)
         )
 
 
@@ -283,11 +292,11 @@ def _count(families: Sequence[Family]) -> Expr | None:
     return folded(total(counts)) if len(counts) == len(families) else None
 
 
-def _sum(parts: Sequence[General]) -> General:
+def _sum(parts: Sequence[GeneralMap]) -> GeneralMap:
     return _joined(parts, lambda lists: itertools.chain(*lists), total)
 
 
-def _product(parts: Sequence[General]) -> General:
+def _product(parts: Sequence[GeneralMap]) -> GeneralMap:
     def products(lists: list[tuple[Family, ...]]) -> Iterator[Family]:
         for chosen in itertools.product(*lists):
             counts = [family.count for family in chosen if family.count is not None]
@@ -299,10 +308,10 @@ def _product(parts: Sequence[General]) -> General:
 
 
 def _joined(
-    parts: Sequence[General],
+    parts: Sequence[GeneralMap],
     of_families: Callable[[list[tuple[Family, ...]]], Iterator[Family]],
     of_values: Callable[[list[Expr]], Expr],
-) -> General:
+) -> GeneralMap:
     def families(lists: list[tuple[Family, ...]]) -> tuple[Family, ...]:
         joined = tuple(itertools.islice(of_families(lists), MAX_FAMILIES + 1))
         insist(len(joined) <= MAX_FAMILIES, "the general term has too many cases")
@@ -313,7 +322,7 @@ def _joined(
         return of_values(known) if len(known) == len(values) else None
 
     listed = all(part.by_degree for part in parts)
-    return General(
+    return GeneralMap(
         families([part.families for part in parts]),
         families([part.by_degree for part in parts]) if listed else (),
         value([part.truncated for part in parts]),

@@ -9,7 +9,11 @@ from dataclasses import dataclass
 from kernproof.checker import UnprovedError, insist
 from kernproof.checker.algebra import Context, Term
 from kernproof.claim.expr import ONE, Expr, X, Z, at, call, number, parameter, transform, walk
-from kernproof.symbolic.features.coefficient_formulas import TESTED_TERMS, Law, find_law
+from kernproof.symbolic.features.coefficient_formulas import (
+    TESTED_TERMS,
+    CoefficientFormula,
+    find_coefficient_formula,
+)
 from kernproof.symbolic.features.elimination import separated
 from kernproof.symbolic.features.roots import root
 from kernproof.symbolic.features.taylor import Taylor, analytic_if, degree
@@ -30,7 +34,7 @@ class Series:
     inner: Expr  # the kernel dot(h(x), h(z))
     vector: Expr  # h
     function: Expr  # F, of x
-    law: Law | None
+    formula: CoefficientFormula | None
     degree: int | None  # a bound, if F is a polynomial
 
     def coefficients(self, count: int) -> list[Term]:
@@ -52,7 +56,7 @@ class Series:
 
 def read_series(context: Context, kernel: Expr, features: Callable[[Expr], list[Expr]]) -> Series:
     """`features` gives the finite map of an inner kernel. Raises UnprovedError if none fits."""
-    g, parts = envelope(context, transform(kernel, lambda node: _parted(context, node)))
+    g, parts = envelope(context, transform(kernel, lambda node: _split_exponential(context, node)))
     rest = product(parts)
     failure = UnprovedError("it shows neither a finite rank nor a power series in an inner product")
     for inner in _candidates(context, rest):
@@ -64,8 +68,8 @@ def read_series(context: Context, kernel: Expr, features: Callable[[Expr], list[
             continue
         try:
             context.require_equal(kernel, g * at(g, Z) * at(function, inner))
-            law, bound = find_law(context, function), degree(context, function)
-            series = Series(context, g, inner, vector, function, law, bound)
+            formula, bound = find_coefficient_formula(context, function), degree(context, function)
+            series = Series(context, g, inner, vector, function, formula, bound)
             _require_expansion(series)
         except UnprovedError as error:
             failure = error
@@ -82,14 +86,14 @@ def _require_expansion(series: Series) -> None:
     for condition in analytic_if(series.context, series.function):
         shown = within.holds(at(condition, _SHARE * at(series.inner, X, X)))
         insist(shown, "cannot show that the power series converges on the whole domain")
-    if series.law:
-        series.coefficients(series.law.lowest)
+    if series.formula:
+        series.coefficients(series.formula.lowest)
     else:
         insist((series.degree or 0) <= MAX_DEGREE, f"a degree is over {MAX_DEGREE:,}")
         series.coefficients(TESTED_TERMS if series.degree is None else series.degree + 1)
 
 
-def _parted(context: Context, node: Expr) -> Expr:
+def _split_exponential(context: Context, node: Expr) -> Expr:
     """exp(f(x) + f(z) + u) as exp(f(x)) exp(f(z)) exp(u)."""
     if len(node.points) < 2 or context.shape(node):
         return node

@@ -24,12 +24,12 @@ MAX_FEATURES = 1_000_000
 MAX_DEGREE = 1000  # the middle coefficient of (x*z + 1)^1000 is near the largest float
 MAX_COUNTED = 20_000  # terms of a base; a power of a larger one only gets a bound on its count
 MAX_MERGED = 10_000  # features; elimination on more would outlast the time limit
-SMALL = 500  # features; so few are worked out at once, which makes their count exact
+MAX_EAGER = 500  # features; up to here they are computed at once, which makes their count exact
 
 Weights: TypeAlias = dict[Word, Term]
 
 
-class TooManyError(Exception):
+class TooManyFeaturesError(Exception):
     """More than MAX_FEATURES features: `count` of them, or at most so many."""
 
     def __init__(self, count: int, exact: bool) -> None:
@@ -38,7 +38,7 @@ class TooManyError(Exception):
 
 
 @dataclass(frozen=True)
-class _Part:
+class _LazyFeatures:
     """Features that can be counted before they are worked out."""
 
     weights: Callable[[], Weights]
@@ -48,10 +48,12 @@ class _Part:
     degree: int
 
 
-def _known(weights: Weights) -> _Part:
+def _computed(weights: Weights) -> _LazyFeatures:
     weights = {word: weight for word, weight in weights.items() if weight.parts}
     letters = frozenset(letter for word in weights for letter in word)
-    return _Part(lambda: weights, len(weights), True, letters, max(map(len, weights), default=0))
+    return _LazyFeatures(
+        lambda: weights, len(weights), True, letters, max(map(len, weights), default=0)
+    )
 
 
 def _disjoint(sets: Sequence[frozenset[int]]) -> bool:
@@ -67,7 +69,9 @@ def envelope(context: Context, kernel: Expr) -> tuple[Expr, list[Expr]]:
     return product([]), parts
 
 
-class Words:
+class TableBuilder:
+    """Builds the table of a finite map, and counts its features before computing them."""
+
     def __init__(self, context: Context, ordered: bool = False) -> None:
         self._context, self._ordered = context, ordered
         self._letters: dict[Expr, int] = {}
@@ -78,7 +82,7 @@ class Words:
     def of_kernel(self, kernel: Expr, rising: bool = False) -> Table:
         part = self._read(kernel)
         if part.count > MAX_FEATURES:
-            raise TooManyError(part.count, part.exact)
+            raise TooManyFeaturesError(part.count, part.exact)
         weights = part.weights()
         words = sorted(weights)
         words.sort(key=len, reverse=not rising)
@@ -88,7 +92,7 @@ class Words:
             raise UnprovedError(error.reason, exhausted=len(words) > MAX_MERGED) from None
 
     def of_squares(self, squares: Iterable[Square]) -> Table:
-        return self._table(self._spelled(weight, f) for weight, f in squares)
+        return self._table(self._as_word(weight, f) for weight, f in squares)
 
     def _table(self, weights: Iterable[tuple[Word, Term]]) -> Table:
         scales: list[Expr] = []
@@ -103,7 +107,7 @@ class Words:
         rows = tuple((s, word) for word, weight in weights if (s := place(weight)) is not None)
         return Table(tuple(scales), tuple(self._letters), rows)
 
-    def _spelled(self, weight: Term, f: Expr) -> tuple[Word, Term]:
+    def _as_word(self, weight: Term, f: Expr) -> tuple[Word, Term]:
         word: list[int] = []
         for factor in factors(f):
             if not factor.points:
@@ -116,18 +120,18 @@ class Words:
             word += [self._letters.setdefault(letter, len(self._letters))] * count
         return tuple(word if self._ordered else sorted(word)), weight
 
-    def _read(self, node: Expr) -> _Part:
+    def _read(self, node: Expr) -> _LazyFeatures:
         if not node.points:
-            return _known({(): self._context.term(node)})
+            return _computed({(): self._context.term(node)})
         try:
             if part := self._by_form(node):
                 return part
         except UnprovedError:
             pass  # the whole may be a kernel though its parts are not, as (x + z)^2 - x^2 - z^2
         squares, _ = by_coefficients(self._context, node)
-        return self._sum([_known(dict([self._spelled(*square)])) for square in squares])
+        return self._sum([_computed(dict([self._as_word(*square)])) for square in squares])
 
-    def _by_form(self, node: Expr) -> _Part | None:
+    def _by_form(self, node: Expr) -> _LazyFeatures | None:
         context, op, args = self._context, node.op, node.args
         insist(len(node.points) == 2, f"{node} has one point only")
         if op == "+":
@@ -143,21 +147,26 @@ class Words:
         if op in ("*", "/", "neg"):
             g, rest = envelope(context, node)
             if rest != [node] and all(len(part.points) != 1 for part in rest):
-                parts = [*map(self._read, rest), _known(dict([self._spelled(UNIT, g)]))]
+                parts = [*map(self._read, rest), _computed(dict([self._as_word(UNIT, g)]))]
                 return reduce(self._product, parts)
         return None
 
-    def _planned(
-        self, work: Callable[[], Weights], count: int, exact: bool, of: Sequence[_Part], degree: int
-    ) -> _Part:
+    def _lazy(
+        self,
+        work: Callable[[], Weights],
+        count: int,
+        exact: bool,
+        of: Sequence[_LazyFeatures],
+        degree: int,
+    ) -> _LazyFeatures:
         letters = frozenset().union(*(part.letters for part in of))
         if not (exact or self._ordered):
             count = min(count, math.comb(len(letters) + degree, degree))
-        if count <= SMALL:
-            return _known(work())
-        return _Part(cache(work), count, exact, letters, degree)
+        if count <= MAX_EAGER:
+            return _computed(work())
+        return _LazyFeatures(cache(work), count, exact, letters, degree)
 
-    def _sum(self, parts: Sequence[_Part]) -> _Part:
+    def _sum(self, parts: Sequence[_LazyFeatures]) -> _LazyFeatures:
         def work() -> Weights:
             total: Weights = {}
             for part in parts:
@@ -165,19 +174,19 @@ class Words:
                     total[word] = self._plus(total[word], w) if word in total else w
             return total
 
-        if all(part.count <= SMALL for part in parts):
-            return _known(work())
+        if all(part.count <= MAX_EAGER for part in parts):
+            return _computed(work())
         degree = max(part.degree for part in parts)
-        return self._planned(work, sum(part.count for part in parts), False, parts, degree)
+        return self._lazy(work, sum(part.count for part in parts), False, parts, degree)
 
-    def _product(self, left: _Part, right: _Part) -> _Part:
+    def _product(self, left: _LazyFeatures, right: _LazyFeatures) -> _LazyFeatures:
         def work() -> Weights:
             return self._multiply({}, left.weights(), right.weights())
 
         apart = 1 in (left.count, right.count) or not left.letters & right.letters
         exact = left.exact and right.exact and apart
         count, degree = left.count * right.count, left.degree + right.degree
-        return self._planned(work, count, exact, (left, right), degree)
+        return self._lazy(work, count, exact, (left, right), degree)
 
     def _multiply(self, total: Weights, left: Weights, right: Weights) -> Weights:
         """Adds the product to the total."""
@@ -189,9 +198,9 @@ class Words:
                 total[word] = plus(total[word], weight) if word in total else weight
         return total
 
-    def _power(self, base: _Part, exponent: int) -> _Part:
+    def _power(self, base: _LazyFeatures, exponent: int) -> _LazyFeatures:
         if not exponent or not base.count:
-            return base if exponent else _known({(): UNIT})
+            return base if exponent else _computed({(): UNIT})
         insist(min(exponent, base.count) <= MAX_COUNTED, "there are too many features to count")
         words = list(base.weights()) if base.count <= MAX_COUNTED else []
         exact = bool(words) and _disjoint(list(map(frozenset, words)))
@@ -207,7 +216,7 @@ class Words:
             copies = [base.weights()] * exponent
             return reduce(lambda left, right: self._multiply({}, left, right), copies)
 
-        return self._planned(work, count, exact, [base], base.degree * exponent)
+        return self._lazy(work, count, exact, [base], base.degree * exponent)
 
     def _multinomial(self, base: Weights, exponent: int) -> Weights:
         """The binomial theorem, a term at a time: powers[k] is (the terms so far)^k."""

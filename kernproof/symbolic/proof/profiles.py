@@ -19,13 +19,13 @@ from kernproof.symbolic.proof.separation import (
     squares,
 )
 
-MAX_CORES = 4  # that fit; those further out are mostly functions of these
+MAX_CORES = 4  # tried as the inner kernel; larger parts are mostly functions of these
 MAX_CANDIDATES = 24
 MAX_DIVISIONS = 40  # the degree of a polynomial in the core
 
 
 def cores(context: Context, expr: Expr) -> list[Expr]:
-    """Parts of the formula of which all of it may be a function, the innermost first."""
+    """Parts of the formula that the whole may be a function of, the smallest first."""
     found: dict[Term, Expr] = {}
     for node in sorted(walk(expr), key=lambda each: len(str(each))):
         if node.points == BOTH and node.op not in COMPARISONS and not context.shape(node):
@@ -56,7 +56,7 @@ def _cores_of(context: Context, node: Expr) -> Iterator[tuple[Term, Expr]]:
 
 
 class Profile:
-    """Writes expressions as functions of one core, for which x then stands."""
+    """Rewrites an expression as g(core) and returns g, as a formula in x; None if it cannot."""
 
     def __init__(self, context: Context, core: Expr) -> None:
         self._context, self._core = context, context.term(core)

@@ -30,8 +30,11 @@ MAX_CONDITIONS = 6
 
 @dataclass(frozen=True)
 class Attempt:
-    """`steps` is a proof. Without one: why, the conditions on the parameters that were needed,
-    and values that break them."""
+    """The result of a search: the steps of a proof, or why there is none.
+
+    After a failure, `conditions` are those on the parameters that a rule asked for in vain, and
+    `counter_parameters` are values that violate them.
+    """
 
     steps: list[dict[str, Any]] | None
     stuck: str = ""
@@ -42,7 +45,7 @@ class Attempt:
 def find_proof(claim: Claim, effort: int = DEFAULT_EFFORT) -> Attempt:
     try:
         return _search(claim, effort, replay_each_step=False)
-    except UnprovedError:  # what was found leans on something that its steps do not show
+    except UnprovedError:  # the proof used a fact from another branch of the search
         return _search(claim, effort, replay_each_step=True)
 
 
@@ -65,12 +68,14 @@ def _search(claim: Claim, effort: int, replay_each_step: bool) -> Attempt:
     except (OutOfEffortError, RecursionError):
         stuck = "the search ran out of effort"
     conditions = _conditions(search, claim)
-    values = (_breaking(root, each) for each in conditions if each.op in COMPARISONS)
-    return Attempt(None, stuck or _dead_end(search, claim), conditions, tuple(filter(None, values)))
+    values = (_values_that_break(root, each) for each in conditions if each.op in COMPARISONS)
+    return Attempt(
+        None, stuck or _describe_dead_end(search, claim), conditions, tuple(filter(None, values))
+    )
 
 
 def _scopes(claim: Claim) -> Iterator[Scope]:
-    """With a generic entry where the formula allows, and with the entries listed."""
+    """The scopes to try: one symbolic entry for all coordinates, then each coordinate listed."""
     scope, dimension = Scope(claim.domain, claim.assumptions), claim.domain.dimension
     generic = (dimension or 0) > 1 and len(claim.domain.blocks) == 1 and _is_generic(claim.formula)
     if generic:
@@ -122,7 +127,7 @@ def _undefined_part(goal: Goal) -> str | None:
     return None
 
 
-def _dead_end(search: Search, claim: Claim) -> str:
+def _describe_dead_end(search: Search, claim: Claim) -> str:
     """The smallest part of the formula, as it was typed, for which nothing was found."""
     typed = set(walk(claim.formula))
     ends = [g for g in search.dead_ends if g.kind.of_kernels and g.expr in typed]
@@ -139,7 +144,7 @@ def _conditions(search: Search, claim: Claim) -> tuple[Expr, ...]:
     return tuple(dict.fromkeys(usable))[:MAX_CONDITIONS]
 
 
-def _breaking(root: Context, condition: Expr) -> dict[str, Fraction]:
+def _values_that_break(root: Context, condition: Expr) -> dict[str, Fraction]:
     difference, relation = against_zero(condition)
     try:
         _, values = root.signs.query(root.term(difference), relation).solve()

@@ -1,4 +1,4 @@
-"""Tells the goals that a small Gram matrix in floats shows to be false."""
+"""Spots false goals early, by testing a small Gram matrix in floats."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _HALF_LINE = (0.02, 0.1, 0.3, 0.7, 1.6, 4.0)
 _UNIT_INTERVAL = (0.0, 0.3, 0.55, 0.75, 0.95, -0.6)
 
 
-def failures(context: Context, kind: Cone, expr: Expr) -> list[bool]:
+def numeric_failures(context: Context, kind: Cone, expr: Expr) -> list[bool]:
     """Whether the goal is seen to fail, for each of a few choices of the parameters."""
     try:
         term = context.term(expr)
@@ -31,19 +31,19 @@ def failures(context: Context, kind: Cone, expr: Expr) -> list[bool]:
         return [True]
     if not (term.points and samples_of(context.signs)) or len(term) > MAX_SIZE:
         return [False]
-    seeds = _spread_seeds(samples_of(context.signs), term)
-    return [_fails(_placement(context, kind, seed), term, kind) for seed in seeds]
+    seeds = _representative_seeds(samples_of(context.signs), term)
+    return [_fails(_entry_sampler(context, kind, seed), term, kind) for seed in seeds]
 
 
-def _spread_seeds(samples: list[Sample], term: Term) -> list[int]:
-    """The first choice of the parameters, and those that make their sum least and greatest."""
+def _representative_seeds(samples: list[Sample], term: Term) -> list[int]:
+    """The first sample of the parameters, and those with the least and greatest sum."""
     total = Term.sum(atom.term for atom in term.nested_atoms if atom.op == "param")
     ends = (pick(samples, key=lambda sample: sample.value(total)) for pick in (min, max))
     return list(dict.fromkeys(sample.seed for sample in (samples[0], *ends)))
 
 
-def _placement(context: Context, kind: Cone, seed: int) -> Callable[[int, int], Sample]:
-    """Where to evaluate for entry i, j of a matrix that the goal makes PSD or its opposite."""
+def _entry_sampler(context: Context, kind: Cone, seed: int) -> Callable[[int, int], Sample]:
+    """The point at which to evaluate entry (i, j) of the goal's test matrix."""
     domain = context.scope.domain
     if kind.of_kernels:
         return lambda i, j: Sample(seed, point_of(domain, i), point_of(domain, j))

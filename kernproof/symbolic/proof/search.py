@@ -13,10 +13,10 @@ from kernproof.checker.rules import Cone, Judgement
 from kernproof.claim.domains import Domain, Line
 from kernproof.claim.expr import Expr, walk
 from kernproof.samples import SAMPLING
-from kernproof.symbolic.proof.pruning import failures
+from kernproof.symbolic.proof.pruning import numeric_failures
 
 MAX_DEPTH = 60  # nested goals; Python's own stack holds about twice as many
-GLANCE = 60  # for a goal that fails for some parameters: enough to learn what they must satisfy
+PARTLY_FALSE_EFFORT = 60  # for a goal that fails at some parameters: enough to learn the conditions
 MAX_DERIVATIVE_SIZE = 48  # monomials; derivatives that grow past this only go on growing
 NODES_PER_GOAL = 12  # a larger formula counts as several goals
 QUERY_COST = 2  # a question to Z3 takes about as long as this many goals
@@ -60,7 +60,7 @@ class Derivation:
         return steps
 
     def replay(self) -> None:
-        """Checks it afresh, without what the search has learned along other ways."""
+        """Checks the steps in a new context, which knows no facts from other branches."""
         root = Context(Scope(Domain.box(), self.step.scope.assumptions), SAMPLING)
         proved: list[Judgement] = []
         for step in self.steps():
@@ -97,52 +97,60 @@ class Search:
 
 @dataclass(frozen=True)
 class Goal:
-    """To show that `expr` is of `kind`. `fuel` bounds the steps that make a goal no simpler."""
+    """To show that `expr` lies in the cone `kind`.
+
+    `fuel` is how many more steps may be taken that make a goal no simpler, such as derivatives.
+    """
 
     search: Search
     context: Context
     kind: Cone
     expr: Expr
     fuel: int
-    derived: bool = False  # it is a derivative, whose parts are not differentiated in their turn
+    is_derivative: bool = False  # then its parts are not differentiated again
 
     @property
     def term(self) -> Term:
         return self.context.term(self.expr)
 
     def sub(self, expr: Expr, kind: Cone | None = None, on: Domain | Line | None = None) -> Goal:
+        """A subgoal, by default in the same cone and on the same domain."""
         context = self.context if on is None else self.context.on(on)
-        return Goal(self.search, context, kind or self.kind, expr, 0 if self.derived else self.fuel)
+        return Goal(
+            self.search, context, kind or self.kind, expr, 0 if self.is_derivative else self.fuel
+        )
 
     def derivative(self, expr: Expr, kind: Cone, on: Line, cost: int) -> Goal:
         if self.fuel < max(cost, 1) or len(self.context.on(on).term(expr)) > MAX_DERIVATIVE_SIZE:
             raise UnprovedError("this leads too far")
-        return replace(self.sub(expr, kind, on), fuel=self.fuel - cost, derived=True)
+        return replace(self.sub(expr, kind, on), fuel=self.fuel - cost, is_derivative=True)
 
     def costing(self, fuel: int = 1) -> Goal:
+        """The same goal with less fuel. Raises UnprovedError if too little is left."""
         if self.fuel < fuel:
             raise UnprovedError("this leads too far")
         return replace(self, fuel=self.fuel - fuel)
 
     def once(self, *key: object) -> bool:
-        """True the first time that it is asked of this key, for this kind and scope."""
+        """True only on the first call with this key, cone and scope, so that no tactic loops."""
         key = (self.context.scope, self.kind, self.fuel > 0, *key)
         fresh = key not in self.search.tried
         self.search.tried.add(key)
         return fresh
 
     def attempt(self) -> Derivation | None:
+        """A derivation by any tactic, or None. Results are remembered."""
         search, key = self.search, (self.context.scope, self.kind, self.expr)
         if key in search.found or search.depth >= MAX_DEPTH or not self.once(self.expr):
             return search.found.get(key)
         search.spend(self.expr)
         search.depth += 1
         try:
-            fails = failures(self.context, self.kind, self.expr)
+            fails = numeric_failures(self.context, self.kind, self.expr)
             if all(fails):
                 found = None
             elif any(fails):
-                found = self._within(Goal._by_any_tactic, GLANCE)
+                found = self._with_effort_limit(Goal._by_any_tactic, PARTLY_FALSE_EFFORT)
             else:
                 found = self._by_any_tactic()
         finally:
@@ -154,13 +162,13 @@ class Goal:
         return found
 
     def attempt_doubtful(self) -> Derivation | None:
-        """An attempt on a goal that may well be false."""
-        return self._within(Goal.attempt, self.search.left // 2)
+        """As `attempt`, with half of the remaining effort, for a goal that may be false."""
+        return self._with_effort_limit(Goal.attempt, self.search.left // 2)
 
     def _by_any_tactic(self) -> Derivation | None:
         return self.first(self.search.tactics(self), self._by_tactic)
 
-    def _within(self, tactic: Tactic, allowance: int) -> Derivation | None:
+    def _with_effort_limit(self, tactic: Tactic, allowance: int) -> Derivation | None:
         search, effort = self.search, self.search.effort
         search.effort = min(effort, search.spent + allowance)
         try:
@@ -172,10 +180,13 @@ class Goal:
 
     def _by_tactic(self, tactic: Tactic) -> Derivation | None:
         at_the_top = self.search.depth == 1
-        found = self._within(tactic, self.search.left // 2) if at_the_top else tactic(self)
+        found = (
+            self._with_effort_limit(tactic, self.search.left // 2) if at_the_top else tactic(self)
+        )
         return self.restate_if_found(found)
 
     def prove(self) -> Derivation:
+        """As `attempt`, but raises UnprovedError in place of None."""
         found = self.attempt()
         if found is None:
             raise UnprovedError("no derivation was found")
@@ -200,7 +211,7 @@ class Goal:
                     yield result
 
     def by(self, rule: str, *premises: Derivation, **data: Expr | int | str) -> Derivation:
-        """The goal by one rule, if the checker agrees."""
+        """Derives the goal by one rule. Raises UnprovedError if the checker refuses the step."""
         step = Step(rule, (), self.kind, self.expr, self.context.scope, data)
         conclude(self.search.root, step, [premise.judgement for premise in premises])
         found = Derivation(step, premises)
@@ -212,7 +223,7 @@ class Goal:
         return found and self.restate(found)
 
     def restate(self, found: Derivation) -> Derivation:
-        """A derivation of something equal to the goal, as one of the goal."""
+        """Turns a derivation of an equal expression into one that states the goal as written."""
         if found.expr == self.expr:
             return found
         return self.by(found.step.rule, *found.premises, **found.step.data)

@@ -21,6 +21,7 @@ def collect(term: Term, chosen: Callable[[Atom], object]) -> dict[Monomial, Term
 
 
 def is_joint(atom: Atom) -> bool:
+    """Whether it depends on both x and z."""
     return atom.points == BOTH
 
 
@@ -38,7 +39,7 @@ def by_points(term: Term) -> dict[str, Term]:
 
 
 def factors_by_points(term: Term) -> dict[str, list[tuple[Term, int]]]:
-    """The same for its factors. Each atom of the common monomial is a factor of its own."""
+    """Its factors with their multiplicities, grouped as in `by_points`."""
     content, monomial, sums = term.factors
     parts: dict[str, list[tuple[Term, int]]] = {"": [], "x": [], "z": [], "xz": []}
     pieces = [(Term.number(content), 1), *((Term({(power,): 1}), 1) for power in monomial), *sums]
@@ -69,13 +70,13 @@ def ratio(context: Context, top: Term, bottom: Term) -> Term | None:
 
 
 def cancelled(context: Context, term: Term) -> Term:
-    """The term with the algebraic coefficient of each other function over one denominator."""
+    """The term with the coefficient of each transcendental part over one denominator."""
     parts = collect(term, lambda atom: atom.args and atom.op not in ("group", "abs"))
     return Term.sum(Term({m: 1}) * context.algebra.canonical(c) for m, c in parts.items())
 
 
 def formal_inverse(context: Context, term: Term) -> Term:
-    """1/term for a guess, without a thought for zeros and without teaching the context anything."""
+    """1/term, for guesses only: the term is neither shown nor recorded to be nonzero."""
     if len(term) > 1:
         return context.algebra.whole_power(term, -1)
     ((monomial, c),) = term

@@ -14,7 +14,7 @@ from kernproof.claim import parse_claim, parse_expression
 from kernproof.features.jobs import other_maps
 from kernproof.numeric.evaluate import at_points, gram
 from kernproof.samples import SAMPLING
-from kernproof.symbolic.features import coefficient_formulas as laws
+from kernproof.symbolic.features import coefficient_formulas as formulas
 from kernproof.symbolic.features.taylor import Taylor
 
 WHOLE = ["integer(d)", "d >= 1", "c >= 0"]
@@ -125,10 +125,12 @@ def test_taylor_coefficients_are_those_of_sympy(function):
 
 def test_a_wrong_law_fails_its_test(monkeypatch):
     context, function = context_for(parse_claim("x*z", "R"), SAMPLING), parse_expression("exp(x)")
-    right = laws.find_law(context, function)
+    right = formulas.find_coefficient_formula(context, function)
     assert right is not None
-    monkeypatch.setattr(laws, "_law", lambda *_: laws.Law(right.constant, right.core, step=2))
-    assert laws.find_law(context, function) is None
+    monkeypatch.setattr(
+        formulas, "_law", lambda *_: formulas.CoefficientFormula(right.constant, right.core, step=2)
+    )
+    assert formulas.find_coefficient_formula(context, function) is None
 
 
 def test_a_series_is_not_offered_where_it_diverges():

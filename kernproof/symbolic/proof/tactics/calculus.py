@@ -20,7 +20,7 @@ from kernproof.symbolic.proof.search import Derivation, Goal
 from kernproof.symbolic.proof.separation import cancelled, collect, polynomial_degree
 from kernproof.symbolic.proof.tactics.closure import joined, scaled
 from kernproof.symbolic.proof.tactics.functions import half_line_function_of
-from kernproof.symbolic.proof.tactics.profile import simplified
+from kernproof.symbolic.proof.tactics.profile import simplify_substitution
 
 
 def _derivative(goal: Goal, function: Expr) -> Expr:
@@ -33,7 +33,7 @@ def _is_polynomial_times_exponential(term: Term) -> bool:
     return all(atom.op == "exp" or (atom.op == "point" and e > 0) for atom, e in varying)
 
 
-def _cost(goal: Goal) -> int:
+def _derivative_cost(goal: Goal) -> int:
     """A derivative costs nothing while it lowers the degree of a polynomial part."""
     parts = collect(goal.term, lambda atom: atom.points and atom.op != "point")
     shrinks = any(c.points for m, c in parts.items() if not m or len(parts) == 1)
@@ -41,15 +41,19 @@ def _cost(goal: Goal) -> int:
     return 0 if shrinks and _is_polynomial_times_exponential(goal.term) else 1
 
 
-def falling(goal: Goal) -> Derivation | None:
+def monotone_by_derivative(goal: Goal) -> Derivation | None:
+    """f is completely monotone if f >= 0 and -f' is completely monotone."""
     if not (goal.fuel and goal.once("derivative", goal.term)):
         return None
     f = _smooth_form(goal)
-    premise = goal.derivative(_derivative(goal, -f), MONOTONE, OPEN_HALF_LINE, _cost(goal))
+    premise = goal.derivative(
+        _derivative(goal, -f), MONOTONE, OPEN_HALF_LINE, _derivative_cost(goal)
+    )
     return goal.by("falling", premise.prove(), f=f)
 
 
-def rising(goal: Goal) -> Derivation | None:
+def bernstein_by_derivative(goal: Goal) -> Derivation | None:
+    """f is a Bernstein function if f >= 0 and f' is completely monotone."""
     if not (goal.fuel and goal.once("derivative", goal.term)):
         return None
     f = _smooth_form(goal)
@@ -57,19 +61,20 @@ def rising(goal: Goal) -> Derivation | None:
     return goal.by("integrate", premise.prove(), f=f)
 
 
-def integrated_series(goal: Goal) -> Derivation | None:
+def series_by_derivative(goal: Goal) -> Derivation | None:
+    """f has no negative coefficient if f(0) >= 0 and f' has none."""
     if not (goal.fuel and goal.once("derivative", goal.term)):
         return None
     f = _smooth_form(goal)
     goal.context.require(at(f, 0) >= 0)
     line = inner_interval(interval_of(goal.context))
-    premise = goal.derivative(_derivative(goal, f), SERIES, line, _cost(goal))
+    premise = goal.derivative(_derivative(goal, f), SERIES, line, _derivative_cost(goal))
     premise.context.require_defined(premise.expr)
     return goal.by("integrate_series", premise.prove(), f=f)
 
 
-def truncated(goal: Goal) -> Derivation | None:
-    """A series less a polynomial, which takes no more than the first terms have."""
+def series_minus_polynomial(goal: Goal) -> Derivation | None:
+    """A series minus a polynomial that its first terms cover, as exp(x) - 1 - x."""
     context, parts = goal.context, summands(goal.expr)
     degrees = {part: polynomial_degree(context.term(part)) for part in parts}
     f = total(part for part in parts if degrees[part] is None)
@@ -101,12 +106,12 @@ def periodic_derivatives(goal: Goal) -> Derivation | None:
 
 
 def _smooth_form(goal: Goal) -> Expr:
-    """The goal's formula, unless the normal form has lost a kink that it only seemed to have."""
+    """The normal form if the formula has an abs, min or the like, which may cancel there."""
     kinked = any(node.op in ("abs", "min", "max", "where", "norm") for node in walk(goal.expr))
     return written(goal.term) if kinked else goal.expr
 
 
-def hyperbolic(goal: Goal) -> Derivation | None:
+def as_cosh_and_sinh(goal: Goal) -> Derivation | None:
     """exp(-u) as cosh(u) - sinh(u), where it stands beside exp(u)."""
     parts, waves = [], dict[Term, tuple[Term, Term]]()
     for monomial, c in collect(goal.term, lambda atom: atom.op == "exp" and atom.points).items():
@@ -126,7 +131,7 @@ def hyperbolic(goal: Goal) -> Derivation | None:
     return goal.sub(total(terms)).attempt()
 
 
-def at_the_root(goal: Goal) -> Derivation | None:
+def even_series_at_sqrt(goal: Goal) -> Derivation | None:
     """An even series at sqrt(x)."""
     if call("sqrt", X) not in walk(written(goal.term)) or not goal.once("root", goal.term):
         return None
@@ -134,7 +139,7 @@ def at_the_root(goal: Goal) -> Derivation | None:
     return goal.by("even_series", goal.sub(written(even), on=REALS).prove())
 
 
-def divided(goal: Goal) -> Derivation | None:
+def series_divided_by_x(goal: Goal) -> Derivation | None:
     """where(x == 0, f'(0), f(x)/x)."""
     if goal.expr.op != "where":
         return None
@@ -143,7 +148,7 @@ def divided(goal: Goal) -> Derivation | None:
     return goal.by("divide_series", goal.costing().sub(f).prove())
 
 
-def averaged(goal: Goal) -> Derivation | None:
+def quotient_by_power(goal: Goal) -> Derivation | None:
     """f(x)/x^a, where f(0) = 0."""
     inside = interior(goal.context)
     term = inside.term(goal.expr)
@@ -157,7 +162,7 @@ def averaged(goal: Goal) -> Derivation | None:
     return goal.by("average", closed.costing().prove(), f=f, a=number(a))
 
 
-def filled(goal: Goal) -> Derivation | None:
+def remove_singularity(goal: Goal) -> Derivation | None:
     """A quotient such as sin(u)/u or u^a besselk(a,u), as the function that is continuous at 0."""
     inside = interior(goal.context)
     away = written(inside.term(goal.expr))
@@ -178,7 +183,7 @@ def filled(goal: Goal) -> Derivation | None:
         return None
     positive = inside.given(*(hole > 0 for hole in holes))
     regular = written(positive.algebra.canonical(positive.term(open_form)))
-    parts = factors(simplified(substitute(regular, holes)))
+    parts = factors(simplify_substitution(substitute(regular, holes)))
     for part in parts:
         goal.once("filled", inside.term(part))
     return goal.costing().sub(product(parts)).attempt()
@@ -200,8 +205,8 @@ def _through_a_regular_function(goal: Goal, node: Expr) -> tuple[Expr, Expr] | N
     return None
 
 
-def regular_function(goal: Goal) -> Derivation | None:
-    """The functions that `filled` writes."""
+def matern_function(goal: Goal) -> Derivation | None:
+    """The forms of u^a besselk(a,u) that `remove_singularity` writes."""
     bessel = [node for node in walk(goal.expr) if node.op == "besselk"]
     if len(bessel) != 1 or bessel[0].args[0].points:
         return None

@@ -67,7 +67,7 @@ def product_of_parts(goal: Goal) -> Derivation | None:
     if len(parts) < 2:
         return None
     constants = [part for part in parts if not part.points]
-    lone = [part for part in parts if part.points and goal.kind == PSD and _splits(goal, part)]
+    lone = [part for part in parts if part.points and goal.kind == PSD and _is_rank_one(goal, part)]
     rest = [part for part in parts if part.points and part not in lone]
     factor, f = product(constants), ONE
     if lone:
@@ -77,12 +77,12 @@ def product_of_parts(goal: Goal) -> Derivation | None:
         factor, f = product([factor, split[0]]), split[1]
     factor = tidy(goal.context, factor)
     if not goal.context.holds(factor >= 0):
-        turnable = [part for part in rest if part.op == "+"] or rest[:1]
-        if not (turnable and goal.context.holds(factor <= 0)):
+        negatable = [part for part in rest if part.op == "+"] or rest[:1]
+        if not (negatable and goal.context.holds(factor <= 0)):
             goal.context.require(factor >= 0)
         factor = tidy(goal.context, negated(factor))
-        turned = ([negated(p) if p is each else p for p in rest] for each in turnable)
-        return goal.first(turned, lambda option: _product(goal, factor, f, option))
+        with_one_negated = ([negated(p) if p is each else p for p in rest] for each in negatable)
+        return goal.first(with_one_negated, lambda option: _product(goal, factor, f, option))
     return _product(goal, factor, f, rest)
 
 
@@ -103,7 +103,7 @@ def _product(goal: Goal, factor: Expr, f: Expr, rest: list[Expr]) -> Derivation 
     )
 
 
-def _splits(goal: Goal, part: Expr) -> bool:
+def _is_rank_one(goal: Goal, part: Expr) -> bool:
     """Whether it is a function of x times one of z."""
     if part.points != BOTH:
         return True
@@ -129,7 +129,10 @@ def _term_if_defined(goal: Goal, expr: Expr) -> Term:
 def _in_groups(
     goal: Goal, parts: list[Expr], combine: Callable[[list[Expr]], Expr], whole: bool
 ) -> list[Derivation] | None:
-    """Derivations for groups that hold each part once. `whole` allows one group of them all."""
+    """Proves each part alone, or else in a group with others.
+
+    `whole` allows a single group of all the parts.
+    """
     tries = Goal.attempt_doubtful if len(parts) > 1 else Goal.attempt
     alone = {index: tries(goal.sub(part)) for index, part in enumerate(parts)}
     groups = []
@@ -153,15 +156,17 @@ def _groupings(
     terms = {index: _term_if_defined(goal, parts[index]) for index in free}
     first, proved = failed[0], [index for index in free if index not in failed]
 
-    def marks(index: int, nested: bool) -> set[int]:
+    def varying_atoms(index: int, nested: bool) -> set[int]:
         atoms = terms[index].nested_atoms if nested else terms[index].atoms
         if not goal.kind.of_kernels:
             return {atom for atom in atoms if atom.points and atom.args}
         return {atom for atom in atoms if is_joint(atom)}
 
     for nested in (False, True):
-        own = marks(first, nested)
-        yield tuple(i for i in free if marks(i, nested) == own or marks(i, nested) & own)
+        own = varying_atoms(first, nested)
+        yield tuple(
+            i for i in free if varying_atoms(i, nested) == own or varying_atoms(i, nested) & own
+        )
     yield tuple(failed)
     yield tuple(free)
     yield from (tuple(sorted({*failed, other})) for other in proved)

@@ -27,7 +27,7 @@ from kernproof.symbolic.proof.tactics.domains import narrowed, widened
 Stencil = tuple[tuple[Expr, ...], tuple[int, ...]]
 
 _REFLECTIONS: list[Stencil] = [((X, -X), (1, 1)), ((X, -X), (1, -1)), ((X, -X, 0 * X), (1, 1, -2))]
-MAX_ANCHORS = 8
+MAX_OBSERVATION_POINTS = 8
 
 
 def combination(goal: Goal) -> Derivation | None:
@@ -69,18 +69,21 @@ def _combined(goal: Goal, kernel: Expr, stencil: Stencil) -> Derivation | None:
 
 
 def conditioned(goal: Goal) -> Derivation | None:
-    """k(x,z) - c k(x,o) k(o,z) with 0 <= c k(o,o) <= 1: the process, once it is seen at o."""
+    """k(x,z) - c k(x,o) k(o,z) with 0 <= c k(o,o) <= 1: the posterior after observing o."""
     parts = distributed(goal.expr)
     seen = [part for part in parts if part.points == BOTH and is_separable(goal.context.term(part))]
     if not 0 < len(seen) < len(parts) or not goal.once("conditioned", goal.term):
         return None
     kernel = total(part for part in parts if part not in seen)
-    options = each_of(_closures(goal), list(dict.fromkeys(_anchors(goal)))[:MAX_ANCHORS])
+    options = each_of(
+        _on_wider_domains(goal),
+        list(dict.fromkeys(_observation_points(goal)))[:MAX_OBSERVATION_POINTS],
+    )
     return goal.first(options, lambda option: _conditioned(goal, kernel, total(seen), *option))
 
 
-def _closures(goal: Goal) -> Iterator[Goal]:
-    """The goal on its own domain and on wider ones, which may hold the point that is seen."""
+def _on_wider_domains(goal: Goal) -> Iterator[Goal]:
+    """The goal on its own domain and on wider ones, which may hold the observed point."""
     yield goal
     line = goal.context.scope.domain.lines[0]
     closed = Line(line.low, line.high, line.low is None, line.high is None)
@@ -89,8 +92,8 @@ def _closures(goal: Goal) -> Iterator[Goal]:
             yield wide
 
 
-def _anchors(goal: Goal) -> Iterator[Expr]:
-    """What the formula puts beside a lone point, and the ends of the domain."""
+def _observation_points(goal: Goal) -> Iterator[Expr]:
+    """Guesses at o: constants next to x or z in the formula, and the domain's ends."""
     for node in walk(goal.expr):
         if len(node.points) == 1 and node.op in ("+", "min", "max", "kernel", "dot"):
             fixed = total(arg for arg in node.args if not arg.points)

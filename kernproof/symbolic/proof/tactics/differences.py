@@ -1,4 +1,4 @@
-"""Differences that are valid because what is taken away is a part of what is there."""
+"""Kernels that are written as a difference of two terms, and are valid all the same."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ def _increment(goal: Goal, g: Expr, a: Expr, b: Expr) -> Derivation | None:
     return goal.by("increment", function, step, f=half_of(goal, a))
 
 
-def translates(goal: Goal) -> Derivation | None:
+def difference_of_shifts(goal: Goal) -> Derivation | None:
     """g(t + c) - g(t), or its opposite, as in sqrt(t + 4) - sqrt(t + 1)."""
     parts = distributed(goal.expr)
     if len(parts) != 2 or not goal.once("translates", goal.term):
@@ -92,7 +92,7 @@ def translates(goal: Goal) -> Derivation | None:
 
 
 def _steps(goal: Goal, early: Expr, late: Expr) -> Iterator[Expr]:
-    """By how much a linear part of the one lies ahead of a linear part of the other."""
+    """Guesses at the shift c: differences between the offsets of linear parts of the two."""
 
     def offsets(expr: Expr) -> Iterator[Term]:
         for node in (each for each in walk(expr) if each.op in ("+", "point")):

@@ -39,7 +39,8 @@ def map_of(left: Expr, right: Expr) -> Expr | None:
     return at(left, X, X) if mirrored else None
 
 
-def pair(goal: Goal) -> Derivation | None:
+def basic_kernel(goal: Goal) -> Derivation | None:
+    """dot, delta, min or an assumed kernel, of f(x) and f(z)."""
     expr = goal.expr
     if expr.op == "sum" and expr.args[0].op == "*":
         expr = call("dot", *expr.args[0].args)
@@ -128,7 +129,7 @@ def half_of(goal: Goal, additive: Expr) -> Expr:
     return written(goal.context.term(at(additive, X, X) / 2))
 
 
-def divisors(goal: Goal) -> Derivation | None:
+def gcd_as_exponential(goal: Goal) -> Derivation | None:
     """gcd as exp(log(gcd)), since its logarithm is the kernel from which the others come."""
     nodes = list(walk(goal.expr))
     bare = [node for node in nodes if node.op == "gcd" and call("log", node) not in nodes]

@@ -1,4 +1,6 @@
-"""Looks past the way a formula is written: finite rank, factors and like terms."""
+"""Tactics on the normal form, whatever way the formula is written: finite rank, factors, like
+terms.
+"""
 
 from __future__ import annotations
 
@@ -49,11 +51,11 @@ def finite_rank(goal: Goal) -> Derivation | None:
     if term is None or not goal.once("rank", term):
         return None
     matrix = coefficient_matrix(goal.context, term)
-    blocks = [_block(goal, matrix, features) for features in _linked(matrix)]
+    blocks = [_block(goal, matrix, features) for features in _connected_blocks(matrix)]
     return joined(goal, "plus", blocks) if blocks else goal.by("constant", value=NOUGHT.expr())
 
 
-def _linked(matrix: dict[Monomial, dict[Monomial, Term]]) -> Iterator[list[Monomial]]:
+def _connected_blocks(matrix: dict[Monomial, dict[Monomial, Term]]) -> Iterator[list[Monomial]]:
     left = dict.fromkeys(matrix)
     while left:
         features = [next(iter(left))]
@@ -92,7 +94,7 @@ def finite_domain(goal: Goal) -> Derivation | None:
 
 
 def additive_part(goal: Goal) -> Derivation | None:
-    """A conditionally negative kernel is one whatever is added to it in one point alone."""
+    """Splits off f(x) + f(z), which does not affect conditional negativity."""
     term = separable_form(goal) or goal.term
     parts = by_points(term)
     lone = term - parts["xz"]
@@ -106,7 +108,7 @@ def additive_part(goal: Goal) -> Derivation | None:
     return joined(goal, "plus", found)
 
 
-def anchored(goal: Goal) -> Derivation | None:
+def hidden_additive_part(goal: Goal) -> Derivation | None:
     """Takes off psi(x,0) + psi(0,z), where a common denominator hides that additive part."""
     context = goal.context
     ops = {atom.op for atom in goal.term.nested_atoms if is_joint(atom)}
@@ -123,8 +125,8 @@ def anchored(goal: Goal) -> Derivation | None:
     return goal.by("plus", additive, opposite(goal.costing().sub(rest)))
 
 
-def saturating(goal: Goal) -> Derivation | None:
-    """A dissimilarity that is c against the origin, such as Canberra's, as c less a kernel."""
+def constant_minus_kernel(goal: Goal) -> Derivation | None:
+    """psi = c - k, where psi(x,0) is the constant c, as for the Canberra distance."""
     context = goal.context
     if not any(e < 0 and is_joint(atom) for monomial, _ in goal.term for atom, e in monomial):
         return None
@@ -140,7 +142,7 @@ def opposite(goal: Goal) -> Derivation:
     return goal.by("negate", positive.prove())
 
 
-def capped(goal: Goal) -> Derivation | None:
+def capped_variogram(goal: Goal) -> Derivation | None:
     """min(u, c) as c - max(0, c - u): a variogram with a sill."""
     sills = [arg for arg in goal.expr.args if not arg.points]
     if goal.expr.op != "min" or len(goal.expr.args) != 2 or len(sills) != 1:
@@ -151,6 +153,7 @@ def capped(goal: Goal) -> Derivation | None:
 
 
 def rewritten(goal: Goal) -> Derivation | None:
+    """Tries other forms of the goal: factored, or with like terms collected."""
     term = goal.term
     if not goal.once("rewritten", term):
         return None
@@ -159,7 +162,7 @@ def rewritten(goal: Goal) -> Derivation | None:
     return goal.first(_other_forms(goal, term), lambda form: goal.sub(form).attempt_doubtful())
 
 
-def homogeneous(goal: Goal) -> Derivation | None:
+def homogenise_on_simplex(goal: Goal) -> Derivation | None:
     """On a simplex, a constant is a sum over the entries too: 1 is sum(x + z)/2."""
     (block, *others), constant = goal.context.scope.domain.blocks, by_points(goal.term)[""]
     if block.kind != "simplex" or others or not constant or not goal.once("simplex", goal.term):
@@ -169,8 +172,8 @@ def homogeneous(goal: Goal) -> Derivation | None:
     return narrowed(goal, box.sub(form).prove())
 
 
-def plainly_rewritten(goal: Goal) -> Derivation | None:
-    """Without derivatives, which read better when they are taken of the formula as it stands."""
+def rewritten_without_derivatives(goal: Goal) -> Derivation | None:
+    """Derivatives read better when they are taken of the formula as typed."""
     return rewritten(replace(goal, fuel=0))
 
 

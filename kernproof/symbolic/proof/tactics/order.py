@@ -23,7 +23,7 @@ from kernproof.symbolic.proof.tactics.domains import narrowed, widened
 MAX_SPLINE_DEGREE = 12
 
 
-def ordered(goal: Goal) -> Derivation | None:
+def markov_or_spline(goal: Goal) -> Derivation | None:
     if goal.context.scope.domain.dimension != 1:
         return None
     kinks = [a for a in goal.term.nested_atoms if is_joint(a) and a.op in ("abs", ">", "where")]

@@ -40,7 +40,7 @@ from kernproof.symbolic.proof.tactics.closure import joined, scaled
 from kernproof.symbolic.proof.tactics.functions import CLOSED_DISC, OPEN_DISC, symmetric
 
 
-def of_a_core(goal: Goal) -> Derivation | None:
+def function_of_inner_kernel(goal: Goal) -> Derivation | None:
     if not goal.once("profile", goal.expr):
         return None
     ways = [_by_half_line, _by_series, _by_distance] if goal.kind == PSD else [_by_half_line]
@@ -60,7 +60,7 @@ def _by_half_line(goal: Goal, profile: Expr, inner: Expr) -> Derivation | None:
         diagonal = at(core, X, X)
         if context.holds(diagonal >= 0) and (psi := goal.sub(core, CND).attempt()):
             line = OPEN_HALF_LINE if context.holds(diagonal > 0) else HALF_LINE
-            function = goal.sub(simplified(g), kind, line)
+            function = goal.sub(simplify_substitution(g), kind, line)
             function.context.require_defined(function.expr)
             return goal.by(rule, function.prove(), psi)
     return None
@@ -73,14 +73,18 @@ def _by_series(goal: Goal, profile: Expr, inner: Expr) -> Derivation | None:
         if context.term(diagonal) and context.holds(diagonal >= 0):
             kernel = goal.sub(core).attempt()
             if kernel:
-                function = goal.sub(simplified(g, nonnegative=False), SERIES, _reach(goal, core))
+                function = goal.sub(
+                    simplify_substitution(g, nonnegative=False),
+                    SERIES,
+                    _series_interval(goal, core),
+                )
                 function.context.require_defined(function.expr)
                 found = function.attempt_doubtful()  # a core further out may still need the effort
                 return found and goal.by("series", found, kernel)
     return None
 
 
-def _reach(goal: Goal, kernel: Expr) -> Line:
+def _series_interval(goal: Goal, kernel: Expr) -> Line:
     """An interval for a series that holds the values of a PSD kernel."""
     context, diagonal = goal.context, at(kernel, X, X)
     bounds = context.signs.range(context.term(diagonal))
@@ -107,12 +111,14 @@ def _by_distance(goal: Goal, g: Expr, core: Expr) -> Derivation | None:
     if not (found and dimension):
         return None
     c, phi = found
-    function = goal.sub(simplified(at(g, product([c, X**2]))), radial(dimension), HALF_LINE)
+    function = goal.sub(
+        simplify_substitution(at(g, product([c, X**2]))), radial(dimension), HALF_LINE
+    )
     function.context.require_defined(function.expr)
     return goal.by("isotropic", function.prove(), phi=phi)
 
 
-def simplified(function: Expr, nonnegative: bool = True) -> Expr:
+def simplify_substitution(function: Expr, nonnegative: bool = True) -> Expr:
     """Undoes what substitution leaves behind, such as sqrt(x)^2."""
     root = call("sqrt", X)
     plainer = {call("neg", -X): X, root**2: X}

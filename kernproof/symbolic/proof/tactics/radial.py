@@ -20,7 +20,7 @@ from kernproof.symbolic.proof.separation import (
 )
 from kernproof.symbolic.proof.tactics.closure import scaled
 from kernproof.symbolic.proof.tactics.functions import known
-from kernproof.symbolic.proof.tactics.profile import simplified
+from kernproof.symbolic.proof.tactics.profile import simplify_substitution
 
 
 def _dilated(goal: Goal, name: str, rate: Expr, a: Expr = ZERO) -> Derivation:
@@ -50,7 +50,7 @@ def in_every_dimension(goal: Goal) -> Derivation | None:
         atom.op in ("sin", "cos", "abs", ">") and atom.points for atom in goal.term.nested_atoms
     ):
         return None
-    square = goal.sub(simplified(at(goal.expr, call("sqrt", X))), MONOTONE)
+    square = goal.sub(simplify_substitution(at(goal.expr, call("sqrt", X))), MONOTONE)
     return goal.by("every_dimension", square.prove())
 
 
@@ -105,12 +105,12 @@ def polya(goal: Goal) -> Derivation | None:
     return goal.by("polya", pieces=call("list", *pieces), **data)
 
 
-def compact(goal: Goal) -> Derivation | None:
+def compact_support(goal: Goal) -> Derivation | None:
     pieces, knots = pieces_of(goal)
     if len(knots) != 1 or pieces[1] != ZERO:
         return None
     return goal.first(
-        [_askey, _hat, _montee, _less_askey],
+        [_askey, _euclid_hat, _montee, _minus_askey],
         lambda way: goal.restate_if_found(way(goal, pieces[0], knots[0])),
     )
 
@@ -129,7 +129,7 @@ def _askey(goal: Goal, piece: Expr, end: Expr) -> Derivation | None:
     return scaled(goal, tidy(goal.context, at(piece, 0)), _dilated(goal, "askey", 1 / end, a))
 
 
-def _hat(goal: Goal, piece: Expr, end: Expr) -> Derivation | None:
+def _euclid_hat(goal: Goal, piece: Expr, end: Expr) -> Derivation | None:
     inside, base = goal.context.given(X > 0, X < end), end**2 - X**2
     fall = written(inside.algebra.canonical(-inside.term(slope(inside, piece))))
     a = _exponent(inside, fall, base)
@@ -154,8 +154,8 @@ def _montee(goal: Goal, piece: Expr, end: Expr) -> Derivation:
     )
 
 
-def _less_askey(goal: Goal, piece: Expr, end: Expr) -> Derivation | None:
-    """Takes off as much of Askey's function as leaves the rest flat at 0, and fit for montée."""
+def _minus_askey(goal: Goal, piece: Expr, end: Expr) -> Derivation | None:
+    """Subtracts the multiple of Askey's function that leaves slope 0 at 0, as montée needs."""
     inside = goal.context.given(X > 0, X < end)
     vanishing = inside.term(end - X).primitive[1]
     order = next((count for f, count in inside.term(piece).factors[2] if f == vanishing), 0)

@@ -18,7 +18,7 @@ from kernproof.symbolic.proof.tactics.radial import pieces_of, rate_of
 MAX_PIECE_DEGREE = 10
 
 
-def closed_form(goal: Goal) -> Derivation | None:
+def known_transform(goal: Goal) -> Derivation | None:
     families = {
         "damped_waves": _damped_waves,
         "gaussians": _gaussians,
@@ -111,7 +111,7 @@ def _frequency(context: Context, angle: Term) -> Term | None:
     return None if "x" in rate.points else rate
 
 
-def piece_by_piece(goal: Goal) -> Derivation | None:
+def piecewise_transform(goal: Goal) -> Derivation | None:
     pieces, knots = pieces_of(goal)
     dimension = goal.kind.dimension | 1
     if not (goal.fuel and knots and pieces[-1] == ZERO and dimension in WAVES):
