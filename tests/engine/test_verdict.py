@@ -16,7 +16,7 @@ from kernproof.claim import parse_claim
 from kernproof.engine import jobs, worker
 from kernproof.engine.outcome import Refutation, Undecided
 from kernproof.engine.verdict import Witness, attributed_to, checked, observed, undecided
-from kernproof.report.latex import to_latex
+from kernproof.report.latex import LATEX
 from tests.engine.corpus import CLAIMS
 
 HOSTILE = "<script>alert(1)</script> $\\input{nothing}$ 100% & #_^~ \x1b[31m é 核 [bold]"
@@ -162,7 +162,7 @@ def test_latex_compiles(tmp_path):
     ]
     claims = [parse_claim(each["formula"], each["domain"], each["assume"]) for each in CLAIMS]
     body = [verdict.latex(standalone=False) for verdict in verdicts[1:]]
-    body += [f"${to_latex(claim.formula)}$" for claim in claims]
+    body += [f"${LATEX(claim.formula).strip()}$" for claim in claims]
     end = r"\end{document}"
     (tmp_path / "all.tex").write_text(
         verdicts[0].latex().replace(end, "\n\n".join([*body, end])), "ascii"

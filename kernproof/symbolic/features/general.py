@@ -208,9 +208,9 @@ class _MultinomialFamilies:
         weight, degree = (
             substitute(each, {K: k}) for each in (formula.coefficient, formula.degree)
         )
-        indices: Phrase = (k, f" = {law.first}, {law.first + 1}, {law.first + 2}, ...")
+        indices: Phrase = (k, f" = {formula.first}, {formula.first + 1}, {formula.first + 2}, ...")
         if formula.last is not None:
-            indices = (k, f" from {law.first} to ", formula.last)
+            indices = (k, f" from {formula.first} to ", formula.last)
         alone = formula.last is not None and any(
             f.op == "^" and f.args[0] == ZERO for f in factors(weight)
         )

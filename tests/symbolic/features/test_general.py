@@ -123,12 +123,14 @@ def test_taylor_coefficients_are_those_of_sympy(function):
     np.testing.assert_allclose([at_points(c.expr(), [[0]])[0] for c in exact], expected, atol=1e-14)
 
 
-def test_a_wrong_law_fails_its_test(monkeypatch):
+def test_a_wrong_formula_fails_its_test(monkeypatch):
     context, function = context_for(parse_claim("x*z", "R"), SAMPLING), parse_expression("exp(x)")
     right = formulas.find_coefficient_formula(context, function)
     assert right is not None
     monkeypatch.setattr(
-        formulas, "_law", lambda *_: formulas.CoefficientFormula(right.constant, right.core, step=2)
+        formulas,
+        "_formula_for",
+        lambda *_: formulas.CoefficientFormula(right.constant, right.core, step=2),
     )
     assert formulas.find_coefficient_formula(context, function) is None
 
