@@ -14,13 +14,15 @@ import numpy as np
 from scipy.linalg import eigh, solve_triangular
 
 from kernproof.numeric.blocks import largest_entry, strips
-from kernproof.numeric.gram.cholesky import factor
+from kernproof.numeric.gram.cholesky import factor, is_definite
 from kernproof.numeric.gram.entries import Floats, Indices
+from kernproof.numeric.thinning import thin_out
 
 EIGENVECTOR_ROWS = 1000  # past this an eigenvector takes long, and Cholesky's direction serves
 GREEDY_STARTS = 12  # on random indefinite matrices, more starts seldom saved a row
 GREEDY_ROWS = 64  # a greedy order that has not failed by now is no better than the others
-PRUNING_WORK = 2e9  # the sum of rows^3 over the factorisations that try to drop a row
+PRUNED_ROWS = 600  # past this, pruning takes longer than all the rest and saves few rows
+ALL_REMOVALS = 200  # rows up to which each one is tried for removal: a fraction of a second
 EXHAUSTIVE_SUBSETS = 50_000  # about a tenth of a second of small eigenvalue problems
 TRIPLE_ROWS = 300  # likewise for all triples, which are searched without eigenvalues
 
@@ -108,25 +110,14 @@ def _greedy_order(matrix: Floats, start: int) -> Indices:
 
 
 def _pruned(matrix: Floats, rows: Indices) -> Indices:
-    """Drop the rows of least weight while what is left still fails."""
-    needed: set[int] = set()
-    work = 0.0
-    while len(rows) > 3 and work < PRUNING_WORK:
-        ranked = _by_weight(matrix, rows)
-        for row in ranked[::-1]:
-            if row in needed:
-                continue
-            work += len(rows) ** 3
-            if (fewer := _failing_prefix(matrix, ranked[ranked != row])) is not None:
-                work += 10 * len(rows) ** 3  # the next eigenvector
-                rows = fewer
-                break
-            needed.add(row)
-            if work >= PRUNING_WORK:
-                break
-        else:
-            break
-    return rows
+    def direction_on(kept: Indices) -> Floats | None:
+        block = matrix[np.ix_(kept, kept)]
+        return None if is_definite(block.copy().T) else direction(block)
+
+    if not 3 < len(rows) <= PRUNED_ROWS:  # no single row or pair fails
+        return rows
+    start = direction(matrix[np.ix_(rows, rows)])
+    return thin_out(rows, start, np.ones(len(matrix)), direction_on, ALL_REMOVALS)[0]
 
 
 def _exhaustive(matrix: Floats, best: Indices) -> Indices:

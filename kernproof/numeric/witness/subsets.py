@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from kernproof.numeric.float_functions import Array
-
-Rows = NDArray[np.intp]
+from kernproof.numeric.thinning import Rows, thin_out
 
 NOISE = 1e-12
 TINY = 1e-300  # an entry below this may be an underflow
@@ -94,7 +93,7 @@ def negative_subset(
     rows = _fewest_rows(full, noise, conditional)
     if rows is None or (found := direction_on(rows)) is None:
         sizes = np.sqrt(np.abs(full).max(axis=1) if conditional else np.abs(np.diag(full)))
-        rows, found = _thin_out(direction, sizes, direction_on)
+        rows, found = thin_out(np.arange(len(full)), direction, sizes, direction_on, ALL_REMOVALS)
     weights = whole_direction(full[np.ix_(rows, rows)], found, noise, conditional)
     return rows[weights != 0], weights[weights != 0]
 
@@ -155,26 +154,3 @@ def _determinants(unit: Array) -> Array:
         return 1 - unit[:, 0, 1] ** 2
     a, b, c = unit[:, 0, 1], unit[:, 0, 2], unit[:, 1, 2]
     return (1 - a * a) * (1 - b * b) - (c - a * b) ** 2 + 4 * math.ulp(1)
-
-
-def _thin_out(
-    direction: Array, sizes: Array, direction_on: Callable[[Rows], Array | None]
-) -> tuple[Rows, Array]:
-    """Drops the rows that matter least, many at a time and then one by one."""
-    rows = np.arange(len(direction))
-    count = len(rows) // 2
-    while True:
-        order = np.argsort(np.abs(direction) * sizes[rows], kind="stable")
-        drops = [order[:count]]
-        if count == 1 and len(rows) <= ALL_REMOVALS:
-            drops = [order[i : i + 1] for i in range(len(rows))]
-        for drop in drops if len(rows) > count > 0 else ():
-            fewer = np.delete(rows, drop)
-            if (found := direction_on(fewer)) is not None:
-                rows, direction = fewer, found
-                count = min(count, len(rows) // 2)
-                break
-        else:
-            count //= 2
-            if count <= len(rows) // (2 * ALL_REMOVALS):
-                return rows, direction
