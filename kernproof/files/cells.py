@@ -6,6 +6,7 @@ import csv
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
@@ -22,11 +23,9 @@ SAMPLE_LINES = 40  # from which the delimiter and the decimal mark are told
 SAMPLE_CHARACTERS = 2000  # of each, for the delimiter
 QUOTED_LINES = 4  # that a quoted label may span; a stray quote must not swallow the file
 
-_COMMENT = re.compile(
-    r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//|!|```)"
-)  # but #REF! is a cell of a spreadsheet
+# #N/A and #REF! are cells of a spreadsheet, and start no comment.
+_COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//|!|```)")
 _RULE = re.compile(r"[\s,;|\"=+:_*-]*")
-_WORD = re.compile(r'"((?:[^"]|"")*)"|(\S+)')
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|\d{1,300}/0*[1-9]\d{0,300}|inf(inity)?)")
 _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{marks}]\d{{3}})+({re.escape(mark)}\d*)?")
@@ -50,14 +49,19 @@ class Dialect:
     decimal: str = "."
 
     def split(self, text: str) -> list[str]:
-        if '"' not in text:
-            return text.split(None if self.delimiter == " " else self.delimiter)
-        if self.delimiter == " ":
-            return [quoted.replace('""', '"') or bare for quoted, bare in _WORD.findall(text)]
-        try:
-            return next(csv.reader([text], delimiter=self.delimiter, skipinitialspace=True))
-        except csv.Error:
-            return text.split(self.delimiter)
+        blanks = self.delimiter == " "
+        if '"' in text:
+            line = re.sub(r"\s", " ", text.strip()) if blanks else text
+            with suppress(csv.Error):  # a stray quote is then part of its cell
+                return next(
+                    csv.reader(
+                        [line],
+                        delimiter=self.delimiter,
+                        skipinitialspace=True,
+                        strict=blanks,
+                    )
+                )
+        return text.split(None if blanks else self.delimiter)
 
     def spelling(self, cell: str) -> str:
         """The cell as Python writes a number, if it is one."""

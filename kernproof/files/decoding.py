@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
+import math
 import os
 import sys
 from gzip import GzipFile
@@ -14,14 +14,8 @@ from kernproof.files.atomic import STANDARD_STREAM, PathLike
 MAX_FILE_BYTES = 4 * 2**30  # a file is held in memory whole, and text takes several times its size
 CHUNK_BYTES = 2**24  # a read sets this much aside before it knows what is there
 
-# UTF-32 first: its little-endian mark starts with that of UTF-16.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
+# In order of trust. Latin-1 differs from Windows-1252 in five bytes, which only it can read.
+ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "latin_1", "utf_16_le", "utf_16_be"]
 
 
 def display_name(path: PathLike) -> str:
@@ -53,26 +47,21 @@ def read_stream(stream: BinaryIO | GzipFile, name: str, limit: int = MAX_FILE_BY
 
 
 def decode(data: bytes, name: str) -> str:
-    """Text with plain newlines: as its byte-order mark says, else UTF-8, else Western European."""
-    marked = next((codec for mark, codec in _MARKS.items() if data.startswith(mark)), None)
-    for codec in [marked] if marked else _unmarked_codecs(data):
-        try:
-            text = data.decode(codec)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
+    """Text with plain newlines, in the first of the ENCODINGS that fits."""
+    from charset_normalizer import from_bytes  # slow to load, and most commands read no file
+
+    # The library's own ranking is made for prose: it takes "x*z\n" for UTF-16, and "‖x−z‖²"
+    # in UTF-8 for Windows-1252.
+    matches = from_bytes(
+        data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    for match in sorted(matches, key=lambda match: ENCODINGS.index(match.encoding)):
+        text = str(match)
+        # Nearly any bytes are valid UTF-16, so without a mark it must start with a Latin character.
+        if "\0" not in text and (match.encoding not in ENCODINGS[-2:] or text[0] <= "ÿ"):
             return text.replace("\r\n", "\n").replace("\r", "\n")
     raise InputError(f"{name} is not text, or is damaged: save it as UTF-8")
 
 
 def read_text(path: PathLike, limit: int = MAX_FILE_BYTES) -> str:
     return decode(read_bytes(path, limit), display_name(path))
-
-
-def _unmarked_codecs(data: bytes) -> list[str]:
-    even, odd = data[0:64:2], data[1:64:2]
-    if odd and not any(odd):
-        return ["utf-16-le"]
-    if even and not any(even):
-        return ["utf-16-be"]
-    return ["utf-8", "cp1252", "latin-1"]

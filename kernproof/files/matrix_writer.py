@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import codecs
+import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,14 +64,12 @@ def write_matrix(
             np.savez(stream, matrix=matrix, labels=np.array(rows, dtype=str))
         elif format == "npz":
             np.savez(stream, matrix=matrix)
+        elif format == "mtx":
+            _write_matrix_market(stream, matrix)
+        elif format == "libsvm":
+            stream.writelines(line.encode() for line in _libsvm(matrix, classes))
         else:
-            if format == "mtx":
-                lines = _matrix_market(matrix)
-            elif format == "libsvm":
-                lines = _libsvm(matrix, classes)
-            else:
-                lines = _delimited(matrix, rows, columns, "\t" if format == "tsv" else ",")
-            stream.writelines(f"{line}\n".encode(errors="replace") for line in lines)
+            _write_table(stream, matrix, rows, columns, "\t" if format == "tsv" else ",")
 
 
 def shield(label: str) -> str:
@@ -82,28 +82,30 @@ def unshield(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and shield(cell[1:]) == cell else cell
 
 
-def _delimited(
-    matrix: NDArray[Any], rows: Sequence[str] | None, columns: Sequence[str] | None, separator: str
-) -> Iterator[str]:
+def _write_table(
+    stream: BinaryIO,
+    matrix: NDArray[Any],
+    rows: Sequence[str] | None,
+    columns: Sequence[str] | None,
+    delimiter: str,
+) -> None:
+    text = codecs.getwriter("utf-8")(stream, errors="replace")
+    table = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     if columns is not None:
-        yield separator.join(map(_quoted, [*([] if rows is None else [""]), *columns]))
+        table.writerow(map(shield, columns if rows is None else ["", *columns]))
     for index, row in enumerate(matrix):
-        label = [] if rows is None else [_quoted(rows[index])]
-        yield separator.join([*label, *map(repr, row.tolist())])
-
-
-def _quoted(label: str) -> str:
-    return '"' + shield(label).replace('"', '""') + '"'
+        table.writerow(row.tolist() if rows is None else [shield(rows[index]), *row.tolist()])
 
 
 def _libsvm(matrix: NDArray[Any], classes: Sequence[str] | None) -> Iterator[str]:
     for index, row in enumerate(matrix):
         cells = " ".join(f"{column}:{value!r}" for column, value in enumerate(row.tolist(), 1))
-        yield f"{0 if classes is None else classes[index]} 0:{index + 1} {cells}"
+        yield f"{0 if classes is None else classes[index]} 0:{index + 1} {cells}\n"
 
 
-def _matrix_market(matrix: NDArray[Any]) -> Iterator[str]:
-    yield "%%MatrixMarket matrix array real general"
-    yield f"{matrix.shape[0]} {matrix.shape[1]}"
-    for column in matrix.T:
-        yield from map(repr, column.tolist())
+def _write_matrix_market(stream: BinaryIO, matrix: NDArray[Any]) -> None:
+    from scipy.io import mmwrite
+
+    # As a real number, 1234567 is written 1.234567E6, which would read back as a rounded one.
+    whole = np.all((matrix == np.rint(matrix)) & (abs(matrix) < 2**53))
+    mmwrite(stream, matrix.astype(np.int64 if whole else float), symmetry="general")

@@ -52,6 +52,13 @@ def test_places_that_cannot_be_used_are_named(tmp_path):
 )
 def test_text_reads_alike_in_any_encoding(codec):
     assert decode("café,1\r\nx\ry".encode(codec), "file") == "café,1\nx\ny"
+    for short in "x*z\n", "x·z", "ab":
+        assert decode(short.encode(codec), "file") == short
+
+
+@pytest.mark.parametrize("text", ["‖x−z‖²", "£5\n€6\n", "“a”,“b”\n", "1/√(1 − x·z)", ""])
+def test_utf_8_is_never_taken_for_another_encoding(text):
+    assert decode(text.encode(), "file") == text
 
 
 def test_binary_is_not_text():
