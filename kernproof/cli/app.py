@@ -60,7 +60,7 @@ def build(names: Sequence[str]) -> typer.Typer:
     app.callback()(_root)
     for name in names:
         function = getattr(import_module(f"kernproof.cli.{COMMANDS[name]}"), name)
-        app.command(name)(_guarded(function))
+        app.command(name)(_with_exit_status(function))
     return app
 
 
@@ -106,12 +106,12 @@ def _formula_last(words: Sequence[str], parameters: Sequence[Any]) -> list[str]:
     return [*options, "--", *arguments]
 
 
-def _guarded(command: Callable[..., None]) -> Callable[..., None]:
+def _with_exit_status(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def guarded(**options: Any) -> None:
         try:
             try:
-                with _without_litter():
+                with _temporary_hypothesis_cache():
                     command(**options)
             finally:
                 sys.stdout.flush()
@@ -121,10 +121,10 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
             complain(f"error: {error}")
             raise typer.Exit(EXIT_STATUS["error"]) from None
         except BrokenPipeError:
-            _abandon_output()
+            _discard_buffered_output()
             raise typer.Exit(CLOSED_PIPE) from None
         except OSError as error:
-            _abandon_output()
+            _discard_buffered_output()
             complain(f"error: {error}")
             raise typer.Exit(EXIT_STATUS["error"]) from None
         except (Exception, SystemExit):  # it must never read as a verdict
@@ -135,17 +135,17 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @contextmanager
-def _without_litter() -> Iterator[None]:
-    """Fuzzing would leave a folder of Hypothesis's caches wherever the command is run."""
+def _temporary_hypothesis_cache() -> Iterator[None]:
+    """Keeps Hypothesis from leaving a cache folder where the command is run."""
     with ExitStack() as stack:
         if _STORAGE not in os.environ:
-            with suppress(OSError):  # on a read-only machine there is no litter either
+            with suppress(OSError):  # on a read-only machine Hypothesis writes no cache either
                 os.environ[_STORAGE] = stack.enter_context(TemporaryDirectory(prefix="kernproof-"))
                 stack.callback(os.environ.pop, _STORAGE)
         yield
 
 
-def _abandon_output() -> None:
+def _discard_buffered_output() -> None:
     """Python would fail again on what is left in the buffer, and change the exit status."""
     try:
         sys.stdout.flush()

@@ -28,7 +28,7 @@ def run_batch(
     """The exit status: that of the worst line, resumed ones included."""
     as_json = as_json or output is not None
     output = None if output == STANDARD_STREAM else output
-    _require_sense(settings, jobs, scheduler)
+    _require_valid_options(settings, jobs, scheduler)
     if resume and output is None:
         raise InputError("--resume needs the file of results: give it as -o FILE")
     if output is not None:
@@ -57,8 +57,8 @@ def run_batch(
     return next(code for name, code in EXIT_STATUS.items() if counts[name] or code == 0)
 
 
-def _require_sense(settings: Settings, jobs: int | None, scheduler: str | None) -> None:
-    """A bad option is one error, not one on every line."""
+def _require_valid_options(settings: Settings, jobs: int | None, scheduler: str | None) -> None:
+    """Reports a bad option once, and not on every line of the batch."""
     require_settings(settings.timeout, settings.seed)
     read_assumptions(settings.defaults.get("assume"))
     if settings.defaults.get("domain") is not None:

@@ -28,9 +28,9 @@ def connect(address: str) -> Iterator[Any]:
         raise InputError('a cluster needs Dask: pip install "kernproof[dask]"') from error
     if not address.strip():  # Dask would start a cluster of its own
         raise InputError("the scheduler's address is empty: it looks like tcp://host:8786")
-    with _quiet("distributed"):
+    with _without_dask_logs("distributed"):
         try:
-            _knock(address)
+            _require_answer(address)
             client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except OSError as error:
             raise InputError(f"no Dask scheduler answers at {address}") from error
@@ -51,7 +51,7 @@ def connect(address: str) -> Iterator[Any]:
                 client.close(timeout=POLL_SECONDS)
 
 
-def _knock(address: str) -> None:
+def _require_answer(address: str) -> None:
     """Dask's own timeout ends at the TCP connection: it waits for ever on a silent listener."""
     from distributed import Security
     from distributed.comm import connect as open_comm
@@ -110,7 +110,7 @@ def _lost(address: str) -> InputError:
 
 
 @contextmanager
-def _quiet(name: str) -> Iterator[None]:
+def _without_dask_logs(name: str) -> Iterator[None]:
     """Dask logs a traceback for each failure that we report in a sentence."""
     logger = logging.getLogger(name)
     children = [logger, logging.getLogger(f"{name}.client")]

@@ -48,7 +48,7 @@ def _decide(claim: Claim, timeout: float | None, seed: int) -> tuple[Outcome, bo
     """The outcome, and whether the searches ran to their end."""
     outcome: Outcome = Undecided("")
     try:
-        for latest in worker.persist(jobs.decide, claim, seed, timeout=timeout):
+        for latest in worker.stream_with_retry(jobs.decide, claim, seed, timeout=timeout):
             outcome = latest
     except worker.GaveUpError as error:
         return replace(outcome, reason=str(error)) if isinstance(
@@ -59,7 +59,7 @@ def _decide(claim: Claim, timeout: float | None, seed: int) -> tuple[Outcome, bo
 
 def _advise(claim: Claim, outcome: Outcome, left: float | None, seed: int) -> Iterator[Advice]:
     with suppress(worker.GaveUpError):
-        yield from worker.persist(jobs.advise, claim, outcome, seed, timeout=left)
+        yield from worker.stream_with_retry(jobs.advise, claim, outcome, seed, timeout=left)
 
 
 def require_settings(timeout: object, seed: object = 0) -> None:

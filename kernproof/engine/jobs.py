@@ -1,4 +1,4 @@
-"""The jobs that the caller names and the worker runs. Only the worker loads the searches."""
+"""Entry points that run in the worker. They import the searches there, never in the caller."""
 
 from __future__ import annotations
 

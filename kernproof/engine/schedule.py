@@ -25,25 +25,25 @@ Stage = Callable[[], Proof | Refutation | None]
 
 NOTHING_FOUND = "neither a proof nor a counterexample was found"
 CHEAP_STAGES = 8  # together they cost about a tenth of a full proof search that fails
-MAX_STAGES = 50  # more than the witness search has; it ends one that breaks down at every turn
+MAX_STAGES = 50  # more than the witness search has; stops one that raises at every stage
 
 
 def decide(claim: Claim, seed: int) -> Iterator[Outcome]:
-    """The state after each stage. The last is the verdict; an earlier one serves at a deadline."""
+    """Yields the outcome so far after each stage, so that a deadline still finds one."""
     require_satisfiable(claim)
-    inquiry = Searches(claim, seed)
-    for stage in inquiry.stages():
-        if found := inquiry.run(stage):
+    searches = Searches(claim, seed)
+    for stage in searches.stages():
+        if found := searches.run(stage):
             yield found
             return
-        yield inquiry.doubt()
+        yield searches.undecided()
 
 
 def prove(claim: Claim) -> Proof | None:
     """The proof search alone, where a counterexample would add nothing."""
-    inquiry = Searches(claim, seed=0)
-    stages = (partial(inquiry.prove, effort) for effort in (QUICK_EFFORT, DEFAULT_EFFORT))
-    return next((found for found in map(inquiry.run, stages) if isinstance(found, Proof)), None)
+    searches = Searches(claim, seed=0)
+    stages = (partial(searches.prove, effort) for effort in (QUICK_EFFORT, DEFAULT_EFFORT))
+    return next((found for found in map(searches.run, stages) if isinstance(found, Proof)), None)
 
 
 class Searches:
@@ -53,16 +53,16 @@ class Searches:
         self.claim, self.seed, self.shrink = claim, seed, shrink
         self.attempt: Attempt | None = None
         self.tried: list[str] = []
-        self.mishaps: list[str] = []
+        self.errors: list[str] = []
         self.exhausted = False
 
     def stages(self) -> Iterator[Stage]:
         yield self.refute
         yield partial(self.prove, QUICK_EFFORT)
-        yield self.follow_lead
+        yield self.try_counter_parameters
         yield from [self.refute] * CHEAP_STAGES
         yield partial(self.prove, DEFAULT_EFFORT)
-        yield self.follow_lead
+        yield self.try_counter_parameters
         yield from self.remaining_stages()
 
     def remaining_stages(self) -> Iterator[Stage]:
@@ -75,11 +75,11 @@ class Searches:
         try:
             return stage()
         except (CertificateError, UnprovedError) as error:
-            mishap = f"the checker did not accept what a search found: {error}"
+            message = f"the checker did not accept what a search found: {error}"
         except Exception as error:  # a fault in one search must not cost the other's answer
-            mishap = f"a search broke down with {type(error).__name__}: {error}"
-        if mishap not in self.mishaps:
-            self.mishaps.append(mishap)
+            message = f"a search broke down with {type(error).__name__}: {error}"
+        if message not in self.errors:
+            self.errors.append(message)
         return None
 
     def prove(self, effort: int) -> Proof | None:
@@ -88,26 +88,29 @@ class Searches:
         return None if steps is None else Proof.of(check_proof(self.claim, steps, SAMPLING))
 
     def refute(self) -> Refutation | None:
-        refuted = self.search.advance()
-        self.tried, self.exhausted = list(self.search.evidence), self.search.finished
+        refuted = self.witness_search.advance()
+        self.tried, self.exhausted = (
+            list(self.witness_search.evidence),
+            self.witness_search.finished,
+        )
         return None if refuted is None else Refutation.of(refuted)
 
-    def follow_lead(self) -> Refutation | None:
+    def try_counter_parameters(self) -> Refutation | None:
         """Tries the parameter values that broke a side condition of the proof."""
         values = self.attempt.counter_parameters if self.attempt else ()
-        refuted = self.search.suggest(values) if values else None
+        refuted = self.witness_search.suggest(values) if values else None
         return None if refuted is None else Refutation.of(refuted)
 
-    def doubt(self) -> Undecided:
+    def undecided(self) -> Undecided:
         stuck = self.attempt.stuck if self.attempt else ""
-        return Undecided(NOTHING_FOUND, (*self.tried, *self.mishaps), stuck)
+        return Undecided(NOTHING_FOUND, (*self.tried, *self.errors), stuck)
 
     @cached_property
-    def search(self) -> WitnessSearch:
+    def witness_search(self) -> WitnessSearch:
         from kernproof.numeric.witness import WitnessSearch  # NumPy is most of a cold start
 
-        return WitnessSearch(self.claim, self.seed, _steps, self.shrink)
+        return WitnessSearch(self.claim, self.seed, _proof_steps, self.shrink)
 
 
-def _steps(claim: Claim) -> list[dict[str, Any]] | None:
+def _proof_steps(claim: Claim) -> list[dict[str, Any]] | None:
     return find_proof(claim).steps

@@ -50,7 +50,7 @@ def serve() -> None:
     with suppress(EOFError, BrokenPipeError):
         while True:
             seconds, job = receive(jobs)
-            with _mortal(jobs, seconds):
+            with _with_watchdog(jobs, seconds):
                 failure = _work(job, replies)
             send(replies, ("end", failure))
 
@@ -61,11 +61,11 @@ def _work(job: bytes, replies: FileIO) -> Exception | None:
         for item in function(*arguments):
             send(replies, ("yield", item))
     except Exception as error:  # it is raised again in the caller
-        return _portable(error)
+        return _picklable(error)
     return None
 
 
-def _portable(error: Exception) -> Exception:
+def _picklable(error: Exception) -> Exception:
     trace = "".join(traceback.format_exception(error, limit=-20))
     try:
         copy: Exception = pickle.loads(pickle.dumps(error))
@@ -77,7 +77,7 @@ def _portable(error: Exception) -> Exception:
 
 
 @contextmanager
-def _mortal(jobs: FileIO, seconds: float) -> Iterator[None]:
+def _with_watchdog(jobs: FileIO, seconds: float) -> Iterator[None]:
     """Ends the process past the deadline, or once the parent is gone, without needing the GIL."""
     faulthandler.dump_traceback_later(seconds + ORPHAN_GRACE, exit=True)
     _die_on_hangup(jobs, True)

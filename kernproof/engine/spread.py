@@ -18,7 +18,7 @@ B = TypeVar("B")
 MAX_JOBS = 256  # each is a process of about 100 MB
 MAX_CHUNK = 10  # items in a task: Dask takes about as long over a task as we over an easy claim
 TASKS_PER_THREAD = 16  # at least, so that the workers finish together
-WINDOW = 2000  # tasks on the scheduler at once: the others stay busy behind a claim that hangs
+WINDOW = 2000  # tasks submitted at once: enough to keep workers busy while one claim is slow
 
 
 def require_jobs(jobs: int) -> None:

@@ -1,4 +1,4 @@
-"""Claims next to a given one: another formula, another domain, other assumptions."""
+"""Variants of a claim: with another formula, another domain or other assumptions."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def restated(
     assume: Iterable[str] | None = None,
     conditional: bool | None = None,
 ) -> Claim:
-    """It goes through the parser, so it is a claim that a certificate can state."""
+    """The claim with some parts changed. It is parsed again, so a certificate can state it."""
     text = claim.text if formula is None else str(formula)
     changed = parse_claim(
         f"k(x, z) = {claim.formula if formula is None else formula}",

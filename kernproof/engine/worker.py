@@ -23,7 +23,7 @@ from kernproof.engine.serving import MEMORY_LIMIT, READY, receive, send
 
 T = TypeVar("T")
 
-FIRST_JOB_SECONDS = 1.0  # at least, or a short limit would kill every worker in its imports
+FIRST_JOB_SECONDS = 1.0  # the least limit for a first job, which also pays for the imports
 LONGEST_WAIT = 1e6  # seconds; timers overflow on much more
 MAX_IDLE = max(4, os.cpu_count() or 1)  # more than this are left over from a burst of threads
 
@@ -76,10 +76,10 @@ def stream(
         _pool.give_back(worker)
 
 
-def persist(
+def stream_with_retry(
     function: Callable[..., Iterable[T]], *arguments: Any, timeout: float | None
 ) -> Iterator[T]:
-    """As `stream`, for a repeatable job: if its worker dies, it gets one more, in the time left."""
+    """As `stream`, but a job whose worker dies is run once more, in the time left."""
     start, count = time.monotonic(), 0
     try:
         for item in stream(function, *arguments, timeout=timeout):
@@ -198,7 +198,7 @@ class _Pool:
             self.idle.clear()
 
 
-def _disown() -> None:
+def _reset_after_fork() -> None:
     """After a fork the workers are the parent's, and other threads may have held the locks."""
     global _pool
     inherited, _pool = _pool, _Pool()
@@ -210,4 +210,4 @@ def _disown() -> None:
 _pool = _Pool()
 atexit.register(lambda: _pool.shut_down())
 if sys.platform != "win32":
-    os.register_at_fork(after_in_child=_disown)
+    os.register_at_fork(after_in_child=_reset_after_fork)

@@ -39,7 +39,7 @@ PRINTED_DIGITS = 60
 
 
 def finite_maps(claim: Claim, ordered: bool) -> Iterator[Listing]:
-    """Ever shorter maps of a kernel whose form shows a finite rank; none if it does not."""
+    """Maps of a kernel that visibly has finite rank, each shorter than the one before."""
     require_satisfiable(claim)
     working, notes = factored(claim)
     context, probe, found = context_for(working, SAMPLING), _probe(working), None
@@ -54,7 +54,7 @@ def finite_maps(claim: Claim, ordered: bool) -> Iterator[Listing]:
 
 
 def other_maps(claim: Claim, order: int | None, ordered: bool) -> Iterator[Listing | str]:
-    """Ever better maps of any other kernel, or why one was not found."""
+    """Maps of any other kernel, each better than the one before; or why none was found."""
     working, notes = factored(claim)
     context, probe, kernel = context_for(working, SAMPLING), _probe(working), working.formula
     try:

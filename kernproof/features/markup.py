@@ -7,14 +7,14 @@ from collections.abc import Iterator
 
 from kernproof.claim.expr import Expr, parameter, transform, walk
 from kernproof.features.listing import Listing, headline, remarks, sections
-from kernproof.report.verdict_markup import _DOCUMENT, _HTML, _LATEX
+from kernproof.report.verdict_markup import HTML, LATEX, html_block, latex_document
 from kernproof.report.wording import Piece
 
 MAX_SHOWN = 50  # features in a notebook
 
 
 def to_html(listing: Listing) -> str:
-    say = _HTML.sentence
+    say = HTML.sentence
     parts = [f"<p><strong>Feature map.</strong>&ensp;{say(headline(listing))}</p>"]
     for title, rows in _sections(listing, MAX_SHOWN):
         parts += [f"<p><em>{title}:</em></p>"] if title else []
@@ -22,11 +22,11 @@ def to_html(listing: Listing) -> str:
     parts += [
         f"<p><em>{label}:</em> {say(what)}</p>" for label, what in _remarks(listing, MAX_SHOWN)
     ]
-    return '<div class="kernproof tex2jax_ignore mathjax_ignore">' + "\n".join(parts) + "</div>"
+    return html_block(parts)
 
 
 def to_latex(listing: Listing, standalone: bool = True) -> str:
-    say = _LATEX.sentence
+    say = LATEX.sentence
     parts = [rf"\noindent\textbf{{Feature map.}} {say(headline(listing))}."]
     for title, rows in _sections(listing, None):
         parts += [rf"\medskip\noindent\textit{{{title.capitalize()}:}}"] if title else []
@@ -36,8 +36,7 @@ def to_latex(listing: Listing, standalone: bool = True) -> str:
         rf"\noindent\textit{{{label.capitalize()}:}} {say(what)}."
         for label, what in _remarks(listing, None)
     ]
-    body = "\\begin{flushleft}\n" + "\n\n".join(parts) + "\n\\end{flushleft}"
-    return _DOCUMENT % body if standalone else body
+    return latex_document(parts, standalone)
 
 
 def _sections(listing: Listing, most: int | None) -> Iterator[tuple[str, list[list[Piece]]]]:

@@ -63,13 +63,13 @@ def find(
 
 
 def find_for(claim: Claim, order: int | None, ordered: bool, timeout: float | None) -> Listing:
-    """A confirmed finite map needs no verdict: it is a proof. Any other waits for one."""
+    """A checked finite map is its own proof. Before any other is sought, the kernel is checked."""
     start = time.monotonic()
 
     def left(share: float = 1.0) -> float | None:
         return None if timeout is None else max(1e-3, share * (timeout - time.monotonic() + start))
 
-    listing, reason = _best(left(FINITE_SHARE), "finite_maps", claim, ordered)
+    listing, reason = _last_listing(left(FINITE_SHARE), "finite_maps", claim, ordered)
     if listing:
         return listing
     seconds = left(0.5)
@@ -77,7 +77,7 @@ def find_for(claim: Claim, order: int | None, ordered: bool, timeout: float | No
     if verdict.status == "refuted":
         raise NoFeatureMapError(f"there is no feature map\n{verdict.describe(False)}", verdict)
     if not reason:
-        listing, reason = _best(left(), "other_maps", claim, order, ordered)
+        listing, reason = _last_listing(left(), "other_maps", claim, order, ordered)
     if listing and (verdict.status == "proved" or listing.basis == "checked"):
         return listing
     if listing and listing.basis != "first terms":
@@ -88,30 +88,30 @@ def find_for(claim: Claim, order: int | None, ordered: bool, timeout: float | No
     raise NoFeatureMapError(text, verdict)
 
 
-def _best(timeout: float | None, job: str, *arguments: Any) -> tuple[Listing | None, str]:
+def _last_listing(timeout: float | None, job: str, *arguments: Any) -> tuple[Listing | None, str]:
     listing, reason = None, ""
     try:
-        for found in worker.persist(_stream, job, *arguments, timeout=timeout):
+        for found in worker.stream_with_retry(_stream_job, job, *arguments, timeout=timeout):
             listing, reason = (listing, found) if isinstance(found, str) else (found, reason)
     except worker.GaveUpError as error:
         reason = "the time limit ran out" if "time limit" in str(error) else str(error)
     return listing, reason
 
 
-def _stream(job: str, *arguments: Any) -> Iterator[Any]:
-    yield from _call(job, *arguments)
+def _stream_job(job: str, *arguments: Any) -> Iterator[Any]:
+    yield from _call_job(job, *arguments)
 
 
-def _call(job: str, *arguments: Any) -> Any:
+def _call_job(job: str, *arguments: Any) -> Any:
     """Only the worker loads the searches."""
     from kernproof.features import jobs
 
     return getattr(jobs, job)(*arguments)
 
 
-def _answer(timeout: float | None, job: str, *arguments: Any) -> Any:
+def _run_job(timeout: float | None, job: str, *arguments: Any) -> Any:
     try:
-        return worker.run(_call, job, *arguments, timeout=timeout)
+        return worker.run(_call_job, job, *arguments, timeout=timeout)
     except worker.GaveUpError as error:
         raise CannotTellError(f"could not tell: {error}") from None
 
@@ -135,13 +135,13 @@ def read_map(
     exprs = [_read_feature(item, labels, assumptions) for item in items]
     if not exprs:
         raise InputError("a map needs at least one feature")
-    space = _widest(exprs, labels) if domain is None else parse_domain(domain)
+    space = _default_domain(exprs, labels) if domain is None else parse_domain(domain)
     if space.dimension == 1:
         exprs = [substitute(expr, {X.entry(0): X}) for expr in exprs]
     table = Table.of([entry for expr in exprs for entry in _entries(expr, space)])
     claim = Claim(table.kernel(), space, assumptions)
     _require_names(labels, claim)
-    _answer(timeout, "require_features", claim, table)
+    _run_job(timeout, "require_features", claim, table)
     return Listing(claim, "given", claim.formula, number(len(table.rows)), table, names=labels)
 
 
@@ -178,7 +178,7 @@ def _from_sympy(item: Any) -> Expr:
     return read_with_roles(item, roles).formula
 
 
-def _widest(features: list[Expr], names: Sequence[str]) -> Domain:
+def _default_domain(features: list[Expr], names: Sequence[str]) -> Domain:
     nodes = (node for feature in features for node in walk(feature))
     sizes = [abs(n.data + (n.data >= 0)) for n in nodes if n.op == "index" and n.args[0] == X]
     return parse_domain(f"R^{len(names) or max(sizes, default=1)}")
@@ -211,7 +211,7 @@ def mismatch(listing: Listing, claim: Claim, timeout: float | None) -> str | Non
     """Where the map's inner product is not the claim's kernel; None if it is so everywhere."""
     own = listing.claim.formula if listing.order is None else listing.kernel
     table = listing.table if own == listing.kernel else None
-    answer = _answer(timeout, "compare", claim, own, table)
+    answer = _run_job(timeout, "compare", claim, own, table)
     if answer is True:
         return None
     if answer is False:
@@ -227,7 +227,7 @@ def mismatch(listing: Listing, claim: Claim, timeout: float | None) -> str | Non
 def difference(listing: Listing, claim: Claim, timeout: float | None) -> Expr:
     """The claim's kernel less the map's."""
     own = listing.claim.formula if listing.order is None else listing.kernel
-    rest: Expr = _answer(timeout, "simplified", replace(claim, formula=claim.formula - own))
+    rest: Expr = _run_job(timeout, "simplified", replace(claim, formula=claim.formula - own))
     return rest
 
 

@@ -29,11 +29,16 @@ def headline(finding: Finding) -> list[Piece]:
     if witness and finding.formula_proved:
         valid = f" is {_adjective(finding)}"
         opening = ["the formula of ", _subject(finding), valid, *_where_proved(finding)]
-        return [*opening, ", but its code ", *_misbehaviour(witness)]
+        return [*opening, ", but its code ", *_how_code_fails(witness)]
     if witness and witness.kind == "undefined" and finding.basis == "checked":
-        return ["as written, ", _subject(finding), " is undefined", *_hole(finding, witness)]
+        return [
+            "as written, ",
+            _subject(finding),
+            " is undefined",
+            *_where_undefined(finding, witness),
+        ]
     if witness and witness.kind in ("undefined", "inconsistent"):
-        return ["the code of ", _subject(finding), " ", *_misbehaviour(witness)]
+        return ["the code of ", _subject(finding), " ", *_how_code_fails(witness)]
     noun = f" {_VERBS[finding.status]} a {_adjective(finding)} kernel"
     return [_subject(finding), noun, *_on_domain(finding), *_qualifiers(finding)]
 
@@ -65,7 +70,7 @@ def _on_domain(finding: Finding) -> list[Piece]:
 
 
 def _where_proved(finding: Finding, claim: Claim | None = None) -> list[Piece]:
-    """The limits of a proof that is mentioned in passing. All real vectors are no limit."""
+    """The conditions of a proof that the headline cites. R^n goes without saying."""
     claim = claim or finding.claim
     assert claim is not None
     domain = [] if str(claim.domain) == "R^n" else _on_domain(finding)
@@ -90,7 +95,7 @@ def _where_it_fails(finding: Finding, witness: Witness) -> Iterator[Piece]:
         yield from (": it fails on ", claim.domain.with_dimension(dimension))
 
 
-def _hole(finding: Finding, witness: Witness) -> list[Piece]:
+def _where_undefined(finding: Finding, witness: Witness) -> list[Piece]:
     """Where the formula is undefined; and where it is valid, if the checker has proved that."""
     claim, valid = finding.claim, finding.valid_if
     if claim and valid:
@@ -107,7 +112,7 @@ def _hole(finding: Finding, witness: Witness) -> list[Piece]:
     return [*_listed(" at ", where), *_setting(claim, witness)]
 
 
-def _misbehaviour(witness: Witness) -> list[Piece]:
+def _how_code_fails(witness: Witness) -> list[Piece]:
     seen = _MISBEHAVIOUR[witness.kind]
     if witness.kind == "undefined":
         if raised := re.search(r"^the code (raises \w+)", witness.detail, re.MULTILINE):

@@ -1,4 +1,4 @@
-"""A witness that is too large to list, in a few words. They are read off its numbers."""
+"""Describes a witness that is too large to list: as a lattice or a circle, with its weights."""
 
 from __future__ import annotations
 

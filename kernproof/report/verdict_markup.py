@@ -39,7 +39,7 @@ class _Medium:
         return "".join(map(self._piece, pieces))
 
     def step(self, pieces: Iterable[Piece]) -> str:
-        return self.sentence(_polished(p) if isinstance(p, str) else p for p in pieces)
+        return self.sentence(_with_real_signs(p) if isinstance(p, str) else p for p in pieces)
 
     def _piece(self, piece: Piece) -> str:
         text = wording.as_text([piece])
@@ -99,8 +99,8 @@ class _Medium:
         return self.typesetter.number(wording.show_entry(value))
 
 
-def _polished(prose: str) -> str:
-    """The prose of a proof is ours, so its typewriter signs can become real ones."""
+def _with_real_signs(prose: str) -> str:
+    """>= as ≥, and so on. Only for a proof's own prose, never for a user's text."""
     if isinstance(prose, Reference):
         return f"({prose})"
     return _TYPED_SIGN.sub(lambda match: _SIGNS[match[0]], prose)
@@ -112,12 +112,21 @@ def _html_prose(text: str) -> str:
     return text.replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
 
 
-_HTML = _Medium(mathml.MATHML, _html_prose, mathml.math)
-_LATEX = _Medium(latex.LATEX, latex.escape, "${}$".format)
+HTML = _Medium(mathml.MATHML, _html_prose, mathml.math)
+LATEX = _Medium(latex.LATEX, latex.escape, "${}$".format)
+
+
+def html_block(parts: Iterable[str]) -> str:
+    return '<div class="kernproof tex2jax_ignore mathjax_ignore">' + "\n".join(parts) + "</div>"
+
+
+def latex_document(parts: Iterable[str], standalone: bool) -> str:
+    body = "\\begin{flushleft}\n" + "\n\n".join(parts) + "\n\\end{flushleft}"
+    return _DOCUMENT % body if standalone else body
 
 
 def to_html(finding: Finding, hints: Iterable[str] = ()) -> str:
-    say, step = _HTML.sentence, _HTML.step
+    say, step = HTML.sentence, HTML.step
     badge = f'<strong style="color:{_COLOURS[finding.status]}">{finding.status.upper()}</strong>'
     parts = [f"<p>{badge}&ensp;{say(headline(finding))}</p>"]
     parts += [
@@ -129,16 +138,14 @@ def to_html(finding: Finding, hints: Iterable[str] = ()) -> str:
         for line in finding.lines
     ]
     parts += [f"<table>{''.join(rows)}</table>"] if rows else []
-    parts += (
-        [f"<p>{line}</p>" for line in _HTML.witness(finding.witness)] if finding.witness else []
-    )
+    parts += [f"<p>{line}</p>" for line in HTML.witness(finding.witness)] if finding.witness else []
     remarks = wording.remarks(finding, hints)
     parts += [f"<p><em>{label}:</em> {say([text])}</p>" for label, text in remarks]
-    return '<div class="kernproof tex2jax_ignore mathjax_ignore">' + "\n".join(parts) + "</div>"
+    return html_block(parts)
 
 
 def to_latex(finding: Finding, standalone: bool = True) -> str:
-    say, step = _LATEX.sentence, _LATEX.step
+    say, step = LATEX.sentence, LATEX.step
     title = "Undecided" if finding.status == "undecided" else "Proposition"
     title = "Observation" if finding.status == "refuted" and finding.basis != "checked" else title
     parts = [rf"\noindent\textbf{{{title}.}} {say(headline(finding))}."]
@@ -160,11 +167,10 @@ def to_latex(finding: Finding, standalone: bool = True) -> str:
             "\n".join([opening, r"\begin{enumerate}", *items, closing, r"\end{enumerate}"])
         )
     if finding.witness:
-        lines = "\n\n\\smallskip\\noindent ".join(_LATEX.witness(finding.witness))
+        lines = "\n\n\\smallskip\\noindent ".join(LATEX.witness(finding.witness))
         parts.append(rf"\medskip\noindent\textit{{Counterexample.}} {lines}")
     remarks = wording.remarks(finding)
     parts += [
         rf"\noindent\textit{{{label.capitalize()}:}} {say([text])}" for label, text in remarks
     ]
-    body = "\\begin{flushleft}\n" + "\n\n".join(parts) + "\n\\end{flushleft}"
-    return _DOCUMENT % body if standalone else body
+    return latex_document(parts, standalone)

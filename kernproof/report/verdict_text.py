@@ -8,7 +8,7 @@ from typing import Any
 from kernproof.report import wording
 from kernproof.report.finding import Finding, Witness
 from kernproof.report.headline import headline
-from kernproof.report.terminal import printable
+from kernproof.report.terminal import printable, printable_lines
 from kernproof.report.wording import as_text, show, show_entry, show_point
 
 PAGE_WIDTH = 100
@@ -26,7 +26,7 @@ def describe(finding: Finding, hints: Iterable[str] = ()) -> str:
 
 
 def _join(lines: Iterable[str]) -> str:
-    return "\n".join(printable(part) for line in lines for part in line.split("\n"))
+    return "\n".join(map(printable_lines, lines))
 
 
 def summary(finding: Finding) -> str:

@@ -4,7 +4,7 @@ import pytest
 
 import kernproof as kp
 from kernproof.engine import jobs
-from kernproof.engine.hints.bounds import Bound, furthest, simplest_between
+from kernproof.engine.hints.bounds import Bound, simplest_between, weakest_bound
 
 
 def hints(formula, domain=None, *assume):
@@ -81,7 +81,9 @@ def test_hints_are_sought_once_and_only_on_request(monkeypatch):
 @pytest.mark.parametrize("end", ["1", "2", "3/2", "7/3", "6"])
 def test_a_bound_moves_out_to_a_simple_end(end):
     start = Bound("p", 1, Fraction(1))
-    assert furthest(start, lambda b: b.value <= Fraction(end), whole=False).value == Fraction(end)
+    assert weakest_bound(start, lambda b: b.value <= Fraction(end), whole=False).value == Fraction(
+        end
+    )
 
 
 def test_simplest_between_agrees_with_brute_force():

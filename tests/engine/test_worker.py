@@ -80,7 +80,9 @@ def test_errors_come_back_whole():
 def test_a_death_is_reported_and_a_repeatable_job_gets_a_second_worker(tmp_path):
     with pytest.raises(worker.WorkerDiedError):
         worker.run(jobs.die, timeout=LONG)
-    assert list(worker.persist(jobs.count_and_die_once, tmp_path / "died", timeout=LONG)) == [1, 2]
+    assert list(
+        worker.stream_with_retry(jobs.count_and_die_once, tmp_path / "died", timeout=LONG)
+    ) == [1, 2]
 
 
 @linux

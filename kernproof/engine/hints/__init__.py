@@ -15,7 +15,7 @@ from kernproof.engine.outcome import Advice, HintKind, Outcome, Refutation
 
 ANY = get_args(HintKind)
 
-# Each family, and the kinds of hint that already explain what it would.
+# Each family of hints, and the kinds of earlier hint that make it needless.
 FAMILIES: dict[Callable[[Trials], Advice | None], tuple[HintKind, ...]] = {
     conditions.on_parameters: (),
     domains.in_fewer_dimensions: (),

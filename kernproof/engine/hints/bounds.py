@@ -1,4 +1,4 @@
-"""Bounds on one parameter: reading them off a condition, moving them outwards, saying them."""
+"""Bounds on one parameter: found from a condition, made as weak as possible, and written out."""
 
 from __future__ import annotations
 
@@ -16,8 +16,8 @@ from kernproof.engine.variations import literal
 from kernproof.samples import SAMPLING
 
 # Simplest first: where a range is looked for, and where its ends are first tried.
-LANDMARKS = [Fraction(str(v)) for v in (1, 2, 0.5, -1, 3, 0, -0.5, 0.25, 4, -2, 10, 0.1)]
-NUDGE = Fraction(1, 16)  # a bound that cannot move by this much is taken to be tight
+ROUND_VALUES = [Fraction(str(v)) for v in (1, 2, 0.5, -1, 3, 0, -0.5, 0.25, 4, -2, 10, 0.1)]
+MIN_STEP = Fraction(1, 16)  # a bound that cannot move by this much is taken to be tight
 MAX_REFINEMENTS = 4  # steps between a bound that holds and one that fails
 MAX_NUMBERS = 3  # of a condition, whose ratios are tried as its bound
 
@@ -75,17 +75,17 @@ def _plain_forms(claim: Claim, condition: Expr) -> Iterator[Condition]:
             yield from (Bound(name, side, value, strict) for side in (-1, 1))
 
 
-def furthest(bound: Bound, holds: Callable[[Condition], bool], whole: bool) -> Condition:
-    """Moves a bound outwards: from landmark to landmark, then by ever finer fractions."""
+def weakest_bound(bound: Bound, holds: Callable[[Condition], bool], whole: bool) -> Condition:
+    """Widens a bound while the claim `holds`: by round values, then by finer fractions."""
     if bound.strict:
         nonzero = call("!=", parameter(bound.name), 0)
         if not holds(closed := replace(bound, strict=False)):
             return nonzero if bound.value == 0 and holds(nonzero) else bound
         bound = closed
-    step = bound.side * (1 if whole else NUDGE)
+    step = bound.side * (1 if whole else MIN_STEP)
     if not holds(replace(bound, value=bound.value + step)):
         return bound
-    beyond = (v for v in LANDMARKS if (v - bound.value) / step >= 1 and not (whole and v % 1))
+    beyond = (v for v in ROUND_VALUES if (v - bound.value) / step >= 1 and not (whole and v % 1))
     for value in sorted(beyond, key=lambda value: value / step):
         if holds(moved := replace(bound, value=value)):
             bound = moved
@@ -99,7 +99,7 @@ def furthest(bound: Bound, holds: Callable[[Condition], bool], whole: bool) -> C
 def _refined(bound: Bound, failed: Fraction, holds: Callable[[Bound], bool], whole: bool) -> Bound:
     for _ in range(MAX_REFINEMENTS):
         middle = simplest_between(*sorted([bound.value, failed]))
-        nudged = replace(bound, value=bound.value + bound.side * (1 if whole else NUDGE))
+        nudged = replace(bound, value=bound.value + bound.side * (1 if whole else MIN_STEP))
         if (whole and middle % 1) or not holds(nudged):
             break
         if holds(moved := replace(bound, value=middle)):

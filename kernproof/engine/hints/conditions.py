@@ -14,13 +14,13 @@ from kernproof.checker.witness import float_value
 from kernproof.claim import Claim, Expr
 from kernproof.claim.expr import COMPARISONS, call, parameter, parameters, walk
 from kernproof.engine.hints.bounds import (
-    LANDMARKS,
+    ROUND_VALUES,
     Bound,
     Condition,
     as_assumptions,
-    furthest,
     implies,
     simplified,
+    weakest_bound,
 )
 from kernproof.engine.hints.domains import on_a_smaller_domain
 from kernproof.engine.hints.trials import MODEST, QUICK, THOROUGH, Trials
@@ -34,8 +34,8 @@ Conditions = tuple[Condition, ...]
 
 
 def on_parameters(trials: Trials) -> Advice | None:
-    for start in _starts(trials):
-        if conditions := _completed(trials, start):
+    for start in _first_guesses(trials):
+        if conditions := _with_needed_conditions(trials, start):
             conditions = _weakened(trials, conditions)
             claim = _assuming(trials, conditions)
             if claim and (proof := trials.prove(claim)):
@@ -48,7 +48,7 @@ def where_defined(trials: Trials) -> Advice | None:
     if not _parameters_break_it(trials):
         return None
     for start in dict.fromkeys([(), _usual_signs(trials.claim)]):
-        conditions = _completed(trials, start, MODEST)
+        conditions = _with_needed_conditions(trials, start, MODEST)
         claim = _assuming(trials, conditions) if conditions else None
         if claim and conditions and (proof := trials.prove(claim, MODEST)):
             return Advice("parameters", f"proved if {_spoken(conditions)}", claim, proof)
@@ -71,7 +71,7 @@ def _parameters_break_it(trials: Trials) -> bool:
 
 
 def on_parameters_and_domain(trials: Trials) -> Advice | None:
-    """Both at once, as s*min(x,z) needs."""
+    """Conditions and a smaller domain together, as s*min(x,z) needs."""
     signs = _usual_signs(trials.claim)
     if not signs or (signed := _assuming(trials, signs)) is None:
         return None
@@ -82,9 +82,12 @@ def on_parameters_and_domain(trials: Trials) -> Advice | None:
     return None
 
 
-def _starts(trials: Trials) -> Iterator[Conditions]:
-    """No condition; the signs that parameters usually have; whole exponents; one below
-    another; then one parameter at a landmark."""
+def _first_guesses(trials: Trials) -> Iterator[Conditions]:
+    """Conditions to start from, the likeliest first.
+
+    None at all; positive parameters; integer exponents; one parameter below another; one parameter
+    at a round value.
+    """
     claim = trials.claim
     names = parameters(claim.formula)
     if not names:
@@ -99,7 +102,7 @@ def _starts(trials: Trials) -> Iterator[Conditions]:
     for name in names[:MAX_SEARCHED]:
         trials.renew_budget()
         others = tuple(each for each in signs if each.name != name)
-        for value in filter(None, LANDMARKS):  # at 0 most formulas hold for a dull reason
+        for value in filter(None, ROUND_VALUES):  # at 0 most formulas hold trivially
             ends = (Bound(name, -1, value), Bound(name, 1, value))
             if trials.prove(_assuming(trials, (*others, *ends))):
                 yield (*others, *ends)
@@ -108,7 +111,7 @@ def _starts(trials: Trials) -> Iterator[Conditions]:
 
 def _usual_signs(claim: Claim) -> tuple[Bound, ...]:
     positive = (Bound(name, -1, Fraction(0), strict=True) for name in parameters(claim.formula))
-    return tuple(each for each in positive if _is_open(claim, each.comparison))
+    return tuple(each for each in positive if _is_independent(claim, each.comparison))
 
 
 def _exponents(claim: Claim) -> dict[str, Expr]:
@@ -117,7 +120,7 @@ def _exponents(claim: Claim) -> dict[str, Expr]:
     return {name: base for base, exponent in powers for name in parameters(exponent)}
 
 
-def _completed(
+def _with_needed_conditions(
     trials: Trials, conditions: Conditions, deepest: int = THOROUGH
 ) -> Conditions | None:
     """Adds what the proof search asks for, until it asks no more."""
@@ -127,13 +130,13 @@ def _completed(
         if trials.prove(claim, MODEST):
             return conditions
         needs = (need for depth in (QUICK, MODEST) for need in trials.needs(claim, depth))
-        if (need := next(filter(partial(_is_open, claim), needs), None)) is None:
+        if (need := next(filter(partial(_is_independent, claim), needs), None)) is None:
             return conditions if trials.prove(claim, deepest) else None
         conditions = (*conditions, simplified(claim, need))
     return None
 
 
-def _is_open(claim: Claim, condition: Expr) -> bool:
+def _is_independent(claim: Claim, condition: Expr) -> bool:
     """Whether the assumptions neither imply the condition nor rule it out."""
     if condition.op == "integer":
         return condition.args[0].op == "param"
@@ -153,17 +156,17 @@ def _weakened(trials: Trials, conditions: Conditions) -> Conditions:
             conditions = rest
         elif isinstance(condition, Bound):
             whole = condition.name in (_assuming(trials, rest) or trials.claim).assumptions.integers
-            weaker = furthest(condition, partial(holds, rest), whole)
+            weaker = weakest_bound(condition, partial(holds, rest), whole)
             from_zero = Bound(condition.name, -1, Fraction(0))
-            if weaker == from_zero and condition.name in _not_zero(trials.claim, rest):
+            if weaker == from_zero and condition.name in _kept_nonzero(trials.claim, rest):
                 weaker = replace(from_zero, strict=True)
             conditions = tuple(weaker if each is condition else each for each in conditions)
     trials.renew_budget()
     return conditions
 
 
-def _not_zero(claim: Claim, conditions: Conditions) -> set[str]:
-    """Nobody means a distance to the power 0, which rests on 0^0 = 1, or a division by 0."""
+def _kept_nonzero(claim: Claim, conditions: Conditions) -> set[str]:
+    """Parameters for which a hint should exclude 0: exponents of a distance, and divisors."""
     names = {name for name, base in _exponents(claim).items() if base.op in ("norm", "abs")}
     nodes = (node for each in conditions if isinstance(each, Expr) for node in walk(each))
     return names | {name for node in nodes if node.op == "/" for name in parameters(node.args[1])}
@@ -173,7 +176,7 @@ def _assuming(trials: Trials, conditions: Conditions) -> Claim | None:
     return trials.variant(assume=[*trials.claim.assumptions.texts, *as_assumptions(conditions)])
 
 
-def _spoken(conditions: Conditions) -> str:
+def _in_words(conditions: Conditions) -> str:
     whole = [each for each in conditions if isinstance(each, Expr) and each.op == "integer"]
     rest = as_assumptions(each for each in conditions if each not in whole)
     return " and ".join([*(f"{each.args[0]} is an integer" for each in whole), *rest])

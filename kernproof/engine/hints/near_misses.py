@@ -1,4 +1,4 @@
-"""Finds a valid kernel that the formula just misses: the slips that people really make."""
+"""Finds a valid kernel that differs from the formula by a common mistake."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from kernproof.engine.outcome import Advice
 from kernproof.engine.variations import literal
 
 MAX_EDITS = 40  # a long formula has hundreds, and each costs a trial
-ROUNDING = Fraction(1, 20)  # a number that moves by more is another number
+ROUNDING = Fraction(1, 20)  # the most by which a number is moved to a rounder one
 
 _DISTANCE = call("norm", X - Z)
 

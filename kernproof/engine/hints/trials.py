@@ -22,11 +22,11 @@ MAX_REPLAYED = 40  # points; checking a larger witness costs more than the searc
 
 @dataclass(frozen=True)
 class Depth:
-    """So many stages of the witness search, then a proof search of about the same cost."""
+    """A level of effort: stages of the witness search, and a proof search of similar cost."""
 
     stages: int
     effort: int
-    failures: int  # of the proof search, for one family of hints: the budget is work, not time
+    allowed_failures: int  # failed proof searches for one family of hints
 
 
 DEPTHS = (Depth(2, QUICK_EFFORT // 4, 30), Depth(9, QUICK_EFFORT, 10), Depth(11, DEFAULT_EFFORT, 2))
@@ -35,14 +35,14 @@ QUICK, MODEST, THOROUGH = range(len(DEPTHS))
 
 @dataclass
 class _Trial:
-    inquiry: Searches
+    searches: Searches
     stages: int = 0
     found: Proof | Refutation | None = None
     needs: dict[int, tuple[Expr, ...]] = field(default_factory=dict)  # by each depth searched
 
 
 class Trials:
-    """The claim to advise on, and all that is known about its neighbours."""
+    """The claim to advise on, and the results so far for its variants."""
 
     def __init__(self, claim: Claim, refutation: Refutation | None, seed: int) -> None:
         self.claim, self.refutation, self.seed = claim, refutation, seed
@@ -51,7 +51,7 @@ class Trials:
         self.renew_budget()
 
     def renew_budget(self) -> None:
-        self._failures_left = [depth.failures for depth in DEPTHS]
+        self._failures_left = [depth.allowed_failures for depth in DEPTHS]
 
     @property
     def failure(self) -> str:
@@ -59,7 +59,7 @@ class Trials:
         return self.refutation.witness.kind if self.refutation else ""
 
     def variant(self, **changes: Any) -> Claim | None:
-        """None where the change makes no sense, as an index does in too low a dimension."""
+        """The claim with these changes; None if that is no valid claim, as x[2] on R^2 is not."""
         try:
             claim = restated(self.claim, **changes)
             if "assume" in changes:
@@ -78,7 +78,7 @@ class Trials:
         return trial.found if isinstance(trial.found, Proof) else None
 
     def depth_of(self, claim: Claim | None) -> int:
-        """How deep its proof lay. That of a slightly weaker claim will not lie much deeper."""
+        """The depth at which its proof was found, and at which weaker conditions are tried."""
         return max([MODEST, *(self._trial(claim).needs if claim else ())])
 
     def needs(self, claim: Claim, depth: int) -> tuple[Expr, ...]:
@@ -92,16 +92,16 @@ class Trials:
         trial = self._trial(claim)
         while trial.found is None and trial.stages < DEPTHS[depth].stages:
             trial.stages += 1
-            trial.found = trial.inquiry.run(trial.inquiry.refute)
+            trial.found = trial.searches.run(trial.searches.refute)
             if isinstance(trial.found, Refutation):
                 self._witnesses.append(trial.found.witness)
         return isinstance(trial.found, Refutation)
 
     def refute(self, claim: Claim) -> Refutation | None:
-        """By a witness that we hold, or else by the whole search."""
+        """Tries the witnesses of other variants first, and then the whole search."""
         held = self._trial(claim).found or next(filter(None, self._replays(claim)), None)
-        inquiry = self._trial(claim).inquiry
-        found = held or next(filter(None, map(inquiry.run, inquiry.remaining_stages())), None)
+        searches = self._trial(claim).searches
+        found = held or next(filter(None, map(searches.run, searches.remaining_stages())), None)
         return found if isinstance(found, Refutation) else None
 
     def _trial(self, claim: Claim) -> _Trial:
@@ -113,10 +113,10 @@ class Trials:
     def _search(self, trial: _Trial, depth: int) -> None:
         if depth in trial.needs or isinstance(trial.found, Proof):
             return
-        inquiry = trial.inquiry
-        proof = inquiry.run(lambda: inquiry.prove(DEPTHS[depth].effort))
+        searches = trial.searches
+        proof = searches.run(lambda: searches.prove(DEPTHS[depth].effort))
         trial.found = proof or trial.found
-        trial.needs[depth] = inquiry.attempt.conditions if inquiry.attempt else ()
+        trial.needs[depth] = searches.attempt.conditions if searches.attempt else ()
         self._failures_left[depth] -= proof is None
 
     def _replays(self, claim: Claim, limit: float = math.inf) -> Iterator[Refutation | None]:
