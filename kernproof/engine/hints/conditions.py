@@ -39,7 +39,7 @@ def on_parameters(trials: Trials) -> Advice | None:
             conditions = _weakened(trials, conditions)
             claim = _assuming(trials, conditions)
             if claim and (proof := trials.prove(claim)):
-                return Advice("parameters", f"proved if {_spoken(conditions)}", claim, proof)
+                return Advice("parameters", f"proved if {_in_words(conditions)}", claim, proof)
     return None
 
 
@@ -51,7 +51,7 @@ def where_defined(trials: Trials) -> Advice | None:
         conditions = _with_needed_conditions(trials, start, MODEST)
         claim = _assuming(trials, conditions) if conditions else None
         if claim and conditions and (proof := trials.prove(claim, MODEST)):
-            return Advice("parameters", f"proved if {_spoken(conditions)}", claim, proof)
+            return Advice("parameters", f"proved if {_in_words(conditions)}", claim, proof)
     return None
 
 
