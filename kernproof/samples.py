@@ -16,8 +16,9 @@ from weakref import WeakKeyDictionary
 
 from flint import arb
 
-from kernproof.checker.algebra import BASIC, Atom, Interval, Limits, Signs, Term
+from kernproof.checker.algebra import Atom, Interval, Limits, Signs, Term
 from kernproof.claim.domains import Block, Domain
+from kernproof.claim.functions import FUNCTIONS
 
 NOISE = 1e-9  # relative to the size of a term's monomials, far above their rounding
 FREE_DIMENSION = 3
@@ -26,19 +27,22 @@ SAMPLES, MAX_DRAWS = 12, 60  # the draws that miss the assumptions are dropped
 
 # Short binary fractions, so that polynomials come out exactly.
 _ROUND = (0.0, 1.0, -1.0, 0.5, -0.5, 2.0, -2.0, 0.25, 0.75, 1.5, -1.25, 3.0, 0.125, -0.375, 4.5)
+
+
+def _by_balls(name: str) -> Callable[..., float]:
+    return lambda *args: float(FUNCTIONS[name].ball(*map(arb, args)))
+
+
 _FUNCTIONS: dict[str, Callable[..., float]] = {
-    **{name: getattr(math, name) for name in BASIC if hasattr(math, name)},
+    **{name: getattr(math, name, None) or _by_balls(name) for name in FUNCTIONS},
     "pi": lambda: math.pi,
     "group": float,
     "abs": abs,
     "power": math.pow,
     ">": lambda t: float(t > 0),
     "==": lambda t: float(t == 0),
-    "sinc": lambda t: math.sin(t) / t if t else 1.0,
     "gcd": lambda a, b: math.gcd(round(a), round(b)),
-    "besselj": lambda nu, t: float(arb(t).bessel_j(nu)),
-    "besseli": lambda nu, t: float(arb(t).bessel_i(nu)),
-    "besselk": lambda nu, t: float(arb(t).bessel_k(nu)),
+    "lcm": lambda a, b: math.lcm(round(a), round(b)),
 }
 _REDUCTIONS: dict[str, Callable[[list[float]], float]] = {
     "sum": math.fsum,
@@ -102,7 +106,7 @@ class Sample:
             return (self.x if "x" in atom.points else self.z)[index]
         if atom.op in _REDUCTIONS and atom.args[0].axis == "n":
             return _REDUCTIONS[atom.op]([self.value(atom.args[0], i) for i in range(len(self.x))])
-        if atom.op in _FUNCTIONS:
+        if atom.op in _FUNCTIONS and atom.op not in _REDUCTIONS:
             values = [self.value(arg, entry) for arg in atom.args]
             return math.nan if any(map(math.isnan, values)) else _FUNCTIONS[atom.op](*values)
         return math.nan

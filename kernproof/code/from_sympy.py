@@ -16,9 +16,20 @@ from kernproof.code.sympy_symbols import assign_roles, require_real
 from kernproof.code.tracing.constants import decimal, has_delicate_constant, recognise
 from kernproof.errors import InputError
 
-# By the name of SymPy's class, and the number of arguments.
-_OPERATIONS = {(each.sympy or name, each.arity): name for name, each in FUNCTIONS.items()}
-_OPERATIONS["KroneckerDelta", 2] = "delta"
+
+def _as_call(node: Any) -> tuple[str, list[Any]] | None:
+    """The function of the language that SymPy's node is, and its arguments."""
+    if isinstance(node, sympy.KroneckerDelta):
+        return "delta", list(node.args)
+    for name, function in FUNCTIONS.items():
+        if callable(function.sympy):
+            wilds = [sympy.Wild(str(index)) for index in range(function.arity)]
+            form = function.sympy(sympy, *wilds)
+            if type(form) is type(node) and (found := node.match(form)):
+                return name, [found[wild] for wild in wilds]
+        elif (function.sympy or name, function.arity) == (type(node).__name__, len(node.args)):
+            return name, list(node.args)
+    return None
 
 
 @dataclass
@@ -114,10 +125,10 @@ class _Reader:
             return call("where", t > 0, 1, call("where", t < 0, 0, middle))
         if name == "ceiling":
             return -call("floor", -self.read(node.args[0]))
-        op = _OPERATIONS.get((name, len(node.args)))
-        if op is None or isinstance(node, sympy.core.function.AppliedUndef):
+        found = _as_call(node)
+        if found is None or isinstance(node, sympy.core.function.AppliedUndef):
             raise InputError(f"the claim language has nothing for SymPy's {node}")
-        return call(op, *map(self.read, node.args))
+        return call(found[0], *map(self.read, found[1]))
 
     def _product(self, node: Any) -> Expr:
         if node.is_Mul and node.as_coeff_Mul()[0].is_negative:

@@ -9,25 +9,23 @@ from typing import Any
 
 from flint import arb, ctx, fmpq
 
+from kernproof.claim.functions import FUNCTIONS
+
 BITS = 350  # a hundred digits, and a few to spare
 PRECISIONS = (512, 2048, 8192)  # bits, of which cancellation may take most
 
 # By SymPy's names. Its own evalf can be wrong in every digit, even when told to be strict.
-_SAME_NAME = (
-    "exp log sin cos tan cot sec csc sinc asin acos atan sinh cosh tanh coth sech csch "
-    "asinh acosh atanh erf erfc erfi gamma zeta floor"
-)
+_ONLY_IN_SYMPY = "cot sec csc coth sech csch erfi zeta"
 _OPERATIONS: dict[str, Callable[..., arb]] = {
-    **{name: getattr(arb, name) for name in _SAME_NAME.split()},
+    **{name: getattr(arb, name) for name in _ONLY_IN_SYMPY.split()},
+    **{
+        each.sympy or name: each.ball
+        for name, each in FUNCTIONS.items()
+        if not callable(each.sympy)
+    },
     "Add": lambda *terms: sum(terms, arb(0)),
     "Mul": lambda *factors: math.prod(factors, start=arb(1)),
     "Pow": pow,
-    "Abs": abs,
-    "sign": arb.sgn,
-    "factorial": lambda t: (t + 1).gamma(),
-    "besselj": lambda order, t: t.bessel_j(order),
-    "besseli": lambda order, t: t.bessel_i(order),
-    "besselk": lambda order, t: t.bessel_k(order),
     "Pi": arb.pi,
     "Exp1": arb.const_e,
     "EulerGamma": arb.const_euler,
