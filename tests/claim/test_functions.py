@@ -8,14 +8,16 @@ import mpmath as mp
 import numpy as np
 import pytest
 import sympy
+from flint import arb
 from scipy import special
 
 import kernproof
 from kernproof.checker.witness.balls import float_value
 from kernproof.claim import parse_expression
-from kernproof.claim.expr import call, number, walk
+from kernproof.claim.expr import call, number, parameter, walk
 from kernproof.claim.functions import FUNCTIONS
 from kernproof.claim.functions.record import Function
+from kernproof.code.from_sympy import read_with_roles
 from kernproof.numeric.float_functions import ENTRYWISE
 from tests.reference_evaluator import reference_value
 
@@ -79,7 +81,8 @@ def test_a_record_agrees_with_mpmath(function):
             exact = function.in_library(sympy)(*map(sympy.Rational, args))
             values["numpy"] = function.in_numpy(np, special)(*whole).item()
             values["mpmath"] = function.in_library(mp)(*(mp.mpf(float(t)) for t in args))
-            if not exact.atoms(sympy.core.function.AppliedUndef):
+            if not exact.atoms(sympy.core.function.AppliedUndef):  # as gcd is
+                values["arb"] = float(function.ball(*(arb(float(t)) for t in args)))
                 values["sympy"] = float(exact)
         assert all(close(value, expected) for value in values.values()), (args, values)
         low, high, low_open, high_open = function.range
@@ -124,6 +127,15 @@ def test_a_domain_compares_only_what_is_defined_everywhere(function):
     for node in walk(function.condition):
         assert node.op not in ("/", "^", "pi", "e")
         assert node.op not in FUNCTIONS or FUNCTIONS[node.op].is_total
+
+
+@every_function
+def test_sympy_gets_it_and_gives_it_back(function):
+    symbols = sympy.symbols("x z a b")[: function.arity]
+    form = function.in_library(sympy)(*symbols)
+    if not form.atoms(sympy.core.function.AppliedUndef):
+        read = read_with_roles(form, {each: parameter(each.name) for each in symbols}).formula
+        assert read == call(function.name, *(parameter(each.name) for each in symbols))
 
 
 def test_a_function_needs_a_domain():

@@ -111,12 +111,12 @@ class Interval(NamedTuple):
         high = math.inf if isinstance(self.high, float) else exactly(self.high).enclose(rising).high
         return Interval(low, high, self.low_open, self.high_open)
 
-    def enclose(self, function: Callable[[arb], arb]) -> Interval:
-        """A bound on the range of any function, by ball arithmetic."""
-        if not self.bounded:
+    def enclose(self, function: Callable[..., arb], *others: Interval) -> Interval:
+        """A bound on the range of any function, by balls. `others` hold its further arguments."""
+        if not all(each.bounded for each in (self, *others)):
             return ANY
         with ctx.workprec(PRECISION):
-            ball = function(_ball(self.low).union(_ball(self.high)))
+            ball = function(*(_ball(t.low).union(_ball(t.high)) for t in (self, *others)))
             if not ball.is_finite():
                 return ANY
             return Interval(_enclosure(ball.lower()).low, _enclosure(ball.upper()).high)

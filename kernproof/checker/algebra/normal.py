@@ -257,7 +257,11 @@ class Normaliser:
         operands = tuple(map(self.algebra.canonical, terms))
         if op in ("besselj", "besseli"):
             return self._bessel(node, *operands)
-        return self.algebra.atom(op, operands, bounds=RANGES[op]).term
+        bounds = RANGES[op]
+        if not (node.points or bounds.shows("!=")):  # only for a sign: these balls can be slow
+            first, *others = map(self.signs.range, operands)
+            bounds = bounds.meet(first.enclose(function.ball, *others))
+        return self.algebra.atom(op, operands, bounds=bounds).term
 
     def _unary(self, node: Expr, argument: Term) -> Term:
         op, (inner,) = node.op, node.args
