@@ -25,6 +25,7 @@ SAMPLE_DIMENSION = 3  # for a domain of every dimension
 SAMPLE_SCALES = (1, 0.1, 10, 1000)
 CANCELLED = 1e-9  # what rounding leaves of a difference that is 0, for terms up to 1000^2
 ROUNDING = 1e-12  # relative: what the eigenvalues of a few thousand rows of doubles are off by
+GROSS = 0.5  # of the largest value: a floor of 1e-6 does this only at a length scale as small
 EXACT_CHECKS = 8  # for each pair, of the values at which floats overflow or cancel
 _SIZES = np.concatenate([[0], np.logspace(-15, 15, 1501)])  # in steps of 5%
 _SWEPT = parameter("#swept")
@@ -85,6 +86,15 @@ class SampledFacts:
                 shown = worker.run(all_hold, self._claim, (expr >= 0,), timeout=self._timeout)
                 self._shown[expr] = bool(shown)
         return self._shown[expr]
+
+    def is_gross(self, formula: Expr, guard: Guard) -> bool:
+        written, meant = (
+            evaluate.gram(each, self._points[:6], None, self._settings[0])
+            for each in (formula, substitute(formula, dict([guard])))
+        )
+        if not np.isfinite([written, meant]).all():
+            return False
+        return bool(np.abs(np.diag(written - meant)).min() > GROSS * np.abs(meant).max())
 
     def is_below_rounding(self, formula: Expr, guard: Guard, active: Expr) -> bool:
         """The quantity that the guard watches is swept over all sizes, whatever the points are."""

@@ -210,10 +210,10 @@ class Investigation:
 
     def _undecided(self) -> Verdict:
         runs, was_checked = self._runs, self._formula_verdict is not None
-        if was_checked and self._evidence.status == "undecided" and not runs.mismatch:
-            return self._said_of_code()
-        why = f"not traced: {runs.mismatch}" if runs.mismatch else self._why_undecided
         too_few = {"too_few_points": runs.points_judged} if runs.is_too_short else {}
+        if was_checked and self._evidence.status == "undecided" and not runs.mismatch:
+            return self._said_of_code(evidence=too_few)
+        why = f"not traced: {runs.mismatch}" if runs.mismatch else self._why_undecided
         return undecided(
             self._prepared.adapted.name,
             f"the code ran without a failure, which proves nothing; {why}",

@@ -13,7 +13,9 @@ from kernproof.errors import InputError
 if TYPE_CHECKING:
     from kernproof.code.evaluator import BatchEvaluator
 
-ON_SPHERE = 1e-6  # of the norm of rows that were normalised, perhaps in single precision
+NORMALISED = (
+    1e-6  # of the norm or the sum of rows that were normalised, perhaps in single precision
+)
 
 
 def verdict_for_data(evaluator: BatchEvaluator, **options: Any) -> Verdict:
@@ -48,16 +50,28 @@ def verdict_for_data(evaluator: BatchEvaluator, **options: Any) -> Verdict:
 def _narrower(data: Any, points: Any) -> Iterator[tuple[str, bool]]:
     """Domains that hold the data but not the points, and whether data seldom lie there by luck."""
     size = data.shape[1]
+    if _are_binary(data) and not _are_binary(points):
+        yield f"{{0,1}}^{size}", True
+    if size > 1 and _on_simplex(data) and not _on_simplex(points):
+        yield f"simplex^{size}", True
     if data.min() >= 0 > points.min():
         yield f"[0,inf)^{size}", True
     if data.min() >= 0 and data.max() <= 1 and (points.min() < 0 or points.max() > 1):
         yield f"[0,1]^{size}", False
     if size > 1 and _on_sphere(data) and not _on_sphere(points):
-        yield f"S^{size - 1}", False
+        yield f"S^{size - 1}", True
+
+
+def _are_binary(rows: Any) -> bool:
+    return bool(np.isin(rows, (0, 1)).all())
+
+
+def _on_simplex(rows: Any) -> bool:
+    return bool(rows.min() >= 0 and (np.abs(rows.sum(axis=1) - 1) <= NORMALISED).all())
 
 
 def _on_sphere(rows: Any) -> bool:
-    return bool((np.abs(np.linalg.norm(rows, axis=1) - 1) <= ON_SPHERE).all())
+    return bool((np.abs(np.linalg.norm(rows, axis=1) - 1) <= NORMALISED).all())
 
 
 def _are_rows_of(data: Any, points: Any) -> bool:
@@ -69,4 +83,6 @@ def _lie_among(data: Any, points: Any) -> bool:
     inside = (data.min(axis=0) <= points).all() and (points <= data.max(axis=0)).all()
     labels = np.flatnonzero((data % 1 == 0).all(axis=0))
     known = all(np.isin(points[:, column], data[:, column]).all() for column in labels)
-    return bool(inside and known and (_on_sphere(points) or not _on_sphere(data)))
+    # Kernels that normalise, as the cosine and Tanimoto's do, are not meant for a row of zeros.
+    shapes = (_on_sphere, _on_simplex, lambda rows: rows.any(axis=1).all())
+    return bool(inside and known and all(has(points) or not has(data) for has in shapes))

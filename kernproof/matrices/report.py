@@ -238,6 +238,9 @@ def _json_label(label: Hashable) -> str | int:
 def _diagnosis(verdict: Verdict, status: str, slight: bool) -> str:
     failed = status in ("indefinite", "asymmetric")
     if verdict.status == "refuted":
+        has_no_value = verdict.witness and verdict.witness.kind in ("undefined", "inconsistent")
+        if has_no_value and not failed:
+            return "no fault showed in this matrix, but the kernel can fail to give a value"
         if failed:
             return "the kernel: it is not valid, and these points show it"
         return "the kernel is not valid, though no fault showed on these points"

@@ -109,6 +109,9 @@ def _refuse_glued_names(typed: TypedFormula) -> None:
         if len(pieces) > 1 or (pieces := _coefficient_and_points(name, points, typed)):
             message = f"{name} looks like a product, and would be one parameter here"
             raise typed.error(name, message, f"put * or @ between {' and '.join(pieces)}")
+        if not typed.expr.points and name.isupper() and _split(name.lower(), points):
+            message = f"{name} looks like {name.lower()}, and would be a parameter here"
+            raise typed.error(name, message, f"write the points as {' and '.join(typed.points)}")
         function = _PRINTED_WITHOUT_BRACKETS.match(name)
         if function and (pieces := _split(name[function.end() :], points)):
             message = f"{name} looks like a call, and would be one parameter here"
@@ -140,7 +143,16 @@ def _coefficient_and_points(name: str, points: set[str], typed: TypedFormula) ->
     products = (node for node in walk(typed.expr) if node.op in ("dot", "@"))
     used_as_vector = any(typed.undeclared[name] in node.args for node in products)
     has_both_points = typed.points.keys() <= set(found) and "x" in typed.points
-    return pieces if used_as_vector or has_both_points or any(map(typed.lacks, found)) else []
+    is_product = used_as_vector or has_both_points or _is_taken_from_its_twin(name, typed)
+    return pieces if is_product or any(map(typed.lacks, found)) else []
+
+
+def _is_taken_from_its_twin(name: str, typed: TypedFormula) -> bool:
+    """As `wz` is in `cos(wx - wz)`."""
+    first, second = typed.points
+    twin = typed.undeclared.get(second.join(p.replace(second, first) for p in name.split(first)))
+    sums = (node.args for node in walk(typed.expr) if node.op == "+")
+    return any(twin in terms and -typed.undeclared[name] in terms for terms in sums)
 
 
 def refuse_subscripted_points(typed: TypedFormula) -> None:

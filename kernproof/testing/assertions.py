@@ -53,6 +53,8 @@ def assert_valid_kernel(
             f"too few points were tried for a pass: {verdict.evidence['too_few_points']} gave "
             f"finite values\n{verdict.describe(hints=False)}"
         )
+    if verdict.status == "undecided" and not verdict.evidence["tried"]:
+        raise AssertionError(f"no points were tried\n{verdict.describe(hints=False)}")
     if require_proof and verdict.status != "proved":
         raise AssertionError(f"a proof was required\n{verdict.describe(hints=False)}")
     return verdict

@@ -134,3 +134,8 @@ def test_a_kernel_that_is_valid_with_its_guard_is_proved_as_it_stands():
     verdict = check(lambda x, z: x / (abs(x) + 1e-9) * z / (abs(z) + 1e-9), {"domain": "R"})
     assert verdict.status == "proved"
     assert not guard_notes(verdict)
+
+
+def test_a_floor_as_wide_as_the_length_scale_is_no_guard():
+    verdict = kp.check(lambda x, z: np.exp(-np.maximum((x - z) ** 2, 1e-6) / 1e-6), "R", timeout=60)
+    assert verdict.status != "proved"

@@ -117,6 +117,43 @@ def test_a_lookup_by_row_number_is_judged_on_its_rows(first):
     assert (report.status, report.verdict.witness.kind) == ("indefinite", "negative")
 
 
+ROWS = np.random.default_rng(0).uniform(0.1, 1, (6, 3))
+SHARES = ROWS / ROWS.sum(axis=1, keepdims=True)
+BITS = np.array([[1, 0, 0], [1, 1, 0], [0, 1, 1], [1, 1, 1]], dtype=float)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "data"),
+    [
+        (lambda x, z: 1 - float(np.abs(x - z).sum()) / 2, SHARES),
+        (lambda x, z: float(x @ z / (x @ x + z @ z - x @ z)), BITS),
+        (lambda x, z: float(x @ z / np.sqrt((x @ x) * (z @ z))), ROWS - 0.5),
+    ],
+)
+def test_a_fault_at_points_unlike_the_data_does_not_refute(kernel, data):
+    assert kp.check(kernel, "R^3", timeout=60).status == "refuted"
+    assert kp.check_gram(kernel, data, timeout=60).verdict.status == "undecided"
+
+
+def test_a_formula_without_a_value_elsewhere_is_not_called_invalid():
+    report = kp.check_gram("dot(x,z)/(norm(x)*norm(z))", ROWS - 0.5, timeout=60)
+    assert "can fail to give a value" in report.diagnosis
+
+
+def test_trying_tensors_on_numpy_code_gives_no_warning(recwarn):
+    pytest.importorskip("torch")
+    with pytest.raises(kp.InputError, match="cannot be called"):
+        kp.check(lambda x, z: np.exp(x - z), "R^2")
+    assert not [each for each in recwarn if "__array_wrap__" in str(each.message)]
+
+
+def test_a_search_that_never_began_is_no_pass():
+    with pytest.raises(AssertionError, match="points were tried"):
+        assert_valid_kernel("tanh(x*z)", timeout=1e-9)
+    with pytest.raises(AssertionError, match="points were tried"):
+        assert_valid_kernel(lambda x, z: np.tanh(x * z), "R", timeout=1e-9)
+
+
 def test_a_run_on_next_to_no_points_is_no_pass():
     def gaussian(x, z):
         return math.exp(-(float(x - z) ** 2))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -193,7 +194,9 @@ def _tried(code: Code, convention: Convention, points: Points, square: bool) -> 
     rows, columns = [size for size in (3, 4, 5) if size != width][:2]
     shape = (rows, rows if square else columns) if convention.style == "matrix" else (1, 1)
     left, right = points[: shape[0]], points[-shape[1] :]
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), warnings.catch_warnings():
+        # NumPy warns of tensors, which its code gets only because every way is tried.
+        warnings.filterwarnings("ignore", "__array_wrap__", DeprecationWarning)
         result = code.function(convention.specimen(left), convention.specimen(right))
     array = as_array(result)
     if array.shape != shape and not (convention.style == "pairwise" and array.size == 1):

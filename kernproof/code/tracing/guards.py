@@ -2,7 +2,7 @@
 
 A guard is a floor, clip or epsilon of at most 1e-6 on a distance, on a divisor, or on an argument
 at the edge of its function's domain; or a branch or cap whose effect is below rounding. A term
-that is added to the result is never one.
+that is added to the result is never one, and nor is a floor as wide as the kernel's own scale.
 """
 
 from __future__ import annotations
@@ -52,6 +52,9 @@ class Facts(Protocol):
     def is_nonnegative(self, expr: Expr) -> bool:
         """Whether the checker shows it."""
 
+    def is_gross(self, formula: Expr, guard: Guard) -> bool:
+        """Whether it changes k(x, x) by much of the kernel's size, at the present parameters."""
+
     def is_below_rounding(self, formula: Expr, guard: Guard, active: Expr) -> bool:
         """Whether the guard, which acts where `active` holds, leaves the formula's value alone."""
 
@@ -88,7 +91,8 @@ def has_stray_epsilon(formula: Expr) -> bool:
 def _guards(formula: Expr, facts: Facts) -> Iterator[Guard]:
     for node, place in _places(formula):
         rule = _RULES.get(node.op)
-        if rule and (meant := rule(node, place, facts)) is not None:
+        meant = rule(node, place, facts) if rule else None
+        if meant is not None and not facts.is_gross(formula, Guard(node, meant)):
             yield Guard(node, meant)
     for node in walk(formula):
         for meant, active in _without_branch(node, facts):
