@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from kernproof.claim import Claim
-from kernproof.engine import cluster, spread
+from kernproof.engine import cluster, parallel
 from kernproof.engine.formulas import DEFAULT_TIMEOUT, check_claim
 from kernproof.engine.outcome import Undecided
 from kernproof.engine.verdict import checked, summary
@@ -43,12 +43,12 @@ def checking(
     """The results in the order of the entries, each as soon as those before it are in."""
     work = partial(check_entry, settings=settings)
     if scheduler is None:
-        with closing(spread.on_threads(work, entries, jobs)) as results:
+        with closing(parallel.on_threads(work, entries, jobs)) as results:
             yield results
         return
     with cluster.connect(scheduler) as client:
         lost = partial(work, given_up="it took down every Dask worker that it was sent to")
-        yield spread.on_cluster(work, entries, client, lost)
+        yield parallel.on_cluster(work, entries, client, lost)
 
 
 def check_entry(entry: Entry, settings: Settings, given_up: str = "") -> Result:

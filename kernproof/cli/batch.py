@@ -9,7 +9,7 @@ from kernproof.api.batch import Settings, checking, require_same_batch, status_o
 from kernproof.claim import parse_domain
 from kernproof.cli.console import EXIT_STATUS, complain, progress, say
 from kernproof.engine.formulas import require_settings
-from kernproof.engine.spread import require_jobs
+from kernproof.engine.parallel import require_jobs
 from kernproof.errors import InputError
 from kernproof.files.atomic import STANDARD_STREAM, check_output
 from kernproof.files.batches import appending, read_entries, read_results

@@ -50,7 +50,7 @@ def region(
     """
     from kernproof.api.region import places, read_axes, status_at
     from kernproof.engine.formulas import require_settings
-    from kernproof.engine.spread import on_threads, require_jobs
+    from kernproof.engine.parallel import on_threads, require_jobs
     from kernproof.notation import read_claim
     from kernproof.report import figure
     from kernproof.report.region import Region, draw, table

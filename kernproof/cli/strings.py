@@ -63,7 +63,7 @@ def strings(
 ) -> None:
     """Write the Gram matrix of lines of text, or of FASTA records."""
     from kernproof.engine.cluster import connect
-    from kernproof.engine.spread import require_jobs
+    from kernproof.engine.parallel import require_jobs
     from kernproof.files.matrix_writer import output_format, write_matrix
     from kernproof.files.texts import read_classes
     from kernproof.kernels import Spectrum, Subsequence

@@ -31,7 +31,7 @@ def check_kernel(kernel: object, request: Request) -> Verdict:
         return check_formula(
             kernel, domain, assume, conditional=conditional, timeout=timeout, seed=seed
         )
-    from kernproof.code.expressions import check_sympy
+    from kernproof.code.sympy_claims import check_sympy
 
     return check_sympy(kernel, domain, assume, conditional, timeout, seed)
 

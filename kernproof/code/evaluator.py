@@ -153,7 +153,7 @@ def _claim(kernel: Any, points: Any) -> Claim:
     if isinstance(kernel, str):
         claim = read_claim(kernel, domain)
     else:
-        from kernproof.code.expressions import sympy_claim
+        from kernproof.code.sympy_claims import sympy_claim
 
         claim, _ = sympy_claim(kernel, domain, (), False)
     if claim.parameters:

@@ -1,4 +1,4 @@
-"""Keeps apart the formula that code computes and the one that it means, which has no guards."""
+"""Keeps two formulas of traced code: as written, and as meant, without its guards against rounding."""
 
 from __future__ import annotations
 
@@ -112,10 +112,10 @@ def guarded(written: Claim, found: Trace, prepared: Prepared, timeout: float | N
 
 
 def _settings(prepared: Prepared, found: Trace, dimension: int) -> list[Values]:
-    subject, generator = prepared.subject, np.random.default_rng(0)
-    drawn = [subject.draw(generator) for _ in range(DRAWN_SETTINGS)] if subject.draw else []
+    target, generator = prepared.target, np.random.default_rng(0)
+    drawn = [target.draw(generator) for _ in range(DRAWN_SETTINGS)] if target.draw else []
     size = {found.dimension: dimension} if found.dimension else {}
-    return [{**subject.first, **each, **size} for each in ({}, *drawn)]
+    return [{**target.first, **each, **size} for each in ({}, *drawn)]
 
 
 def _reading(guard: Guard) -> str:

@@ -41,8 +41,8 @@ class Investigation:
         if not request.prove:
             self._why_undecided = "no proof was sought"
         formula = self._traced.gram if self._traced else None
-        subject = replace(prepared.subject, formula=formula, is_excused=self._is_guards_fault)
-        self._runs = Campaign(subject, int(request.seed))
+        target = replace(prepared.target, formula=formula, is_excused=self._is_guards_fault)
+        self._runs = Campaign(target, int(request.seed))
 
     def verdict(self) -> Verdict:
         """Run the code briefly, check its formula, and fuzz at length only if neither decides."""
@@ -136,7 +136,7 @@ class Investigation:
             self._why_undecided = "its formula is proved, but k(X) or k(X, X) may be another kernel"
 
     def _is_guards_fault(self, failure: CodeFailure) -> bool:
-        if self._traced is None or self._prepared.subject.is_varied(failure.parameters):
+        if self._traced is None or self._prepared.target.is_varied(failure.parameters):
             return False
         return self._traced.guards_cause(failure)
 
@@ -152,7 +152,7 @@ class Investigation:
 
     def _claim(self, failure: CodeFailure | None = None) -> Claim | None:
         """None if the code differs from it, or failed at other weights or in another mode."""
-        if self._runs.mismatch or (failure and self._runs.subject.is_varied(failure.parameters)):
+        if self._runs.mismatch or (failure and self._runs.target.is_varied(failure.parameters)):
             return None
         return self._traced.claim if self._traced else self._given_claim
 
@@ -178,7 +178,7 @@ class Investigation:
             notes=[
                 *first_notes,
                 *self._notes(),
-                *(() if is_refuted else self._runs.hints.values()),
+                *(() if is_refuted else self._runs.remarks.values()),
             ],
             tried=() if is_refuted else notes.tried(self._runs),
             evidence=evidence,
@@ -219,6 +219,6 @@ class Investigation:
             f"the code ran without a failure, which proves nothing; {why}",
             **self._heading(),
             tried=notes.tried(runs),
-            notes=[*self._notes(), *runs.hints.values()],
+            notes=[*self._notes(), *runs.remarks.values()],
             evidence={"examples": runs.sets} | too_few,
         )

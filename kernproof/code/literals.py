@@ -1,4 +1,4 @@
-"""Python that builds the points of a failure again, where they are objects of any kind."""
+"""Writes Python that rebuilds the points of a failure, which may be objects of any kind."""
 
 from __future__ import annotations
 

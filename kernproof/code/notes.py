@@ -76,7 +76,7 @@ def on_trace(found: Trace) -> list[str]:
 
 def on_present_values(prepared: Prepared, failure: CodeFailure | None) -> list[str]:
     ranges = prepared.adapted.ranges
-    if failure and prepared.subject.is_varied(failure.parameters):
+    if failure and prepared.target.is_varied(failure.parameters):
         if failure.parameters.get(TRAINING):
             return ["it fails in training mode, in which it was handed over and is fitted"]
         return ["it fails at other values of its learnable parameters, which fitting may reach"]

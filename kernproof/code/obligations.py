@@ -1,4 +1,4 @@
-"""Checks, in the worker, that each way of calling traced code gives the same kernel."""
+"""Has the checker prove comparisons, such as that k(X) and k(X, X) give the traced formula."""
 
 from __future__ import annotations
 

@@ -14,8 +14,8 @@ from kernproof.claim.expr import parameter
 from kernproof.claim.numbers import rational_value
 from kernproof.claim.reading import parse_assumptions
 from kernproof.code.fuzzing import detection
-from kernproof.code.fuzzing.campaign import Subject, simplest_first
-from kernproof.code.fuzzing.scales import RUNGS
+from kernproof.code.fuzzing.campaign import FuzzTarget, simplest_first
+from kernproof.code.fuzzing.scales import MAGNITUDES
 from kernproof.code.libraries.adapted import Adapted, CallSource, Paths
 from kernproof.code.libraries.from_callable import (
     adapt_callable,
@@ -28,7 +28,7 @@ from kernproof.code.libraries.from_tinygp import adapt_tinygp, is_tinygp
 from kernproof.code.libraries.from_torch import adapt_torch, is_torch, learnable_around
 from kernproof.code.libraries.ranges import Range, exactly, gathered
 from kernproof.code.request import Request
-from kernproof.code.tracing.closure_scan import state_watch, thresholds
+from kernproof.code.tracing.closure_scan import thresholds, watch_for_changes
 from kernproof.errors import InputError
 from kernproof.kernels import Kernel
 from kernproof.numeric import evaluate
@@ -43,7 +43,7 @@ MAX_NAME = 80
 @dataclass(frozen=True)
 class Prepared:
     adapted: Adapted
-    subject: Subject
+    target: FuzzTarget
     domain: Domain | None  # None where the points are objects
     where: str
     assumptions: Assumptions
@@ -116,7 +116,7 @@ def prepare(kernel: Any, request: Request) -> Prepared:
     if assumptions.unknowns and not isinstance(kernel, Claim):
         raise InputError("kernel(...), function(...), map(...) and psd(...) are for formulas")
     adapted = adapt(kernel, request.parameters or {}, assumptions.parameters)
-    has_changed = state_watch(kernel, *adapted.parts)
+    has_changed = watch_for_changes(kernel, *adapted.parts)
     ranges = [
         replace(each, line=replace(each.line, integer=True))
         if each.name in assumptions.integers
@@ -130,7 +130,7 @@ def prepare(kernel: Any, request: Request) -> Prepared:
         first = draw(np.random.default_rng(0))
     first |= {name: _drawn(each, 1, 0)[0] for name, each in adapted.strategies.items()}
     code = code_of(kernel, adapted, first, request.style)
-    subject = Subject(
+    target = FuzzTarget(
         lambda values: adapted.paths(gathered(ranges, values)),
         {},
         first,
@@ -140,7 +140,7 @@ def prepare(kernel: Any, request: Request) -> Prepared:
         conditional=bool(request.conditional),
         variations=adapted.variations,
         silent=is_tinygp(kernel),
-        ladders=lambda: _ladders(ranges, first, assumptions),
+        parameter_sweeps=lambda: _parameter_sweeps(ranges, first, assumptions),
     )
     if request.points is None:
         domain = (
@@ -148,9 +148,9 @@ def prepare(kernel: Any, request: Request) -> Prepared:
             if request.domain is None
             else parse_domain(request.domain)
         )
-        subject = replace(subject, conventions={**detection.for_domain(code, domain)})
+        target = replace(target, conventions={**detection.for_domain(code, domain)})
         formula = kernel if isinstance(kernel, Claim) else None
-        return Prepared(adapted, subject, domain, str(domain), assumptions, has_changed, formula)
+        return Prepared(adapted, target, domain, str(domain), assumptions, has_changed, formula)
     strategy = request.points if is_strategy(request.points) else None
     examples = max(10, round(COLLECTED_EXAMPLES * request.effort))
     drawn = (
@@ -158,9 +158,9 @@ def prepare(kernel: Any, request: Request) -> Prepared:
     )
     objects = simplest_first(drawn)[: round(MAX_OBJECTS * max(1, request.effort))]
     conventions = {None: request.convention or detection.for_objects(code, objects)}
-    subject = replace(subject, conventions=conventions, objects=objects, strategy=strategy)
+    target = replace(target, conventions=conventions, objects=objects, strategy=strategy)
     where = "the given points" if strategy is None else short_name(strategy)
-    return Prepared(adapted, subject, None, where, assumptions, has_changed)
+    return Prepared(adapted, target, None, where, assumptions, has_changed)
 
 
 def _drawn(strategy: Any, examples: int, seed: int) -> list[Any]:
@@ -180,7 +180,7 @@ def _satisfies(values: Mapping[str, Any], assumptions: Assumptions) -> bool:
     return all(evaluate.constant(each, values) == 1 for each in assumptions.comparisons)
 
 
-def _ladders(
+def _parameter_sweeps(
     ranges: Sequence[Range], first: Mapping[str, Any], assumptions: Assumptions
 ) -> Iterator[Iterator[dict[str, Any]]]:
     """Up and down from its first value: each parameter alone, then all positive ones at once."""
@@ -191,17 +191,17 @@ def _ladders(
     chosen = [*groups.values()][:MAX_SCALES]
     positive = [each for group in chosen for each in group if each.is_positive]
 
-    def steps(group: Sequence[Range], rungs: Sequence[float]) -> Iterator[dict[str, Any]]:
+    def steps(group: Sequence[Range], magnitudes: Sequence[float]) -> Iterator[dict[str, Any]]:
         yield dict(first)
-        for rung in rungs:
-            moved = {each.name: rung for each in group if exactly(rung) in each.line}
+        for magnitude in magnitudes:
+            moved = {each.name: magnitude for each in group if exactly(magnitude) in each.line}
             if moved and _satisfies(values := {**first, **moved}, assumptions):
                 yield values
 
     for group in chosen + [positive] * (len({each.key for each in positive}) > 1):
         start = abs(first[group[0].name]) or 1
-        yield steps(group, [rung for rung in RUNGS if rung > start])
-        yield steps(group, [rung for rung in RUNGS[::-1] if rung < start])
+        yield steps(group, [magnitude for magnitude in MAGNITUDES if magnitude > start])
+        yield steps(group, [magnitude for magnitude in MAGNITUDES[::-1] if magnitude < start])
 
 
 def _sampler(

@@ -1,4 +1,4 @@
-"""A few lines of Python that show a failure again, without kernproof."""
+"""Writes a few lines of Python that show a failure again, without kernproof."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ def reproduction(prepared: Prepared, failure: CodeFailure) -> str:
     if prepared.formula:
         source = _formula_source(prepared.formula, failure.parameters)
         return _script(source, Convention("pairwise"), failure, False)
-    adapted, conventions = prepared.adapted, prepared.subject.conventions
+    adapted, conventions = prepared.adapted, prepared.target.conventions
     space = next(each for each in conventions if not each or each.dimension == failure.dimension)
     values = gathered(adapted.ranges, failure.parameters)
     has_alone = adapted.paths(values).alone is not None

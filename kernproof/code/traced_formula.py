@@ -70,7 +70,7 @@ def trace_formula(prepared: Prepared, request: Request, timeout: float | None) -
         raise UntraceableError("it keeps state between calls")
     if prepared.adapted.strategies:
         raise UntraceableError("a parameter comes from a strategy, not a range")
-    space, convention = [*prepared.subject.conventions.items()][-1]
+    space, convention = [*prepared.target.conventions.items()][-1]
     assert space is not None
     specimen = convention.specimen([origin(space)] * 2)
     found = trace(prepared.adapted, prepared.domain, convention.style, specimen)

@@ -34,7 +34,7 @@ Values = Mapping[str, Any]
 
 def parameters_at(witness: Witness, prepared: Prepared) -> dict[str, Any]:
     """The witness's parameters as the code takes them, and the first value of each other one."""
-    values = dict(prepared.subject.first)
+    values = dict(prepared.target.first)
     for each in prepared.adapted.ranges:
         value = witness.parameters.get(each.name, values[each.name])
         values[each.name] = int(value) if each.line.integer else float(value)
@@ -45,7 +45,7 @@ def code_failure_at(
     witness: Witness, values: Values, traced: TracedFormula, campaign: Campaign
 ) -> CodeFailure | None:
     """The failure that a fresh copy of the code shows at the witness, if any."""
-    conventions = campaign.subject.conventions
+    conventions = campaign.target.conventions
     with suppress(OutOfTimeError, OverflowError), np.errstate(all="ignore"):
         points = list(np.array(witness.points, dtype=float))
         space = Space(traced.claim.domain, len(points[0]))
@@ -56,7 +56,7 @@ def code_failure_at(
             gram = inspector.runner.gram(points)
             fails = (
                 np.array(weights) @ gram @ weights < 0
-                and inspector.negativity(gram) > inspector.gauge.floor * len(points)
+                and inspector.negativity(gram) > inspector.calibration.floor * len(points)
                 and not inspector.is_near_overflow(points)
                 and (not traced.guarded.has_fine_constant or inspector.is_negative(points))
             )
@@ -82,7 +82,7 @@ def code_agrees_at(witness: Witness, values: Values, claim: Claim, campaign: Cam
             x, z = ([*map(Fraction, witness.points[row])] for row in (i, j))
             value = float_value(claim.formula, x, z, exact)
             expected[i, j] = expected[i, j] if value is None else value
-        gaps = np.abs(inspector.gauge.relative(gram - expected, gram))
+        gaps = np.abs(inspector.calibration.relative(gram - expected, gram))
         return bool((gaps <= tolerance(inspector)).all())
     return False
 

@@ -19,7 +19,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from kernproof.engine.serving import MEMORY_LIMIT, READY, receive, send
+from kernproof.engine.worker_process import MEMORY_LIMIT, READY, receive, send
 
 T = TypeVar("T")
 
@@ -27,7 +27,9 @@ FIRST_JOB_SECONDS = 1.0  # the least limit for a first job, which also pays for 
 LONGEST_WAIT = 1e6  # seconds; timers overflow on much more
 MAX_IDLE = max(4, os.cpu_count() or 1)  # more than this are left over from a burst of threads
 
-_BOOT = "import sys; sys.path[:] = sys.argv[1:]; import kernproof.engine.serving as s; s.serve()"
+_BOOT = (
+    "import sys; sys.path[:] = sys.argv[1:]; import kernproof.engine.worker_process as s; s.serve()"
+)
 # One thread and one hash seed make a search repeatable; its matrices are small anyway.
 _ENVIRONMENT = {
     "PYTHONHASHSEED": "0",

@@ -139,7 +139,7 @@ def _runs(strings: Sequence[str]) -> list[slice]:
 
 
 def _on_cluster(client: Any, tasks: list[_Task]) -> Iterator[Floats]:
-    from kernproof.engine.spread import on_cluster
+    from kernproof.engine.parallel import on_cluster
 
     for values, messages in on_cluster(_remote_tile, tasks, client, _lost):
         for message in messages:

@@ -141,7 +141,7 @@ def _on_formula(kernel: object, request: Request) -> Verdict:
     if isinstance(kernel, str):
         claim = read_claim(kernel, request.domain, request.assume, bool(request.conditional))
     else:
-        from kernproof.code.expressions import sympy_claim
+        from kernproof.code.sympy_claims import sympy_claim
 
         claim, _ = sympy_claim(kernel, request.domain, request.assume, request.conditional)
     return check_code(claim, replace(request, domain=str(claim.domain)))

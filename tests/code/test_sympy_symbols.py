@@ -3,7 +3,7 @@ import sympy as sp
 from sympy import Lambda, Symbol
 
 import kernproof as kp
-from kernproof.code.expressions import sympy_claim
+from kernproof.code.sympy_claims import sympy_claim
 
 x, y, z, x0, x1, x2, z0, z1, c, n = sp.symbols("x y z x0 x1 x2 z0 z1 c n")
 s, t, p0, q0 = sp.symbols("s t x0 z0", positive=True)

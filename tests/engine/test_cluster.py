@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from kernproof.engine import cluster, spread
+from kernproof.engine import cluster, parallel
 from kernproof.errors import InputError
 from tests.engine import jobs
 
@@ -11,17 +11,17 @@ LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 
 
 def test_results_keep_their_order_across_windows(scheduler, monkeypatch):
-    monkeypatch.setattr(spread, "WINDOW", 8)
+    monkeypatch.setattr(parallel, "WINDOW", 8)
     with cluster.connect(scheduler) as client:
-        assert list(spread.on_cluster(abs, range(0, -205, -1), client, str)) == [*range(205)]
+        assert list(parallel.on_cluster(abs, range(0, -205, -1), client, str)) == [*range(205)]
 
 
 def test_an_item_that_kills_its_workers_costs_that_item_alone(loopback_cluster, monkeypatch):
     monkeypatch.setattr(loopback_cluster.scheduler, "allowed_failures", 0)
-    monkeypatch.setattr(spread, "TASKS_PER_THREAD", 1)
+    monkeypatch.setattr(parallel, "TASKS_PER_THREAD", 1)
     with cluster.connect(loopback_cluster.scheduler_address) as client:
         items = ["a", "poison", "b", "c"]
-        results = spread.on_cluster(jobs.kill_this_dask_worker, items, client, str.upper)
+        results = parallel.on_cluster(jobs.kill_this_dask_worker, items, client, str.upper)
         assert list(results) == ["a", "POISON", "b", "c"]
 
 

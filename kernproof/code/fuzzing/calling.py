@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.float64]
 Points: TypeAlias = Sequence[Any]
 
-SLOW = 2e-3  # seconds for one pair, from which the clock and not the work limits a set
+SLOW = 2e-3  # seconds for one pair; for slower code the time limit sets the size of a set
 MIN_SET, MIN_SETS = 5, 6
 _SILENT = ("torch", "jax", "tensorflow")
 _MUTABLE = (list, set, dict, bytearray, np.ndarray)
@@ -30,7 +30,11 @@ class OutOfTimeError(Exception):
 
 @dataclass(frozen=True)
 class Convention:
-    """`form`: points are "vectors", plain "numbers", or "objects" passed as they were drawn."""
+    """How code takes its points.
+
+    `style` is "pairwise" or "matrix". `form` is "vectors", plain "numbers", or "objects" that are
+    passed as they were drawn.
+    """
 
     style: str = "matrix"
     form: str = "vectors"
@@ -52,6 +56,7 @@ class Convention:
         return array.tolist() if whole else array
 
     def specimen(self, points: Points) -> Any:
+        """One argument as the code gets it: the batch, or its first point for pairwise code."""
         argument = self.argument(points)
         return argument if self.style == "matrix" else argument[0]
 
@@ -113,7 +118,7 @@ class CallMeter:
 
 @dataclass(frozen=True)
 class Runner:
-    """Calls code on fresh copies of points. Whatever it raises is an observation."""
+    """Calls code on fresh copies of points. An exception is recorded in the Run, not raised."""
 
     cross: Callable[..., Any]
     alone: Callable[..., Any] | None

@@ -1,4 +1,4 @@
-"""Checks that a value depends on its two points alone: not on the batch, the path or the past."""
+"""Checks that k(x, z) depends on x and z alone: not on the batch, the way of calling or past calls."""
 
 from __future__ import annotations
 
@@ -14,16 +14,16 @@ from kernproof.code.fuzzing.calling import Floats, Points, Run, Runner, take
 from kernproof.code.fuzzing.failure import CodeFailure
 from kernproof.code.fuzzing.inspection import Inspector
 
-SLACK = 30  # times the root of the precision, which is what the root of a rounded 0 is off by
+TOLERANCE_FACTOR = 30  # times sqrt(epsilon), the error of sqrt(d) where d should be 0
 MAX_TOLERANCE = 0.02
 
-Sides = tuple[Floats, Run]  # what is expected, and what another way of calling gives
+ExpectedAndActual = tuple[Floats, Run]  # what is expected, and what another way of calling gives
 
 
 @dataclass(frozen=True)
 class Comparison:
     name: str
-    sides: Callable[[Runner, Points, Floats], Sides]
+    evaluate: Callable[[Runner, Points, Floats], ExpectedAndActual]
     complaint: str
     call: str  # what was run, for when it raises
     allows_noise: bool = False  # more on the diagonal
@@ -37,11 +37,11 @@ def _called(runner: Runner, function: object, points: Points, count: int, rank: 
     return runner.call(function, [argument] * count, (size,) * rank)
 
 
-def _reversed(runner: Runner, points: Points, gram: Floats) -> Sides:
+def _reversed(runner: Runner, points: Points, gram: Floats) -> ExpectedAndActual:
     return gram[:, ::-1], runner.run(points, points[::-1])
 
 
-def _reused(runner: Runner, points: Points, gram: Floats) -> Sides:
+def _reused(runner: Runner, points: Points, gram: Floats) -> ExpectedAndActual:
     arguments = [runner.convention.specimen(each) for each in (points, points[::-1])]
     shape = gram.shape if runner.convention.style == "matrix" else (1, 1)
     first = runner.call(runner.cross, arguments, shape).values
@@ -50,8 +50,8 @@ def _reused(runner: Runner, points: Points, gram: Floats) -> Sides:
     return first, runner.call(runner.cross, arguments, shape)
 
 
-def _refilled(runner: Runner, points: Points, gram: Floats) -> Sides:
-    """A cache that goes by the identity of an array does not see its new contents."""
+def _refilled(runner: Runner, points: Points, gram: Floats) -> ExpectedAndActual:
+    """Calls again after changing an array in place, which a cache keyed by id() misses."""
     expected = gram if runner.convention.style == "matrix" else gram[:1, :1]
     left, right = (runner.convention.specimen(each) for each in (points, points[::-1]))
     if not _are_alike(left, right):
@@ -62,7 +62,7 @@ def _refilled(runner: Runner, points: Points, gram: Floats) -> Sides:
 
 
 def _keeps_its_argument(runner: Runner, points: Points) -> bool:
-    """If not, a cache by identity also mistakes any new array at the address of an old one."""
+    """Whether the code holds a reference to it, so that its id() cannot be reused."""
     left, right = (runner.convention.specimen(each) for each in (points, points[::-1]))
     size = len(points) if runner.convention.style == "matrix" else 1
     before = sys.getrefcount(right)
@@ -76,12 +76,12 @@ def _are_alike(left: object, right: object) -> bool:
     return (left.shape, left.dtype) == (right.shape, right.dtype)
 
 
-def _same_object(runner: Runner, points: Points, gram: Floats) -> Sides:
+def _same_object(runner: Runner, points: Points, gram: Floats) -> ExpectedAndActual:
     run = _called(runner, runner.cross, points, 2)
     return gram[: len(run.values), : len(run.values)], run
 
 
-def _diagonal(runner: Runner, points: Points, gram: Floats) -> Sides:
+def _diagonal(runner: Runner, points: Points, gram: Floats) -> ExpectedAndActual:
     whole = _called(runner, runner.alone, points, 1).values if runner.alone else gram
     run = _called(runner, runner.diagonal, points, 1, rank=1)
     return np.diag(whole)[None], run._replace(values=run.values[None])
@@ -154,7 +154,7 @@ _DIAGONAL = Comparison(
 
 
 def tolerance(inspector: Inspector) -> float:
-    return float(min(SLACK * inspector.gauge.epsilon**0.5, MAX_TOLERANCE))
+    return float(min(TOLERANCE_FACTOR * inspector.calibration.epsilon**0.5, MAX_TOLERANCE))
 
 
 def _comparisons(runner: Runner) -> Iterator[Comparison]:
@@ -170,13 +170,13 @@ def _other_paths(runner: Runner) -> list[Comparison]:
 
 
 def find_path_dependent(inspector: Inspector, points: Points, gram: Floats) -> CodeFailure | None:
-    """Only k(X) and the diagonal path, which may agree with k(X, Z) at some parameters alone."""
+    """Compares k(X) and the diagonal with k(X, Z): they may differ at some parameters."""
     failures = (_compare(inspector, each, points, gram) for each in _other_paths(inspector.runner))
     return next(filter(None, failures), None)
 
 
 def recurs(inspector: Inspector, failure: CodeFailure) -> bool:
-    """Whether another copy of the code fails alike. A fault that needs a past is not asked to."""
+    """Whether another copy of the code fails too. Taken as true if that needs chance or past calls."""
     if failure.test in ("form", "form alone", "swap", "pair", "batch"):
         return inspector.shows(failure)
     same = [each for each in _comparisons(inspector.runner) if each.name == failure.test]
@@ -189,10 +189,10 @@ def find_inconsistent(inspector: Inspector, points: Points, gram: Floats) -> Cod
 
 
 def find_changed(inspector: Inspector, points: Points, earlier: Floats) -> CodeFailure | None:
-    """Against a matrix that was computed many calls ago."""
+    """Computes a matrix again that was computed many calls ago, and compares the two."""
     stale = Comparison(
         "later",
-        _AGAIN.sides,
+        _AGAIN.evaluate,
         "its value has changed since earlier calls",
         "on a later call",
         by_chance=True,
@@ -203,27 +203,27 @@ def find_changed(inspector: Inspector, points: Points, earlier: Floats) -> CodeF
 def find_size_dependent(
     inspector: Inspector, points: Points, rows: int, columns: int
 ) -> CodeFailure | None:
-    """Large batches, made by repeating a few points, must repeat their small matrix."""
+    """Repeats a few points to make large batches; the matrix must repeat likewise."""
 
-    def sides(runner: Runner, few: Points, gram: Floats) -> Sides:
+    def evaluate(runner: Runner, few: Points, gram: Floats) -> ExpectedAndActual:
         left, right = (np.arange(count) % len(few) for count in (rows, columns))
         return gram[np.ix_(left, right)], runner.run(take(few, left), take(few, right))
 
     call = f"when the points are repeated to batches of {rows} and {columns}"
-    comparison = Comparison(f"sizes {rows} {columns}", sides, f"a value changes {call}", call)
+    comparison = Comparison(f"sizes {rows} {columns}", evaluate, f"a value changes {call}", call)
     return _compare(inspector, comparison, points)
 
 
 def _compare(
     inspector: Inspector, comparison: Comparison, points: Points, gram: Floats | None = None
 ) -> CodeFailure | None:
-    runner, gauge = inspector.runner, inspector.gauge
+    runner, calibration = inspector.runner, inspector.calibration
 
-    def deviations(points: Points, gram: Floats | None) -> tuple[Floats, Sides]:
+    def deviations(points: Points, gram: Floats | None) -> tuple[Floats, ExpectedAndActual]:
         gram = runner.gram(points) if gram is None else gram
-        expected, run = comparison.sides(runner, points, gram)
+        expected, run = comparison.evaluate(runner, points, gram)
         with np.errstate(all="ignore"):
-            gaps = (run.values - expected) / gauge.scales(gram, uniform=True)[0][0] ** 2
+            gaps = (run.values - expected) / calibration.scales(gram, uniform=True)[0][0] ** 2
         if comparison.allows_noise:
             np.fill_diagonal(gaps, np.minimum(np.diag(gaps), 0))
         broken = not np.isfinite(run.values).all() and not inspector.is_excused(points, run)
@@ -237,16 +237,16 @@ def _compare(
     least = tolerance(inspector)
     if run.error and comparison is _DIAGONAL:  # the values of the kernel are not in doubt
         cause = f"{type(run.error).__name__} for a batch of {len(points)}"
-        inspector.hints.setdefault("diagonal", f"its diagonal path raises {cause}")
+        inspector.remarks.setdefault("diagonal", f"its diagonal path raises {cause}")
         return None
     if np.isnan(run.values).any() and gaps.max() and (found := inspector.undefined_alone(points)):
         return found
     if gaps.max() <= least or not (
-        comparison.by_chance or inspector.is_real(measure, points, least)
+        comparison.by_chance or inspector.is_beyond_rounding(measure, points, least)
     ):
         return None
     if comparison is _REFILLED and _keeps_its_argument(runner, points):
-        inspector.hints.setdefault("cache", f"{_STALE}: its cache misses an edit in place")
+        inspector.remarks.setdefault("cache", f"{_STALE}: its cache misses an edit in place")
         return None
     place = np.unravel_index(np.argmax(gaps), gaps.shape)
     if run.error:

@@ -11,8 +11,15 @@ from kernproof.code.fuzzing.calling import Floats, Points
 
 @dataclass(frozen=True)
 class CodeFailure:
+    """`test` names the check that found it, which the reproduction script repeats.
+
+    "form" is w'Kw < 0 for k(X, X), and "form alone" for k(X). "swap" is k(x, z) != k(z, x). "pair"
+    and "batch" are an exception, NaN or infinity for two points or only in a batch. Any other is
+    the name of a Comparison in `consistency.py`.
+    """
+
     kind: str  # negative, asymmetric, undefined or inconsistent
-    test: str  # which comparison showed it; the reproduction does the same
+    test: str
     points: Points
     gram: Floats | None = None
     weights: Sequence[float] = ()

@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 import numpy as np
 
 from kernproof.code.fuzzing.calling import Floats, Runner
-from kernproof.code.fuzzing.rounding import SAFETY, Gauge
+from kernproof.code.fuzzing.rounding import SAFETY, Calibration
 from kernproof.numeric.witness.point_sets import structured_sets
 from kernproof.numeric.witness.space import Space
 
@@ -64,13 +64,15 @@ def _near(space: Space, value: float, generator: np.random.Generator) -> Iterato
         yield space.project(np.vstack([around, others, sign * value * axes, spread]))
 
 
-def failing_lattice(runner: Runner, gauge: Gauge, space: Space) -> Floats | None:
+def failing_lattice(runner: Runner, calibration: Calibration, space: Space) -> Floats | None:
     """For a kernel of x - z, one row gives a large lattice's matrix. Many steps are tried."""
     if space.is_discrete or not space.is_box:
         return None
-    plain = plain_points(space, 4) * gauge.length
-    moved = [runner.gram(list(space.project(plain + shift * gauge.length))) for shift in (0, 0.7)]
-    if not np.allclose(moved[0], moved[1], rtol=gauge.floor**0.5, atol=0):
+    plain = plain_points(space, 4) * calibration.length
+    moved = [
+        runner.gram(list(space.project(plain + shift * calibration.length))) for shift in (0, 0.7)
+    ]
+    if not np.allclose(moved[0], moved[1], rtol=calibration.floor**0.5, atol=0):
         return None
     used = min(space.dimension, len(LATTICE_SIDES))
     side, axes = LATTICE_SIDES[used - 1], np.eye(used, space.dimension)
@@ -79,8 +81,8 @@ def failing_lattice(runner: Runner, gauge: Gauge, space: Space) -> Floats | None
     places = np.ravel_multi_index(
         tuple((grid[:, None] - grid + side - 1).T), (2 * side - 1,) * used
     )
-    worst, found = SAFETY * gauge.floor * len(grid), None
-    for step in (float(f"{gauge.length * factor:.2g}") for factor in _LATTICE_STEPS):
+    worst, found = SAFETY * calibration.floor * len(grid), None
+    for step in (float(f"{calibration.length * factor:.2g}") for factor in _LATTICE_STEPS):
         points = space.middle + step * gaps[len(gaps) // 2 :] @ axes
         if (space.project(points) != points).any():
             continue

@@ -18,30 +18,34 @@ from kernproof.code.fuzzing.calling import Floats, Points, Runner
 from kernproof.numeric.witness.space import Space
 
 SINGLE = float(np.finfo(np.float32).eps)
-GROSS = 1e-3  # relative to the entries: no careless sum of doubles is off by so much
-HOPELESS = 1e-2  # where cancellation may cost this much, nothing that is seen counts
+GROSS_ERROR = 1e-3  # relative to the entries: no careless sum of doubles is off by so much
+MAX_CANCELLATION = 1e-2  # where cancellation may cost this much, nothing that is seen counts
 SMALL_ROW = 1e-4  # of a typical value: smaller entries may be all that cancellation has left
 SAFETY = 10  # by which a deviation must exceed an estimate of rounding
 NUDGE_ULPS = 16
-JIGGLE = 0.02  # of the least gap: it redraws the errors that a nudge is too fine for
+PERTURBATION = 0.02  # of the least gap: a larger move, for errors that a few ulps do not change
 # A rounding error survives one move with a chance of under 2/3; a large set has many errors.
 MOVES, MIN_MOVES = 20, 3
 MAX_GUARD = 1e-6 * (1 + 1e-9)  # with room for the rounding of 1 - 1e-6
 HUGE_INTEGER = 10**4
-ROUGH = 1e-11  # third differences above this come from single precision inside the code
+SINGLE_PRECISION_NOISE = (
+    1e-11  # third differences above this come from single precision inside the code
+)
 
 
 @dataclass(frozen=True)
-class Gauge:
-    """The precision of a kernel's code, a typical value, and the length over which it changes."""
+class Calibration:
+    """What is measured of the code: its precision, a typical value and its length scale."""
 
     epsilon: float
     typical: float
     length: float
     blur: float  # gaps below it get values that are nothing but rounding
-    guard: float  # a tiny constant in the code, as in dot / (norms + 1e-12), is rounding by hand
+    # A tiny constant in the code, as in dot / (norms + 1e-12), counts as a rounding error.
+    guard: float
     space: Space | None
-    noise: float = 0.0  # what a nudge does to plain values: much, under a high root of a rounded 0
+    # The change in its values when points move by a few ulps; large for d^(1/4) near d = 0.
+    noise: float = 0.0
     clipped_angle: float = 0.0  # what acos(min(c, 1 - 1e-9)) makes of an angle of 0
 
     @property
@@ -61,7 +65,9 @@ class Gauge:
         rows, columns = self.scales(gram, uniform)
         return values / rows[:, None] / columns
 
-    def is_real(self, measure: Callable[[Points], float], points: Points, least: float) -> bool:
+    def is_beyond_rounding(
+        self, measure: Callable[[Points], float], points: Points, least: float
+    ) -> bool:
         """Whether `measure(points)`, a relative deviation, exceeds `least` and is no rounding."""
         value, rows = measure(points), coordinates(points)
         if not value > least or rows is None or (self.space and self.space.is_discrete):
@@ -73,9 +79,9 @@ class Gauge:
         lost += self.guard / sizes[sizes > 0].min(initial=min(gap, 1)) ** 2
         lost += self.clipped_angle / min(self.length, 1)
         lost_in_root = self.epsilon**0.5 * reach / self.length
-        if not (lost + lost_in_root <= HOPELESS and value > SAFETY * lost):
+        if not (lost + lost_in_root <= MAX_CANCELLATION and value > SAFETY * lost):
             return False
-        gross = value >= max(GROSS, SAFETY * max(self.floor, lost_in_root, self.noise))
+        gross = value >= max(GROSS_ERROR, SAFETY * max(self.floor, lost_in_root, self.noise))
         count = max(MIN_MOVES, round(MOVES * min(1, 4 / len(points))))
         nudged = []
         for moved in self._moved(points, rows, count, NUDGE_ULPS * self.epsilon * np.abs(rows)):
@@ -87,11 +93,11 @@ class Gauge:
             special = gross and np.ptp(np.nan_to_num(nudged)) <= value / 100
             if not (special or abs(nudged[-1] - value) <= value / 8):
                 return False
-        if gross and gap >= JIGGLE * self.length:
+        if gross and gap >= PERTURBATION * self.length:
             return True
-        step = JIGGLE * min(gap, self.length) / math.sqrt(rows.shape[1])
-        jiggled = map(measure, self._moved(points, rows, count, step))
-        return all(value / 2 <= each <= value * 2 for each in jiggled)
+        step = PERTURBATION * min(gap, self.length) / math.sqrt(rows.shape[1])
+        perturbed = map(measure, self._moved(points, rows, count, step))
+        return all(value / 2 <= each <= value * 2 for each in perturbed)
 
     def noise_of(self, runner: Runner, points: Points) -> float:
         rows = coordinates(points)
@@ -107,7 +113,7 @@ class Gauge:
         values, places = np.unique(rows, return_inverse=True)
         for _ in range(count):
             moved = rows + step * generator.uniform(-1, 1, len(values))[places.reshape(rows.shape)]
-            yield like(points, self.space.project(moved) if self.space else moved)
+            yield with_coordinates(points, self.space.project(moved) if self.space else moved)
 
 
 def coordinates(points: Points) -> Floats | None:
@@ -133,7 +139,7 @@ def holds_huge_integers(value: Any) -> bool:
     return isinstance(value, int) and abs(value) > HUGE_INTEGER
 
 
-def like(points: Points, rows: Floats) -> Points:
+def with_coordinates(points: Points, rows: Floats) -> Points:
     """Points of the same types and shapes, with other coordinates."""
     result = []
     for point, row in zip(points, rows, strict=True):
@@ -160,7 +166,7 @@ def least_gap(rows: Floats) -> float:
 
 def calibrate(
     runner: Runner, plain: Points, space: Space | None, thresholds: Sequence[float]
-) -> Gauge:
+) -> Calibration:
     """Measures the code on a few plain points."""
     few = plain[:4] if runner.convention.style == "pairwise" else plain
     gram = np.abs(runner.gram(few))
@@ -174,34 +180,38 @@ def calibrate(
             epsilon = max(epsilon, SINGLE)
         rows = coordinates(plain)
         if rows is not None and np.isfinite(rows).all() and not (space and space.is_discrete):
-            epsilon = max(epsilon, SINGLE * _is_rough(runner, plain, rows, space))
+            epsilon = max(epsilon, SINGLE * _has_single_precision_noise(runner, plain, rows, space))
             length, blur = _lengths(runner, plain[-1], rows[-1], space, epsilon)
     guard = max((each for each in thresholds if each <= MAX_GUARD), default=0.0)
-    gauge = Gauge(epsilon, typical, length, blur, guard * (guard < length / 100), space)
+    calibration = Calibration(epsilon, typical, length, blur, guard * (guard < length / 100), space)
     below_one = [each for each in thresholds if 0 < 1 - each <= MAX_GUARD]
     angle = math.acos(min(below_one, default=1))
-    return replace(gauge, noise=gauge.noise_of(runner, few), clipped_angle=angle)
+    return replace(calibration, noise=calibration.noise_of(runner, few), clipped_angle=angle)
 
 
 def _along(point: Any, row: Floats, steps: Any, space: Space | None) -> Points:
     direction = np.cos(np.arange(1, len(row) + 1))
     moved = row + steps[:, None] * direction / np.linalg.norm(direction)
-    return like([point] * len(steps), space.project(moved) if space else moved)
+    return with_coordinates([point] * len(steps), space.project(moved) if space else moved)
 
 
-def _is_rough(runner: Runner, plain: Points, rows: Floats, space: Space | None) -> bool:
+def _has_single_precision_noise(
+    runner: Runner, plain: Points, rows: Floats, space: Space | None
+) -> bool:
     """Steps of 3e-7 leave a smooth function of doubles no third difference to speak of."""
     line = _along(plain[-1], rows[-1], 3e-7 * np.arange(len(plain)), space)
     near = _along(plain[-1], rows[-1], 0.7 ** np.arange(len(plain)), space)
     values = runner.gram(line, near)
     roughness = np.abs(np.diff(values, 3, axis=0)).max(axis=0, initial=0) / np.abs(values).max()
-    return bool(np.sum((roughness > ROUGH) & (roughness < 100 * SINGLE)) > len(near) // 3)
+    return bool(
+        np.sum((roughness > SINGLE_PRECISION_NOISE) & (roughness < 100 * SINGLE)) > len(near) // 3
+    )
 
 
 def _lengths(
     runner: Runner, point: Any, row: Floats, space: Space | None, epsilon: float
 ) -> tuple[float, float]:
-    """The step that first changes the value by a tenth, and the blur. A jump at 0 is no change."""
+    """The step that first changes the value by a tenth, and `blur`. A jump at 0 is ignored."""
     steps = 10.0 ** np.arange(-3 if epsilon >= SINGLE else -7, 9, 0.5)
     values = runner.gram([point], [point, *_along(point, row, steps[steps < 100], space)])[0]
     if (
@@ -214,7 +224,7 @@ def _lengths(
         same = np.abs(values[1:] - baseline) < np.abs(baseline) / 10
         plateau = same[:-1] & same[1:]
         start = int(np.argmax(plateau))
-        if plateau[start] and steps[start] <= JIGGLE:
+        if plateau[start] and steps[start] <= PERTURBATION:
             length = steps[start + np.argmin(same[start:])] if not same[start:].all() else 1
             return float(length), float(steps[start]) if start else 0.0
     return 1.0, 0.0

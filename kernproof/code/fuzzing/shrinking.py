@@ -14,7 +14,7 @@ from kernproof.code.fuzzing.spelling import spelled
 from kernproof.numeric.witness.space import Space
 
 MAX_ATTEMPTS = 250  # each is a few small matrices
-MAX_CALLS = 60_000  # of pairwise code, for which a large witness is dear
+MAX_CALLS = 60_000  # of pairwise code, where a large witness needs many
 MAX_REPLACED = 8  # points up to which each is made simpler on its own
 SPARES = 40  # of the simplest points drawn, that are tried in place of each one
 

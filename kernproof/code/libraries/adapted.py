@@ -47,7 +47,8 @@ class Adapted:
     # For a library whose code cannot be followed: its value for two traced vectors, or batches.
     formula: Callable[[Mapping[str, Any], Any, Any], Any] | None = None
     formula_takes_batches: bool = False  # as it must where the user's own code is part of it
-    learnable_held: tuple[str, ...] = ()  # what training moves, but a proof takes as it is
+    # Parameters that training changes, but a proof takes at their present values.
+    learnable_held: tuple[str, ...] = ()
     dimensions: tuple[int, ...] = ()  # that it or its parts state: the first to fit is the default
     # For the fuzzer alone: values for some of `learnable_held`, or for TRAINING, without end.
     variations: Callable[[np.random.Generator], Iterable[Mapping[str, Any]]] = lambda _: ()

@@ -1,4 +1,4 @@
-"""Builds a callable object anew with other attributes, so that nothing it derived goes stale."""
+"""Rebuilds a callable object with other attribute values, so that derived values are not stale."""
 
 from __future__ import annotations
 

@@ -1,7 +1,7 @@
-"""A private copy of everything that a function can reach, in which it runs on traced arrays.
+"""Copies everything that a function can reach, so that it can run on traced arrays.
 
-No module is patched, so other threads see nothing. The copy admits only what it can follow:
-whatever could carry state or hide a branch raises UntraceableError.
+No module is patched, so other threads are unaffected. Anything that could keep state or hide a
+branch raises UntraceableError.
 """
 
 from __future__ import annotations
@@ -35,7 +35,7 @@ from kernproof.code.tracing.functions import type_test
 from kernproof.code.tracing.scalar_ops import ExactFloat
 from kernproof.code.tracing.session import UntraceableError, current
 
-_UNCHANGING = (
+_IMMUTABLE = (
     *(type(None), type(...), int, str, bytes, slice, range, Fraction, enum.Enum),
     *(np.dtype, np.integer, np.bool_, ExactFloat, Size, Traced),
 )
@@ -46,12 +46,12 @@ _FIELD = type(inspect.getattr_static(inspect.Attribute, "name"))  # of a named t
 _MISSING = object()
 
 
-class Mirror:
+class Cloner:
     def __init__(self) -> None:
         self._stand_ins = stand_ins.by_identity()
         if networks := sys.modules.get("torch.nn"):
             self._stand_ins[id(networks.Module.__call__)] = _forward
-        self._images: dict[int, tuple[object, Any]] = {}
+        self._clones: dict[int, tuple[object, Any]] = {}
         self._containers: list[tuple[Any, list[object]]] = []
         self._builtins = {
             **stand_ins.BUILTINS,
@@ -60,28 +60,31 @@ class Mirror:
             "callable": lambda value: callable(real(value)),
             "getattr": getattr,
             "super": self._super,
-            "__import__": lambda *args: self.image(__import__(*args)),
+            "__import__": lambda *args: self.clone_of(__import__(*args)),
         }
 
-    def image(self, value: Any) -> Any:
+    def clone_of(self, value: Any) -> Any:
         """What traced code sees in place of a value from outside."""
         if not isinstance(value, Size):
             value = current().positions.seen(value)
-        if isinstance(value, (*_UNCHANGING, _Image)):
+        if isinstance(value, (*_IMMUTABLE, _Proxy)):
             return value
-        if id(value) not in self._images:
-            self._images[id(value)] = value, self._stand_ins.get(id(value)) or self._reflect(value)
-        return self._images[id(value)][1]
+        if id(value) not in self._clones:
+            self._clones[id(value)] = (
+                value,
+                self._stand_ins.get(id(value)) or self._make_clone(value),
+            )
+        return self._clones[id(value)][1]
 
-    def replace(self, value: object, image: object) -> None:
-        self._images[id(value)] = value, image
+    def replace(self, value: object, clone: object) -> None:
+        self._clones[id(value)] = value, clone
 
     def require_no_state(self) -> None:
         for container, contents in self._containers:
             if list(map(id, _contents(container))) != list(map(id, contents)):
                 raise UntraceableError("it keeps state between calls")
 
-    def _reflect(self, value: Any) -> Any:
+    def _make_clone(self, value: Any) -> Any:
         kind = type(value)
         if kind is np.ndarray or isinstance(value, float | np.floating):
             return stand_ins.fixed(value)
@@ -90,24 +93,26 @@ class Mirror:
         if kind in (tuple, frozenset, list, set, dict) and len(value) <= MAX_CONSTANTS:
             return self._container(value)
         if kind is functools.partial:
-            options = {name: self.image(each) for name, each in value.keywords.items()}
-            return functools.partial(self.image(value.func), *self.image(value.args), **options)
+            options = {name: self.clone_of(each) for name, each in value.keywords.items()}
+            return functools.partial(
+                self.clone_of(value.func), *self.clone_of(value.args), **options
+            )
         if kind is MethodType:
-            return functools.partial(self.image(value.__func__), self.image(value.__self__))
+            return functools.partial(self.clone_of(value.__func__), self.clone_of(value.__self__))
         if kind is _CACHED or kind.__name__ == "PjitFunction":  # what jax.jit returns
-            return self.image(value.__wrapped__)
+            return self.clone_of(value.__wrapped__)
         if isinstance(value, type) and (value.__module__ in ("builtins", "numpy")):
-            return value if value not in (np.vectorize, np.memmap) else _Image(value, self)
+            return value if value not in (np.vectorize, np.memmap) else _Proxy(value, self)
         name = getattr(value, "__name__", None) if inspect.isbuiltin(value) else None
         if name in self._builtins and getattr(builtins, name, None) is value:
             return self._builtins[name]
-        return stand_ins.on_constants(value) or _Image(value, self)
+        return stand_ins.on_constants(value) or _Proxy(value, self)
 
     def _container(self, value: Any) -> Any:
         if isinstance(value, dict):
-            copy: Any = {key: self.image(each) for key, each in value.items()}
+            copy: Any = {key: self.clone_of(each) for key, each in value.items()}
         else:
-            copy = type(value)(map(self.image, value))
+            copy = type(value)(map(self.clone_of, value))
         self._containers.append((copy, _contents(copy)))
         return copy
 
@@ -116,46 +121,46 @@ class Mirror:
         if str(kind.__module__).partition(".")[0] in _COMPILED:
             raise UntraceableError(f"it calls {_name(target)}")
         if isinstance(target, FunctionType):
-            return self._clone(target)(*args, **options)
+            return self._clone_function(target)(*args, **options)
         if isinstance(target, type) and target.__module__.startswith("tinygp.") and not args:
-            return self.image(target(**options))  # frozen, and made by a metaclass
+            return self.clone_of(target(**options))  # frozen, and made by a metaclass
         if type(target) in (type, abc.ABCMeta) and target.__new__ is object.__new__:
-            made = _Image(object.__new__(target), self, writable=True)
+            made = _Proxy(object.__new__(target), self, writable=True)
             if target.__init__ is not object.__init__:
                 self.member(made, "__init__")(*args, **options)
             return made
         if isinstance(inspect.getattr_static(kind, "__call__", None), FunctionType):
-            return self.member(self.image(target), "__call__")(*args, **options)
+            return self.member(self.clone_of(target), "__call__")(*args, **options)
         raise UntraceableError(f"it calls {_name(target)}")
 
-    def member(self, owner: _Image, name: str, classes: tuple[type, ...] = ()) -> Any:
+    def member(self, owner: _Proxy, name: str, classes: tuple[type, ...] = ()) -> Any:
         """An attribute, found as Python finds it, with any code that this runs being followed."""
         own = real(owner)
         if isinstance(own, ModuleType | type):
-            return self.image(getattr(own, name))
+            return self.clone_of(getattr(own, name))
         if classes:
             found = next(vars(kind)[name] for kind in classes if name in vars(kind))
         else:
             found = inspect.getattr_static(own, name, _MISSING)
         if found is _MISSING:
             if name in (registered := _registered(own)):
-                return self.image(registered[name])
+                return self.clone_of(registered[name])
             if hasattr(type(own), "__getattr__"):
                 raise UntraceableError(f"it computes its attribute {name} on demand")
             raise AttributeError(name)
         if not classes and getattr(own, "__dict__", {}).get(name, _MISSING) is found:
-            return self.image(found)
+            return self.clone_of(found)
         if isinstance(found, FunctionType):
-            return functools.partial(self.image(found), owner)
+            return functools.partial(self.clone_of(found), owner)
         if isinstance(found, property):
-            return self.image(found.fget)(owner)
+            return self.clone_of(found.fget)(owner)
         if isinstance(found, staticmethod | classmethod | MemberDescriptorType | _FIELD):
-            return self.image(found.__get__(own, type(own)))
+            return self.clone_of(found.__get__(own, type(own)))
         if name == "__init__" and found is object.__init__:
             return lambda: None
         if hasattr(type(found), "__get__"):
             raise UntraceableError(f"it uses {type(own).__name__}.{name}")
-        return self.image(found)
+        return self.clone_of(found)
 
     def _super(self, kind: Any = None, owner: Any = None) -> Any:
         if kind is None:
@@ -163,46 +168,51 @@ class Mirror:
             kind, owner = frame.f_locals["__class__"], frame.f_locals[frame.f_code.co_varnames[0]]
         order = type(real(owner)).__mro__
         rest = order[order.index(real(kind)) + 1 :]
-        return _Parent(lambda name: self.member(owner, name, rest))
+        return _SuperProxy(lambda name: self.member(owner, name, rest))
 
-    def _clone(self, function: FunctionType) -> FunctionType:
-        if id(function.__code__) not in self._images:
-            _require_plain(function.__code__)
-            self._images[id(function.__code__)] = function.__code__, _exactly(function.__code__)
-        code = self._images[id(function.__code__)][1]
-        closure = [CellType(self.image(cell.cell_contents)) for cell in function.__closure__ or ()]
-        scope = _Scope(function.__globals__, self.image)
+    def _clone_function(self, function: FunctionType) -> FunctionType:
+        if id(function.__code__) not in self._clones:
+            _require_traceable(function.__code__)
+            self._clones[id(function.__code__)] = (
+                function.__code__,
+                _with_exact_literals(function.__code__),
+            )
+        code = self._clones[id(function.__code__)][1]
+        closure = [
+            CellType(self.clone_of(cell.cell_contents)) for cell in function.__closure__ or ()
+        ]
+        scope = _ClonedGlobals(function.__globals__, self.clone_of)
         scope["__builtins__"] = self._builtins
-        defaults = self.image(function.__defaults__)
+        defaults = self.clone_of(function.__defaults__)
         clone = FunctionType(code, scope, function.__name__, defaults, tuple(closure))
-        clone.__kwdefaults__ = self.image(function.__kwdefaults__)
+        clone.__kwdefaults__ = self.clone_of(function.__kwdefaults__)
         return clone
 
 
-class _Scope(dict[str, Any]):
-    """The globals of a clone, each reflected when it is first read."""
+class _ClonedGlobals(dict[str, Any]):
+    """The globals of a cloned function, each cloned when it is first read."""
 
-    def __init__(self, names: dict[str, Any], image: Callable[[Any], Any]) -> None:
+    def __init__(self, names: dict[str, Any], clone_of: Callable[[Any], Any]) -> None:
         super().__init__({key: names.get(key) for key in ("__name__", "__package__", "__spec__")})
-        self._real, self._image = names, image
+        self._real, self._clone_of = names, clone_of
 
     def __missing__(self, name: str) -> Any:
         if name not in self._real and name not in self["__builtins__"]:
             raise UntraceableError(f"it uses {name}")
-        return self._image(self._real[name])  # on a KeyError, Python turns to the builtins
+        return self._clone_of(self._real[name])  # on a KeyError, Python turns to the builtins
 
 
-class _Image:
-    """A module, function, class or object from outside."""
+class _Proxy:
+    """Stands for a module, function, class or object, and clones whatever is read from it."""
 
     __slots__ = ("_kernproof",)
 
-    def __init__(self, target: object, mirror: Mirror, writable: bool = False) -> None:
-        state = SimpleNamespace(real=target, mirror=mirror, writable=writable)
+    def __init__(self, target: object, cloner: Cloner, writable: bool = False) -> None:
+        state = SimpleNamespace(real=target, cloner=cloner, writable=writable)
         object.__setattr__(self, "_kernproof", state)
 
     def __getattr__(self, name: str) -> Any:
-        return self._kernproof.mirror.member(self, name)
+        return self._kernproof.cloner.member(self, name)
 
     def __setattr__(self, name: str, value: object) -> None:
         if not self._kernproof.writable or hasattr(type(real(self)), name):
@@ -210,7 +220,7 @@ class _Image:
         vars(real(self))[name] = value
 
     def __call__(self, *args: Any, **options: Any) -> Any:
-        return self._kernproof.mirror.call(real(self), *args, **options)
+        return self._kernproof.cloner.call(real(self), *args, **options)
 
     def __bool__(self) -> bool:
         if hasattr(type(real(self)), "__bool__") or hasattr(type(real(self)), "__len__"):
@@ -229,7 +239,7 @@ class _Image:
     __enter__ = __exit__ = __len__ = __contains__ = _refuse
 
 
-class _Parent:
+class _SuperProxy:
     def __init__(self, member: Callable[[str], Any]) -> None:
         self._member = member
 
@@ -238,14 +248,14 @@ class _Parent:
 
 
 def real(value: Any) -> Any:
-    """The value from outside that an image stands for."""
+    """The original that a proxy stands for."""
     if type(value) is tuple:
         return tuple(map(real, value))
-    return value._kernproof.real if isinstance(value, _Image) else value
+    return value._kernproof.real if isinstance(value, _Proxy) else value
 
 
 def _registered(owner: Any) -> dict[str, Any]:
-    """What a module of PyTorch finds on demand."""
+    """The submodules, buffers and parameters that a PyTorch module serves by `__getattr__`."""
     networks = sys.modules.get("torch.nn")
     lookup = getattr(type(owner), "__getattr__", None)
     if networks is None or lookup is not networks.Module.__getattr__:
@@ -258,7 +268,7 @@ def has_hooks(module: Any) -> bool:
     return bool(module._forward_hooks or module._forward_pre_hooks)
 
 
-def _forward(module: _Image, *args: Any, **options: Any) -> Any:
+def _forward(module: _Proxy, *args: Any, **options: Any) -> Any:
     if has_hooks(real(module)):
         raise UntraceableError(f"this {type(real(module)).__name__} has hooks")
     return module.forward(*args, **options)
@@ -284,8 +294,11 @@ def inline_integers(code: CodeType) -> list[int]:
     return [step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_SMALL_INT"]
 
 
-def _require_plain(code: CodeType) -> None:
-    """Refuses what could act on some later call, or some other input, though not on this one."""
+def _require_traceable(code: CodeType) -> None:
+    """Refuses code that inspects types, catches exceptions or stores state.
+
+    One trace cannot show what such code does on another input or a later call.
+    """
     for part in nested_code(code):
         if _INTROSPECTION.intersection(part.co_names):
             raise UntraceableError("it looks into the type of a value")
@@ -302,14 +315,14 @@ def _require_plain(code: CodeType) -> None:
                 raise UntraceableError("it keeps state between calls")
 
 
-def _exactly(constant: Any) -> Any:
+def _with_exact_literals(constant: Any) -> Any:
     """The code, with literals that remember the arithmetic done on them."""
     if isinstance(constant, CodeType):
         inline = inline_integers(constant)  # they cannot be replaced by floats
         current().positions.used(*inline)
         current().positions.integers.update(inline)
-        return constant.replace(co_consts=tuple(map(_exactly, constant.co_consts)))
+        return constant.replace(co_consts=tuple(map(_with_exact_literals, constant.co_consts)))
     constant = current().positions.seen(constant)
     if type(constant) is tuple:
-        return tuple(map(_exactly, constant))
+        return tuple(map(_with_exact_literals, constant))
     return ExactFloat(constant) if isinstance(constant, float) else constant

@@ -21,7 +21,7 @@ _WRAPPED = ("__wrapped__", "pyfunc")  # by a cache or a compiler; by np.vectoriz
 
 
 def thresholds(*code: object) -> list[float]:
-    """A rare branch lies next to one of these."""
+    """The numbers written in the code, since a rare branch may begin at one of them."""
     numbers = (each for each in _reachable(code) if type(each) is int or isinstance(each, float))
     sizes = (
         float(abs(each)) for each in numbers if abs(each) < 1e15 and abs(each) not in (0, 1, 2)
@@ -29,8 +29,8 @@ def thresholds(*code: object) -> list[float]:
     return [*dict.fromkeys(sizes)][:MAX_THRESHOLDS]
 
 
-def state_watch(*code: object) -> Callable[[], bool]:
-    """Tells later whether running the kernel has changed anything, as a first call may."""
+def watch_for_changes(*code: object) -> Callable[[], bool]:
+    """A function that tells whether the code's lists, dicts or arrays have changed since."""
     watched = [
         each
         for each in _reachable(code)

@@ -1,8 +1,8 @@
-"""What a run on R^n learns about positions, and the dimensions that are then traced as well.
+"""Chooses the dimensions in which code must be traced before its formula counts for R^n.
 
-Code that only acts on whole vectors does the same in every dimension. Code that reads the length
-or counts entries may change its ways at any integer or length within its reach, so it is traced
-past them all.
+Code that only acts on whole vectors does the same in every dimension. Code that reads the length or
+counts entries may behave differently past any integer or length that it can see, as `x[:10]` does
+past 10. So it is also traced in a dimension above all of those.
 """
 
 from __future__ import annotations
@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-NEAR = 64  # tracing past this takes a few hundredths of a second
-FARTHEST = 1024  # and past this, more than a run may spend
+CHEAP_DIMENSION = 64  # tracing up to here takes a few hundredths of a second
+MAX_TRACED_DIMENSION = 1024  # a higher one exceeds the operations that a trace may use
 _PAST = 3  # a last block has several entries, so that it shows as a vector
 
 
 @dataclass
 class Positions:
-    """Shared by the runs in one dimension."""
+    """The integers and lengths that the code met, over all its runs in one dimension."""
 
     # A large integer is nearly always a coefficient. Handed to the code as a float, it still
     # serves as one, but raises an error as an index or a count.
@@ -44,7 +44,7 @@ class Positions:
                 self.lengths.update(numbers.shape)
                 sizes = {abs(int(each)) for each in np.unique(numbers)}
                 self.integers |= sizes
-                if self.large_as_floats and max(sizes, default=0) > NEAR:
+                if self.large_as_floats and max(sizes, default=0) > CHEAP_DIMENSION:
                     return numbers.astype(float)[()]
         return value
 
@@ -56,9 +56,12 @@ class Positions:
         """Those that must give the same formula, if the greatest so far is `traced`."""
         if not (self.reads_length or self.counts_entries):
             return []
-        near = {each for each in self.integers if each <= NEAR}
+        near = {each for each in self.integers if each <= CHEAP_DIMENSION}
         reach = max([0, *self.lengths, *(self.integers if with_large else near)])
         if self.counts_entries:  # a count may equal an integer, or pass one that was computed
-            return [*sorted(each for each in near if each > traced), max(reach, NEAR) + _PAST]
+            return [
+                *sorted(each for each in near if each > traced),
+                max(reach, CHEAP_DIMENSION) + _PAST,
+            ]
         has_large = near != self.integers
         return [max(reach, traced) + _PAST] if reach >= traced or has_large else []

@@ -1,4 +1,4 @@
-"""What one run of a kernel on symbols knows and records, and how it gives up."""
+"""The state of one run of code on symbols, and the error that ends a trace."""
 
 from __future__ import annotations
 

@@ -18,8 +18,8 @@ from kernproof.code.libraries.adapted import Adapted, Paths
 from kernproof.code.libraries.ranges import symbols
 from kernproof.code.tracing import scalar_ops as cells
 from kernproof.code.tracing.array import DIMENSION, Traced, as_type, cells_of
-from kernproof.code.tracing.clone import Mirror
-from kernproof.code.tracing.positions import FARTHEST, Positions
+from kernproof.code.tracing.clone import Cloner
+from kernproof.code.tracing.positions import MAX_TRACED_DIMENSION, Positions
 from kernproof.code.tracing.rolling import roll
 from kernproof.code.tracing.session import Session, UntraceableError, running
 from kernproof.code.tracing.tidying import tidy
@@ -93,7 +93,7 @@ def _in_every_dimension(traced_in: Callable[[int, Positions], _Result]) -> _Resu
         return results[0]
     for dimensions, with_large in attempts.items():
         with suppress(UntraceableError):
-            if max(dimensions) <= FARTHEST:
+            if max(dimensions) <= MAX_TRACED_DIMENSION:
                 agreeing((last, *dimensions), large_as_floats=not with_large)
                 return results[0]
     raise UntraceableError(_BY_DIMENSION)
@@ -117,7 +117,9 @@ class _Tracer:
         if self._kernel.formula and not self._kernel.formula_takes_batches:
             with running(self._session(())):
                 x, z = (Traced(self._entries(name)) for name in ("x0", "z0"))
-                value = self._guarded(self._kernel.formula, symbols(self._kernel.ranges), x, z)
+                value = self._call_users_code(
+                    self._kernel.formula, symbols(self._kernel.ranges), x, z
+                )
                 return self._finished(self._at(_matrix(value, 1, 1)[0, 0], "x0", "z0")), ()
         batches = [sizes for sizes in BATCH_SIZES if self._dimension not in sizes][:2]
         raw = {
@@ -149,22 +151,24 @@ class _Tracer:
         """The matrix that one call gives. No sizes: a call with two points."""
         session = self._session(sizes)
         with running(session):
-            values, mirror = symbols(self._kernel.ranges), Mirror()
+            values, cloner = symbols(self._kernel.ranges), Cloner()
             if self._kernel.formula:
                 paths = Paths(partial(self._kernel.formula, values))
-                mirror.replace(paths.cross, paths.cross)  # ours, and not to be copied
+                cloner.replace(paths.cross, paths.cross)  # ours, and not to be copied
             else:
-                paths = self._guarded(self._kernel.paths, _as_python_numbers(values))
+                paths = self._call_users_code(self._kernel.paths, _as_python_numbers(values))
             if path == "alone" and paths.alone is None:
                 return np.empty((0, 0))
             left = self._argument("x", sizes[:1])
             right = self._argument("z", sizes[1:]) if path == "cross" else left
-            function = self._guarded(mirror.image, paths.alone if path == "alone" else paths.cross)
-            value = self._guarded(function, *([left] if path == "alone" else [left, right]))
-            mirror.require_no_state()
+            function = self._call_users_code(
+                cloner.clone_of, paths.alone if path == "alone" else paths.cross
+            )
+            value = self._call_users_code(function, *([left] if path == "alone" else [left, right]))
+            cloner.require_no_state()
             return _matrix(value, *(sizes[0], sizes[-1]) if sizes else (1, 1))
 
-    def _guarded(self, function: Callable[..., Any], *args: Any) -> Any:
+    def _call_users_code(self, function: Callable[..., Any], *args: Any) -> Any:
         try:
             return function(*args)
         except (UntraceableError, RecursionError):
