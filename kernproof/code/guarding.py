@@ -1,4 +1,4 @@
-"""Keeps two formulas of traced code: as written, and as meant, without its guards against rounding."""
+"""Two formulas of traced code: as written, and as meant, without its guards against rounding."""
 
 from __future__ import annotations
 

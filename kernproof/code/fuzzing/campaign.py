@@ -227,7 +227,7 @@ class Campaign:
                 self._inspect(name, points, space, values, thorough=False)
 
     def _vary_held(self, count: int) -> None:
-        """Tries other weights. Batches are not compared: in training, a layer may depend on them."""
+        """Tries other weights. Batches are not compared: in training, they may matter."""
         spaces = list(self.target.conventions)[::-1]
         variations = () if self.failure else self.target.variations(self._generator)
         for index, varied in enumerate(islice(variations, count)):
@@ -380,7 +380,7 @@ class Campaign:
     def _record_failure(
         self, found: CodeFailure | None, space: Space | None, values: Values
     ) -> None:
-        """Shrinks it, and keeps it if it is the smallest so far and a fresh copy shows it too."""
+        """Shrinks it, and keeps it if it is the smallest and a fresh copy shows it too."""
         if found is None or (self.failure and len(found.points) >= len(self.failure.points)):
             return
         setting = partial(replace, parameters=values, dimension=space.dimension if space else None)

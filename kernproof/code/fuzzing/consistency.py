@@ -1,4 +1,4 @@
-"""Checks that k(x, z) depends on x and z alone: not on the batch, the way of calling or past calls."""
+"""Checks that k(x, z) depends on x and z alone: not on the batch, the call or past calls."""
 
 from __future__ import annotations
 
@@ -176,7 +176,7 @@ def find_path_dependent(inspector: Inspector, points: Points, gram: Floats) -> C
 
 
 def recurs(inspector: Inspector, failure: CodeFailure) -> bool:
-    """Whether another copy of the code fails too. Taken as true if that needs chance or past calls."""
+    """Whether another copy of the code fails too; true if that needs chance or past calls."""
     if failure.test in ("form", "form alone", "swap", "pair", "batch"):
         return inspector.shows(failure)
     same = [each for each in _comparisons(inspector.runner) if each.name == failure.test]

@@ -12,7 +12,7 @@ import numpy as np
 from kernproof.code.libraries.adapted import Adapted, CallSource, Paths
 from kernproof.code.libraries.from_callable import adapt_callable
 from kernproof.code.tracing.array import Traced
-from kernproof.code.tracing.clone import Mirror
+from kernproof.code.tracing.clone import Cloner
 from kernproof.code.tracing.session import UntraceableError, current
 
 BLOCK = 64  # JAX compiles anew for each shape, so every matrix is made of tiles of this size
@@ -48,10 +48,10 @@ def adapt_tinygp(kernel: Any, parameters: Mapping[str, Any], assumed: Iterable[s
     def formula(values: Mapping[str, Any], x: Traced, z: Traced) -> Any:
         if not mapped:
             raise UntraceableError("it overrides __call__")
-        mirror = Mirror()
+        cloner = Cloner()
         points = (x[0], z[0]) if np.ndim(current().specimen) == 1 else (x, z)
-        value = mirror.image(plain.paths(values).cross).evaluate(*points)
-        mirror.require_no_state()
+        value = cloner.clone_of(plain.paths(values).cross).evaluate(*points)
+        cloner.require_no_state()
         return value
 
     def source(values: Mapping[str, Any]) -> CallSource:

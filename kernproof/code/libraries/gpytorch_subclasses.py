@@ -10,7 +10,7 @@ from typing import Any
 
 from kernproof.code.libraries.learnable import weights_of
 from kernproof.code.tracing.array import Traced, as_traced
-from kernproof.code.tracing.clone import Mirror, real
+from kernproof.code.tracing.clone import Cloner, real
 from kernproof.code.tracing.distances import cdist
 from kernproof.code.tracing.session import UntraceableError
 from kernproof.code.tracing.stand_ins import fixed
@@ -38,20 +38,20 @@ def trace_forward(
             raise UntraceableError("it passes an inner kernel something that is no batch")
         return called(real(part), *batches)
 
-    base, mirror = sys.modules["gpytorch.kernels"].Kernel, Mirror()
-    mirror.replace(base.__call__, inner)
-    mirror.replace(base.covar_dist, _distances)
+    base, cloner = sys.modules["gpytorch.kernels"].Kernel, Cloner()
+    cloner.replace(base.__call__, inner)
+    cloner.replace(base.covar_dist, _distances)
     for weight in weights_of(kernel):
         raw, constraint = weight.raw, weight.constraint
         constraint = constraint if constraint and constraint.enforced else None
         value = as_traced(symbols[id(raw)] if id(raw) in symbols else fixed(weight.present))
         value = value.reshape(tuple(raw.shape))
         value._cells.flags.writeable = False
-        mirror.replace(raw, _Raw(constraint, value) if constraint else value)
+        cloner.replace(raw, _Raw(constraint, value) if constraint else value)
         if constraint:
-            mirror.replace(constraint, SimpleNamespace(transform=_transform(constraint)))
-    result = mirror.image(kernel).forward(X, Z, **_PLAIN_CALL)
-    mirror.require_no_state()
+            cloner.replace(constraint, SimpleNamespace(transform=_transform(constraint)))
+    result = cloner.clone_of(kernel).forward(X, Z, **_PLAIN_CALL)
+    cloner.require_no_state()
     return result
 
 
