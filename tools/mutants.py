@@ -13,7 +13,7 @@ from typing import Any
 
 CONTEXT = 24  # characters on each side of the change in a mutant's name
 
-_GUARD = re.compile(r"insist|_?require\w*|_need|constant_in|interval_of")
+_GUARD = re.compile(r"insist|_?require\w*|_need|interval_of")
 _OTHER_SIGN = {ast.Lt: ast.LtE, ast.Gt: ast.GtE, ast.LtE: ast.Lt, ast.GtE: ast.Gt}
 _OTHER_OPERATOR = {ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Add, ast.Div: ast.Mult}
 _WEAKER_RELATION = {">": ">=", "<": "<=", "!=": ">=", "==": ">="}

@@ -21,5 +21,6 @@ class UnprovedError(Exception):
 
 
 def insist(fact: object, reason: str) -> None:
+    """Raises UnprovedError with the reason, unless the fact is true."""
     if not fact:
         raise UnprovedError(reason)

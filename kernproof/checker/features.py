@@ -80,7 +80,9 @@ def context_for(claim: Claim, limits: Limits) -> Context:
     if claim.domain.dimension and PI in walk(claim.formula):
         pairs = zip(context.entries(X), claim.domain.lines, strict=True)
         whole = [each for entry, line in pairs if line.integer for each in (entry, at(entry, Z))]
-        context = context.given(*(fact for entry in whole for fact in _half_turns(entry)))
+        context = context.given(
+            *(fact for entry in whole for fact in _waves_at_multiples_of_pi(entry))
+        )
     if claim.domain.dimension:
         for entry, line in zip(context.entries(X), claim.domain.lines, strict=True):
             if 2 < len(line.values) <= MAX_REDUCED_VALUES:
@@ -89,13 +91,14 @@ def context_for(claim: Claim, limits: Limits) -> Context:
     return context
 
 
-def _half_turns(whole: Expr) -> Iterator[Expr]:
+def _waves_at_multiples_of_pi(whole: Expr) -> Iterator[Expr]:
     half, full = PI * whole, 2 * PI * whole
     yield from (call("==", call("sin", angle), 0) for angle in (half, full))
     yield from (call("==", value, 1) for value in (call("cos", half) ** 2, call("cos", full)))
 
 
 def _reduce_powers(atom: Atom, values: Sequence[Fraction]) -> None:
+    """Has normal forms use (x - v1)...(x - vm) = 0 to lower the powers of an entry."""
     if not atom.period:
         zero = math.prod((atom.term - Term.number(value) for value in values), start=UNIT)
         atom.value = atom.term ** len(values) - zero
@@ -124,19 +127,20 @@ def confirm(context: Context, kernel: Expr, table: Table) -> None:
 
 
 def _confirm_cases(context: Context, kernel: Expr, table: Table, choice: Expr) -> None:
+    """Confirms the map for each branch of a `where` on the parameters."""
     condition = choice.args[0]
     context.require_defined(against_zero(condition)[0])
     insist(not context.shape(condition), f"{condition} compares vectors")
     for case, branch in ((condition, 1), (negation(condition), 2)):
         if not context.holds(negation(case)):
             scales, letters = (
-                tuple(_taking(context, part, condition, branch) for part in parts)
+                tuple(_with_branch(context, part, condition, branch) for part in parts)
                 for parts in (table.scales, table.letters)
             )
             confirm(context.given(case), kernel, Table(scales, letters, table.rows))
 
 
-def _taking(context: Context, expr: Expr, condition: Expr, branch: int) -> Expr:
+def _with_branch(context: Context, expr: Expr, condition: Expr, branch: int) -> Expr:
     """A choice between a vector and a number stays: the number stands for every entry."""
     choices = (node for node in walk(expr) if node.op == "where" and node.args[0] == condition)
     numbers = (choice for choice in choices if not context.shape(choice))
@@ -144,6 +148,7 @@ def _taking(context: Context, expr: Expr, condition: Expr, branch: int) -> Expr:
 
 
 def literal(point: Sequence[Fraction]) -> Expr:
+    """The point as an expression."""
     return call("list", *map(number, point)) if len(point) > 1 else number(point[0])
 
 

@@ -65,6 +65,7 @@ class Judgement:
 
 
 def require_well_formed(context: Context, kind: Cone, expr: Expr) -> None:
+    """The expression and the domain are of the sort that the cone speaks of."""
     insist(not context.shape(expr), f"{expr} is not one number")
     insist(not any(fact.points for fact in context.scope.given), "only parameters can be given")
     if kind.of_kernels:
@@ -93,7 +94,8 @@ def premise_on_any_domain(context: Context, premise: Judgement, *kinds: Cone) ->
     return premise.expr
 
 
-def constant_in(context: Context, *values: Expr) -> None:
+def require_constant(context: Context, *values: Expr) -> None:
+    """Each value is one number that is defined and depends on no point."""
     for value in values:
         insist(not value.points and not context.shape(value), f"{value} is not a constant")
         context.require_defined(value)
@@ -125,6 +127,8 @@ RULES: dict[str, Rule] = {}
 def rule(
     reason: str,
 ) -> Callable[[Callable[_Arguments, Conclusion]], Callable[_Arguments, Conclusion]]:
+    """Registers a function as the rule of that name."""
+
     def register(build: Callable[_Arguments, Conclusion]) -> Callable[_Arguments, Conclusion]:
         RULES[build.__name__] = Rule(build, reason)
         return build

@@ -7,7 +7,7 @@ import pytest
 from flint import arb, ctx, fmpq
 
 from kernproof.checker.witness.ball_functions import OPERATIONS
-from kernproof.checker.witness.ball_numbers import ImpreciseError, UndefinedError, ball, settle
+from kernproof.checker.witness.ball_numbers import ImpreciseError, UndefinedError, ball, simplest
 from kernproof.checker.witness.balls import BallEvaluator, float_value
 from kernproof.claim import parse_expression
 from kernproof.claim.functions import ARITY
@@ -80,7 +80,7 @@ def wide_numbers():
 def outcome(name, args):
     """A ball that holds the value where there is one, and whether it is defined, if known."""
     try:
-        return ball(settle(OPERATIONS[name](*args))), True
+        return ball(simplest(OPERATIONS[name](*args))), True
     except UndefinedError:
         return None, False
     except ImpreciseError as error:

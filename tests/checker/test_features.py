@@ -88,7 +88,7 @@ def test_a_scale_may_not_depend_on_the_point():
 
 @pytest.mark.parametrize("feature", ["z[0]", "x", "1/x[0]"])
 def test_a_feature_is_a_number_that_is_defined_at_every_x(feature):
-    context = context_for(parse_claim("dot(x,z)", "R^2"))
+    context = context_for(parse_claim("dot(x,z)", "R^2"), SAMPLING)
     with pytest.raises(UnprovedError):
         require_defined(context, Table.of([parse_expression(feature)]))
 
@@ -101,6 +101,6 @@ def test_a_row_is_its_scale_times_its_letters():
 
 @pytest.mark.parametrize("domain", ["Z", "{-1,0,2}"])
 def test_the_identities_of_a_discrete_set_are_true(domain):
-    context = context_for(parse_claim("cos(pi*(x-z))", domain))
+    context = context_for(parse_claim("cos(pi*(x-z))", domain), SAMPLING)
     for fact in (*context.scope.given, call("==", X**3, context.term(X**3).expr())):
         assert not is_false(fact, (Fraction(2),), (Fraction(-1),), {})

@@ -34,7 +34,7 @@ MEMBERS = {
     [
         (Interval.plus, lambda s, t: [s + t]),
         (Interval.times, lambda s, t: [s * t]),
-        (Interval.least, lambda s, t: [min(s, t)]),
+        (Interval.minimum, lambda s, t: [min(s, t)]),
         (Interval.hull, lambda s, t: [s, t]),
         (Interval.meet, lambda s, t: [s] * (s == t)),
     ],

@@ -81,6 +81,7 @@ def interval_of(context: Context) -> Line:
 
 
 def interior(context: Context) -> Context:
+    """The same context, on its interval without the ends."""
     return context.on(replace(interval_of(context), low_open=True, high_open=True))
 
 

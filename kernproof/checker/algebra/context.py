@@ -52,8 +52,10 @@ class Context:
         self.algebra, self.signs = self.normal.algebra, self.normal.algebra.signs
         self.signs.limits = limits
         self._equalities: dict[tuple[Expr, Expr], bool] = {}
-        assumed = [fact for each in scope.assumptions.comparisons for fact in _implied(each)]
-        self._assume([*assumed, *_ties(scope.domain), *scope.given])
+        assumed = [
+            fact for each in scope.assumptions.comparisons for fact in _with_definedness(each)
+        ]
+        self._assume([*assumed, *_domain_constraints(scope.domain), *scope.given])
         self.relatives[scope] = self
 
     def _assume(self, facts: list[Expr]) -> None:
@@ -73,9 +75,11 @@ class Context:
             facts = waiting
 
     def within(self, scope: Scope) -> Context:
+        """The context of another scope."""
         return self.relatives.get(scope) or Context(scope, self.signs.limits, self.relatives)
 
     def given(self, *comparisons: Expr) -> Context:
+        """The same scope, in the case that the comparisons hold."""
         return self.within(replace(self.scope, given=self.scope.given + comparisons))
 
     def on(self, domain: Domain | Line) -> Context:
@@ -204,7 +208,7 @@ def bounds_of(value: Expr, line: Line) -> Iterator[Expr]:
         yield value < line.high if line.high_open else value <= line.high
 
 
-def _implied(assumption: Expr) -> Iterator[Expr]:
+def _with_definedness(assumption: Expr) -> Iterator[Expr]:
     """An assumption that holds is defined: a/b >= 1 also says that b != 0."""
     nodes = list(walk(assumption))
     if all(node.op != "where" for node in nodes):
@@ -215,7 +219,8 @@ def _implied(assumption: Expr) -> Iterator[Expr]:
     yield assumption
 
 
-def _ties(domain: Domain) -> Iterator[Expr]:
+def _domain_constraints(domain: Domain) -> Iterator[Expr]:
+    """What is known of the two points beyond the range of each entry, as on a sphere."""
     for block, part in domain.parts():
         x, z = _part(X, domain, part), _part(Z, domain, part)
         yield from (*_tie(block, x), *_tie(block, z))
@@ -224,6 +229,7 @@ def _ties(domain: Domain) -> Iterator[Expr]:
 
 
 def _part(point: Expr, domain: Domain, part: slice) -> Expr:
+    """The entries of the point that belong to one block of the domain."""
     return point if len(domain.blocks) == 1 else Expr("slice", (point,), (part.start, part.stop))
 
 

@@ -66,25 +66,29 @@ class Interval(NamedTuple):
         return _hull(corners)
 
     def hull(self, other: Interval) -> Interval:
+        """The least interval that holds both."""
         return _hull([*self._ends(), *other._ends()])
 
     def meet(self, other: Interval) -> Interval:
+        """The intersection."""
         low, low_open = max((self.low, self.low_open), (other.low, other.low_open))
         high, closed = min((self.high, not self.high_open), (other.high, not other.high_open))
         return Interval(low, high, low_open, not closed)
 
-    def least(self, other: Interval) -> Interval:
+    def minimum(self, other: Interval) -> Interval:
         """The range of min(a, b)."""
         ceilings = Interval(high=self.high, high_open=self.high_open), other._replace(low=-math.inf)
         return self.hull(other).meet(ceilings[0]).meet(ceilings[1])
 
     def magnitude(self) -> Interval:
+        """The range of |t|."""
         both = self.hull(self.scaled(-1))
         if self.low >= 0 or self.high <= 0:
             return self if self.low >= 0 else self.scaled(-1)
         return both.meet(NONNEGATIVE)
 
     def integers(self) -> Interval:
+        """The least interval that holds the integers of this one."""
         low, high = self.low, self.high
         if not isinstance(low, float):
             low = math.floor(low) + 1 if self.low_open else math.ceil(low)
@@ -177,6 +181,7 @@ def _ball(value: End) -> arb:
 
 
 def _enclosure(exact: arb) -> Interval:
+    """An interval around a binary number: the number itself, unless it is huge or tiny."""
     mantissa, exponent = map(int, exact.man_exp())
     sign, size = (1 if mantissa > 0 else -1), exponent + mantissa.bit_length()
     if size > MAX_END_BITS:

@@ -19,10 +19,14 @@ from kernproof.claim.functions import FUNCTIONS
 from kernproof.claim.shapes import Shape, ShapeError, Shapes
 
 _NEGATION = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
-_KEEP_INTEGERS = ("+", "*", "neg", "abs", "min", "max", "sum", "prod", "dot")
+_CLOSED_ON_INTEGERS = ("+", "*", "neg", "abs", "min", "max", "sum", "prod", "dot")
 # Ranges that the definitions do not show at a glance.
 _HIDDEN = {name: r for name, r in RANGES.items() if FUNCTIONS[name].definition and r != ANY}
-_TELLING = ("/", "^", *_HIDDEN)  # their form can show more of the range than one monomial does
+_RANGE_BY_FORM = (
+    "/",
+    "^",
+    *_HIDDEN,
+)  # their form can show more of the range than one monomial does
 MAX_FALLING_FACTORS = 64
 
 
@@ -40,6 +44,8 @@ def against_zero(comparison: Expr) -> tuple[Expr, str]:
 
 
 class Normaliser:
+    """Called with an expression, gives its term. Raises UnprovedError unless that is defined."""
+
     def __init__(
         self,
         domain: Domain,
@@ -66,7 +72,7 @@ class Normaliser:
             shape = self.shape(node)
             insist(len(shape) < 2 and (not shape or is_generic(shape)), f"{node} is not a number")
             term = self._by_equations(self._build(node))
-            if node.args and (len(term) > 1 + bool(term.offset) or node.op in _TELLING):
+            if node.args and (len(term) > 1 + bool(term.offset) or node.op in _RANGE_BY_FORM):
                 self.signs.learn(term, self._range_by_form(node, term))
             self._known[node] = term
         return self._known[node]
@@ -90,6 +96,7 @@ class Normaliser:
                     return
 
     def _by_equations(self, term: Term) -> Term:
+        """The term, rewritten by the equations that were assumed."""
         for atom, degree, value in self._equations:
             if atom in term.atoms:
                 parts = []
@@ -110,7 +117,7 @@ class Normaliser:
         if node.op in ("+", "*"):
             return reduce(Interval.plus if node.op == "+" else Interval.times, ranges)
         if node.op == "/":
-            divided = self.signs.range(self.algebra.split(term))
+            divided = self.signs.range(self.algebra.divide_out(term))
             return ranges[0].times(ranges[1].power(-1)).meet(divided)
         if node.op == "^" and (exponent := self._known[node.args[1]].rational) is not None:
             return ranges[0].power(exponent)
@@ -118,12 +125,13 @@ class Normaliser:
             return Interval(0, 1) if ranges[0].high <= 1 else NONNEGATIVE
         if node.op in ("min", "max"):
             sign = 1 if node.op == "min" else -1
-            return reduce(Interval.least, (each.scaled(sign) for each in ranges)).scaled(sign)
+            return reduce(Interval.minimum, (each.scaled(sign) for each in ranges)).scaled(sign)
         if node.op in BASIC and BASIC[node.op].rising:
             return ranges[0].image(BASIC[node.op].ball).meet(RANGES[node.op])
         return {"sum": ranges[0].times(Interval(1)), "abs": NONNEGATIVE}.get(node.op, ANY)
 
     def _need(self, comparison: Expr, node: Expr) -> None:
+        """The comparison must hold for the node to be defined."""
         if not self.shows(comparison):
             reason = f"cannot show that {node} is defined: that needs {comparison}"
             raise UnprovedError(reason, comparison)
@@ -159,14 +167,14 @@ class Normaliser:
         if self(node).integer:
             return True
         parts = (entry for arg in node.args for entry in self.entries(arg))
-        return node.op in _KEEP_INTEGERS and all(map(self.is_integer, parts))
+        return node.op in _CLOSED_ON_INTEGERS and all(map(self.is_integer, parts))
 
     def _build(self, node: Expr) -> Term:
         op, args = node.op, node.args
         if not args:
             return self._leaf(node)
         if op in ("index", "slice", "list", "@"):
-            return self._structural(node)
+            return self._entry_or_product(node)
         if op in ("kernel", "function", "map"):
             return self._unknown(node)
         if op in ("sum", "prod", "norm") or (op in ("min", "max") and len(args) == 1):
@@ -214,7 +222,7 @@ class Normaliser:
             atom.period, atom.value = 2, atom.term.scaled(a + b) - Term.number(a * b)
         return atom.term
 
-    def _structural(self, node: Expr) -> Term:
+    def _entry_or_product(self, node: Expr) -> Term:
         if has_unknown_matrix(node):
             return self._unknown_matrix_times(node)
         if node.op == "@" and self.shape(node.args[0]) and is_generic(self.shape(node.args[0])):
@@ -253,7 +261,7 @@ class Normaliser:
         if op == "binomial":
             return self._binomial(args[0], args[1], terms[1].rational)
         if op in ("gcd", "lcm"):
-            return self._divisor(node, *terms)
+            return self._gcd_or_lcm(node, *terms)
         operands = tuple(map(self.algebra.canonical, terms))
         if op in ("besselj", "besseli"):
             return self._bessel(node, *operands)
@@ -283,7 +291,7 @@ class Normaliser:
             return NOUGHT if count < 0 else self(falling / math.factorial(int(count)))
         return self(call("factorial", n) / (call("factorial", k) * call("factorial", n - k)))
 
-    def _divisor(self, node: Expr, first: Term, second: Term) -> Term:
+    def _gcd_or_lcm(self, node: Expr, first: Term, second: Term) -> Term:
         a, b = node.args
         if first == second:
             return self(call("abs", a))
@@ -353,6 +361,7 @@ class Normaliser:
         return self(call("sum", call("abs", vector) ** order) ** (1 / order))
 
     def _unknown(self, node: Expr) -> Term:
+        """The value of an unknown kernel, function or map, as an atom."""
         vectors = [
             tuple(self.algebra.canonical(self(e)) for e in self.entries(a)) for a in node.args
         ]

@@ -29,6 +29,8 @@ SMOOTH_BITS = 16  # larger prime factors of a radicand are not looked for
 
 
 class Algebra:
+    """Makes the terms of one scope, and owns their atoms."""
+
     def __init__(self, domain: Domain) -> None:
         self._dimension = domain.dimension
         self.signs = Signs(domain, self._sum_of_entry)
@@ -87,7 +89,7 @@ class Algebra:
             elif count < 0 or self.signs.shows(size.term, "!="):
                 result *= self.exp(times * self._log_of_atom(size))
             else:
-                result *= self._vanishing_power(size, times)
+                result *= self._power_of_possible_zero(size, times)
         return result
 
     def signed_power(self, base: Term, exponent: Term) -> Term:
@@ -104,14 +106,18 @@ class Algebra:
                 result *= self.magnitude_power(factor, exponent.scaled(count))
                 continue
             pieces = list(
-                self._pieces(exponent, count < 0 or self.signs.by_intervals(factor, "!="))
+                self._exponent_summands(
+                    exponent, count < 0 or self.signs.by_intervals(factor, "!=")
+                )
             )
             for piece, times in pieces:
                 power = factor if piece == UNIT else self._power_atom(factor, piece).term
                 result *= self.whole_power(power, int(times) * count)
         return result
 
-    def _pieces(self, exponent: Term, nonzero_base: bool) -> Iterator[tuple[Term, Rational]]:
+    def _exponent_summands(
+        self, exponent: Term, nonzero_base: bool
+    ) -> Iterator[tuple[Term, Rational]]:
         """b^(u+v) = b^u b^v, unless b can be 0 while u or v is negative."""
         pieces = [(Term({monomial: 1}), c) for monomial, c in exponent]
         if nonzero_base or all(
@@ -122,9 +128,10 @@ class Algebra:
             content, core = self.canonical(exponent).primitive
             yield core.scaled(1 if content > 0 else -1), unsigned(content)
 
-    def _vanishing_power(self, base: Atom, exponent: Term) -> Term:
+    def _power_of_possible_zero(self, base: Atom, exponent: Term) -> Term:
+        """base^exponent for a base >= 0 that may be 0, and so has no logarithm."""
         result = UNIT
-        for piece, times in self._pieces(exponent, nonzero_base=False):
+        for piece, times in self._exponent_summands(exponent, nonzero_base=False):
             atom = base if piece == UNIT else self._power_atom(base.term, piece)
             atom.bounds = atom.bounds.meet(NONNEGATIVE)
             result *= self._atom_power(atom, times)
@@ -163,7 +170,7 @@ class Algebra:
             pair = [self._groups.get(UNIT + cosine.term.scaled(s)) for s in (1, -1)]
             halves = [group[1] for group in pair if group and group[0] == 1]
             if len(halves) == 2 and (both := min(powers.get(half, 0) for half in halves) // 1) > 0:
-                (sine,) = self._wave(0, cosine.args[0]).atoms  # (1 + cos)(1 - cos) = sin^2
+                (sine,) = self._shifted_sine(0, cosine.args[0]).atoms  # (1 + cos)(1 - cos) = sin^2
                 powers |= {half: powers[half] - both for half in halves}
                 powers[sine] = powers.get(sine, 0) + 2 * both
         return content, tuple((atom, count) for atom, count in powers.items() if count)
@@ -182,9 +189,11 @@ class Algebra:
         return self._groups[primitive]
 
     def _unexpanded(self, term: Term) -> Atom:
+        """An atom that stands for a term too large to multiply out."""
         return self.atom("group", (term,), term.expr, self.signs.range(term), key="unexpanded")
 
     def _magnitude(self, atom: Atom) -> Atom:
+        """An atom equal to |atom|."""
         if atom.bounds.low >= 0:
             return atom
         value = atom.args[0] if atom.op == "group" else atom.term
@@ -215,7 +224,7 @@ class Algebra:
                 rest *= factor**count
         return rest * Term.of(powers.items())
 
-    def split(self, term: Term) -> Term:
+    def divide_out(self, term: Term) -> Term:
         """The term with each numerator reduced by its denominator: x/(x+z) as 1 - z/(x+z)."""
         for _ in range(MAX_DIVISION_STEPS):
             step = next(filter(None, (_division_step(m, c) for m, c in term)), None)
@@ -229,11 +238,11 @@ class Algebra:
     def exp(self, argument: Term) -> Term:
         """exp(a+b) = exp(a) exp(b), exp(c*a) = exp(a)^c and exp(log(a)) = a."""
         result = UNIT
-        for monomial, c in self.split(argument):
+        for monomial, c in self.divide_out(argument):
             if len(monomial) == 1 and monomial[0][0].op == "log" and monomial[0][1] == 1:
                 result *= self._atom_power(self._atoms["logarithm of", monomial[0][0]], c)
             else:
-                result *= Term.of([(self._basic("exp", Term({monomial: 1})), c)])
+                result *= Term.of([(self._function_atom("exp", Term({monomial: 1})), c)])
         return result
 
     def log(self, argument: Term) -> Term:
@@ -247,11 +256,12 @@ class Algebra:
             return positive.args[0]
         positive.bounds = positive.bounds.meet(POSITIVE)
         self.signs.learn(positive.term, POSITIVE)
-        logarithm = self._basic("log", positive.term)
+        logarithm = self._function_atom("log", positive.term)
         self._atoms["logarithm of", logarithm] = positive
         return logarithm.term
 
     def _primes(self, value: Rational) -> Iterator[tuple[Atom, Rational]]:
+        """The factors of a positive number as atoms, so that log(6) is log(2) + log(3)."""
         for whole, sign in ((value.numerator, 1), (value.denominator, -1)):
             for prime, count in fmpz(whole).factor_smooth(SMOOTH_BITS):
                 number = Term.number(int(prime))
@@ -267,7 +277,7 @@ class Algebra:
             varying = argument - self.pi.term.scaled(argument.parts.get(((self.pi, 1),), 0))
             if varying.primitive[0] < 0:
                 return self.function(name, -argument).scaled(parity)
-            return self._wave(
+            return self._shifted_sine(
                 turns + (name == "cos"), argument - self.pi.term.scaled(Fraction(turns, 2))
             )
         if parity == -1 and not argument:
@@ -276,9 +286,11 @@ class Algebra:
             return self.function(name, -argument).scaled(parity)
         if name == "floor":
             return self._floor(argument)
-        return self._gamma(argument) if name == "gamma" else self._basic(name, argument).term
+        return (
+            self._gamma(argument) if name == "gamma" else self._function_atom(name, argument).term
+        )
 
-    def _wave(self, quarter_turns: int, angle: Term) -> Term:
+    def _shifted_sine(self, quarter_turns: int, angle: Term) -> Term:
         """sin(angle + quarter_turns*pi/2), with sin^2 = 1 - cos^2 and sin(asin(u)) = u."""
         sign = 1 if quarter_turns % 4 < 2 else -1
         if not angle:
@@ -287,14 +299,14 @@ class Algebra:
             (u,) = angle.atoms[0].args
             root = self.magnitude_power(UNIT - u * u, Term.number(Fraction(1, 2)))
             return (root if quarter_turns % 2 else u).scaled(sign)
-        cosine, sine = self._basic("cos", angle), self._basic("sin", angle)
+        cosine, sine = self._function_atom("cos", angle), self._function_atom("sin", angle)
         sine.period, sine.value = 2, UNIT - cosine.term**2
         return (cosine if quarter_turns % 2 else sine).term.scaled(sign)
 
     def _floor(self, argument: Term) -> Term:
         if argument.integer or argument.rational is not None:
             return argument - Term.number(argument.offset % 1)
-        atom = self._basic("floor", argument)
+        atom = self._function_atom("floor", argument)
         atom.integer = True
         atom.bounds = self.signs.range(argument).plus(Interval(-1, 0, True)).integers()
         return (
@@ -318,11 +330,11 @@ class Algebra:
             factor = self.product(factor, argument)
         if argument.rational in (1, Fraction(1, 2)):
             return factor * Term.of([(self.pi, 1 - argument.offset)])
-        atom = self._basic("gamma", argument)
+        atom = self._function_atom("gamma", argument)
         atom.bounds = atom.bounds.meet(POSITIVE if self.signs.by_intervals(argument, ">") else ANY)
         return factor * atom.term
 
-    def _basic(self, name: str, argument: Term) -> Atom:
+    def _function_atom(self, name: str, argument: Term) -> Atom:
         if (name, (argument,), None) in self._atoms:
             return self._atoms[name, (argument,), None]
         basic, inputs = BASIC[name], self.signs.range(argument)
@@ -374,27 +386,30 @@ class Algebra:
 
     def sum(self, entry: Term, length: Term) -> Term:
         """Sum_i is linear, and Sum_i 1 is the length."""
-        parts = _linear_parts(self.split(entry))
+        parts = _linear_parts(self.divide_out(entry))
         return Term.sum(c * (length if part == UNIT else self._sum(part)) for c, part in parts)
 
     def matrix_times(self, matrix: Expr, entry: Term) -> Term:
         """The generic entry of B @ v, if each monomial of v has a generic entry in it."""
-        return Term.sum(c * self._image(matrix, part).term for c, part in _linear_parts(entry))
+        return Term.sum(
+            c * self._matrix_entry(matrix, part).term for c, part in _linear_parts(entry)
+        )
 
-    def _image(self, matrix: Expr, part: Term) -> Atom:
+    def _matrix_entry(self, matrix: Expr, part: Term) -> Atom:
         return self.atom("@", (part,), lambda: matrix @ part.expr(), key=matrix)
 
     def _sum_of_entry(self, entry: Term) -> Term:
         return self.sum(entry, self.length(entry.axis or "", entry.expr()))
 
     def _sum(self, monomial: Term) -> Term:
+        """Sum_i of one monomial, as an atom."""
         (powers,) = monomial.parts
         for image, exponent in powers:
             matrix = image.expr.args[0] if image.op == "@" else PI
             if exponent == 1 and image is self._atoms.get(("@", image.args, matrix)):
                 rest = Term({tuple(power for power in powers if power[0] != image): 1})
                 if rest.axis and sorted(rest) < sorted(image.args[0]):  # u'Bv = v'Bu
-                    monomial = image.args[0] * self._image(matrix, rest).term
+                    monomial = image.args[0] * self._matrix_entry(matrix, rest).term
                     return self._reduction("sum", monomial).term
         atom = self._reduction("sum", monomial)
         atom.bounds = atom.bounds.meet(self.signs.range(monomial).times(Interval(1)))

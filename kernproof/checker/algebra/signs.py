@@ -48,6 +48,7 @@ class Signs:
         self._answers: dict[tuple[Term, str], bool] = {}
 
     def assume(self, term: Term, relation: str) -> None:
+        """Takes `term relation 0` as a fact."""
         self.facts.append((term, relation))
         self.learn(term, _RANGE_OF[relation])
         self._answers = {(term, relation): True}
@@ -59,7 +60,7 @@ class Signs:
         """Remembers a range, which then also bounds a*term + b."""
         if interval == ANY or not term.atoms:
             return
-        scale, core = _core(term)
+        scale, core = _scale_and_primitive(term)
         interval = interval.plus(exactly(-term.offset)).scaled(1 / Fraction(scale))
         interval = interval.meet(self._learned.get(core, ANY))
         self._learned[core] = interval = interval.integers() if core.integer else interval
@@ -67,11 +68,12 @@ class Signs:
             core.atoms[0].bounds = core.atoms[0].bounds.meet(interval)
 
     def range(self, term: Term) -> Interval:
+        """An interval that holds every value of the term."""
         parts = (self._monomial_range(monomial).scaled(c) for monomial, c in term)
         interval = reduce(Interval.plus, parts, exactly(0))
         if not term.atoms:
             return interval
-        scale, core = _core(term)
+        scale, core = _scale_and_primitive(term)
         if core not in self._learned:
             return interval
         return interval.meet(self._learned[core].scaled(scale).plus(exactly(term.offset)))
@@ -202,11 +204,13 @@ def gather_sums(term: Term) -> tuple[Term, Term]:
     return Term.sum(entries), Term.total(rest)
 
 
-def _core(term: Term) -> tuple[Fraction | int, Term]:
+def _scale_and_primitive(term: Term) -> tuple[Fraction | int, Term]:
+    """(a, p) with a*p + offset equal to the term. All such terms share one learned range."""
     return (term - Term.number(term.offset) if term.offset else term).primitive
 
 
 def _is_bound(fact: Term, relation: str) -> bool:
+    """Whether the fact only bounds one atom, as a >= 2 does."""
     powers = [monomial for monomial in fact.parts if monomial]
     atoms = fact.nested_atoms
     return relation != "!=" and len(atoms) == 1 and powers == [((atoms[0], 1),)]

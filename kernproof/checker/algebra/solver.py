@@ -23,6 +23,8 @@ _PI = "(declare-const pi Real) (assert (< 3.14159265358979 pi 3.14159265358980))
 
 
 class Query:
+    """A script for Z3, built up one statement at a time."""
+
     def __init__(self, square_sum: Callable[[Atom], Iterable[tuple[Term, Term]]]) -> None:
         """`square_sum` gives, for an atom Sum(f*g), pairs Sum(f^2), Sum(g^2)."""
         self._square_sums = square_sum
@@ -136,6 +138,7 @@ class Query:
         return name
 
     def _define(self, atom: Atom, name: str) -> None:
+        """Adds what is known of the atom from its operation."""
         if atom.op == "sum":
             for first, second in self._square_sums(atom):
                 self._assert(f"(<= (* {name} {name}) (* {self._term(first)} {self._term(second)}))")

@@ -64,23 +64,27 @@ class Atom(int):
 
 
 class Term:
+    """A sum of monomials: `parts` maps each to its coefficient, which is never 0."""
+
     def __init__(self, parts: dict[Monomial, Rational]) -> None:
         self.parts = parts
 
     @staticmethod
     def number(value: Rational) -> Term:
-        return Term({(): _whole(value)} if value else {})
+        return Term({(): _int_if_whole(value)} if value else {})
 
     @staticmethod
     def of(powers: Iterable[tuple[Atom, Rational]], coefficient: Rational = 1) -> Term:
-        return Term.total(_reduced(_merged((), tuple(powers)), _whole(coefficient)))
+        """The coefficient times the product of these powers of atoms."""
+        return Term.total(_reduced(_merged((), tuple(powers)), _int_if_whole(coefficient)))
 
     @staticmethod
     def total(parts: Iterable[tuple[Monomial, Rational]]) -> Term:
+        """The sum of these monomials with their coefficients."""
         sums: dict[Monomial, Rational] = {}
         for monomial, coefficient in parts:
             sums[monomial] = sums[monomial] + coefficient if monomial in sums else coefficient
-        return Term({monomial: _whole(value) for monomial, value in sums.items() if value})
+        return Term({monomial: _int_if_whole(value) for monomial, value in sums.items() if value})
 
     @staticmethod
     def sum(terms: Iterable[Term]) -> Term:
@@ -124,7 +128,7 @@ class Term:
         return math.prod(itertools.repeat(self, count), start=UNIT)
 
     def scaled(self, factor: Rational) -> Term:
-        return Term({m: _whole(c * factor) for m, c in self} if factor else {})
+        return Term({m: _int_if_whole(c * factor) for m, c in self} if factor else {})
 
     @cached_property
     def _hash(self) -> int:
@@ -150,10 +154,12 @@ class Term:
 
     @property
     def rational(self) -> Rational | None:
+        """Its value, if it is a rational number."""
         return None if self.atoms else self.offset
 
     @property
     def offset(self) -> Rational:
+        """Its constant term."""
         return self.parts.get((), 0)
 
     @property
@@ -174,7 +180,7 @@ class Term:
             math.gcd(*(c.numerator for c in values)), math.lcm(*(c.denominator for c in values))
         )
         content = content if self.parts[min(self.parts)] > 0 else -content
-        return _whole(content), self if content == 1 else self.scaled(1 / content)
+        return _int_if_whole(content), self if content == 1 else self.scaled(1 / content)
 
     @cached_property
     def fraction(self) -> tuple[Term, Monomial]:
@@ -209,20 +215,22 @@ class Term:
 
 
 def unsigned(value: Rational) -> Rational:
+    """abs(value), with a type that mypy can follow."""
     return -value if value < 0 else value
 
 
-def _whole(value: Rational) -> Rational:
+def _int_if_whole(value: Rational) -> Rational:
     """Arithmetic on an int is many times as fast as on a Fraction."""
     return value.numerator if value.denominator == 1 else value
 
 
 def _merged(left: Monomial, right: Monomial) -> Monomial:
+    """The product of two monomials."""
     if not right:
         return left
     powers = dict(left)
     for atom, exponent in right:
-        powers[atom] = _whole(powers.get(atom, 0) + exponent)
+        powers[atom] = _int_if_whole(powers.get(atom, 0) + exponent)
     return tuple(sorted(pair for pair in powers.items() if pair[1]))
 
 
@@ -253,7 +261,7 @@ def _irreducible_factors(term: Term) -> tuple[Rational, tuple[tuple[Term, int], 
 
     def monomial(degree: Iterable[int]) -> Monomial:
         pairs = zip(roots.items(), map(int, degree), strict=True)
-        return tuple((atom, _whole(Fraction(k, root))) for (atom, root), k in pairs if k)
+        return tuple((atom, _int_if_whole(Fraction(k, root))) for (atom, root), k in pairs if k)
 
     sign: Rational = Fraction(int(unit.p), int(unit.q))
     factors = []
@@ -262,10 +270,11 @@ def _irreducible_factors(term: Term) -> tuple[Rational, tuple[tuple[Term, int], 
         content, factor = Term.total(parts).primitive
         sign *= content ** int(count)
         factors.append((factor, int(count)))
-    return _whole(sign), tuple(factors)
+    return _int_if_whole(sign), tuple(factors)
 
 
 def _written(monomial: Monomial, coefficient: Rational) -> Expr:
+    """One monomial as an expression."""
     above = [number(coefficient.numerator)] * (coefficient.numerator != 1)
     below = [number(coefficient.denominator)] * (coefficient.denominator != 1)
     logarithm, exponents = _exponentials(monomial)
@@ -294,9 +303,11 @@ def _exponentials(monomial: Monomial) -> tuple[Term, dict[Term, Term]]:
 
 
 def written_power(base: Expr, exponent: Rational) -> Expr:
+    """base^exponent as a person writes it: with sqrt, and without an exponent of 0 or 1."""
     if exponent in (0, 1):
         return base if exponent else ONE
     return call("sqrt", base) if 2 * exponent == 1 else base**exponent
 
 
+# 0 and 1 as terms; ZERO and ONE are expressions.
 NOUGHT, UNIT = Term.number(0), Term.number(1)

@@ -14,10 +14,10 @@ from kernproof.checker.judgements import (
     Cone,
     Judgement,
     at_both,
-    constant_in,
     premise_in_scope,
     premise_on_any_domain,
     radial,
+    require_constant,
     rule,
 )
 from kernproof.claim.expr import ZERO, Expr, X, at, call, number
@@ -55,7 +55,7 @@ def lower_dimension(context: Context, premise: Judgement, *, kind: Cone) -> Conc
 @rule("{0}, with the distance scaled by {factor}")
 def dilate(context: Context, premise: Judgement, *, factor: Expr) -> Conclusion:
     """If g(r) is positive definite, so is g(a*r) for a >= 0."""
-    constant_in(context, factor)
+    require_constant(context, factor)
     context.require(factor >= 0)
     return radial(dimension_of(premise.kind)), at(premise_in_scope(context, premise), factor * X)
 
@@ -90,7 +90,7 @@ def piecewise_spans(context: Context, pieces: Expr, knots: Expr) -> list[tuple[C
     insist(pieces.op == "list" and (knots.op == "list" or knots == ZERO), "expected lists")
     insist(len(pieces.args) == len(knots.args) + 1, "there is one more piece than knots")
     insist("z" not in pieces.points and len(context.shape(pieces)) < 2, "bad pieces")
-    constant_in(context, *knots.args)
+    require_constant(context, *knots.args)
     ends = [ZERO, *knots.args]
     context.require(*(low < high for low, high in pairwise(ends)))
     spans = [
@@ -101,6 +101,7 @@ def piecewise_spans(context: Context, pieces: Expr, knots: Expr) -> list[tuple[C
 
 
 def piecewise(pieces: Expr, knots: Expr) -> Expr:
+    """The function that is pieces[0] below knots[0], pieces[1] below knots[1], and so on."""
     whole = pieces.args[-1]
     for knot, piece in reversed(list(zip(knots.args, pieces.args, strict=False))):
         whole = call("where", X < knot, piece, whole)
@@ -125,7 +126,7 @@ def euclid_hat(context: Context, *, kind: Cone, piece: Expr, end: Expr, a: Expr)
     """The function that vanishes from b on and has the derivative -(b^2 - r^2)^a before is
     positive definite in dimension d if 2a >= d - 1: for 2a = d - 1 it is the volume that two
     balls share, and beyond that a mixture of those. Gneiting (1999)."""
-    constant_in(context, a)
+    require_constant(context, a)
     context.require(2 * a >= number(dimension_of(kind) - 1))
     inside = _support(context, piece, end)
     inside.require_equal(-slope(inside, piece), (end**2 - X**2) ** a)

@@ -10,8 +10,8 @@ from kernproof.checker.judgements import (
     Cone,
     Judgement,
     at_both,
-    constant_in,
     premise_in_scope,
+    require_constant,
     rule,
 )
 from kernproof.checker.matrices import read_square, require_semidefinite
@@ -23,7 +23,7 @@ MAX_GRAM_POINTS = 128  # the characteristic polynomial of a larger matrix takes 
 @rule("a constant")
 def constant(context: Context, *, kind: Cone, value: Expr) -> Conclusion:
     """A constant c >= 0 lies in every cone; any constant is conditionally negative."""
-    constant_in(context, value)
+    require_constant(context, value)
     if kind.multiplicative:
         context.require(value >= 0)
     return kind, value
@@ -38,7 +38,7 @@ def plus(context: Context, first: Judgement, *others: Judgement) -> Conclusion:
 @rule("{0}, scaled by {factor} >= 0")
 def scale(context: Context, premise: Judgement, *, factor: Expr) -> Conclusion:
     """Each cone is closed under factors a >= 0. Shawe-Taylor and Cristianini, Proposition 3.22."""
-    constant_in(context, factor)
+    require_constant(context, factor)
     context.require(factor >= 0)
     return premise.kind, factor * premise_in_scope(context, premise)
 
@@ -57,7 +57,7 @@ def times(context: Context, first: Judgement, *others: Judgement) -> Conclusion:
 def power(context: Context, premise: Judgement, *, exponent: Expr) -> Conclusion:
     """A power with an integer exponent d >= 0 is a product."""
     insist(premise.kind.multiplicative, f"{premise.kind} is not closed under products")
-    constant_in(context, exponent)
+    require_constant(context, exponent)
     context.require_integer(exponent)
     context.require(exponent >= 0)
     return premise.kind, premise_in_scope(context, premise) ** exponent

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from kernproof.checker.algebra.context import Context
 from kernproof.checker.failure import insist
-from kernproof.checker.judgements import HALF_LINE, PSD, Conclusion, at_both, constant_in, rule
+from kernproof.checker.judgements import HALF_LINE, PSD, Conclusion, at_both, require_constant, rule
 from kernproof.checker.rules.sphere import gegenbauer_polynomial
 from kernproof.claim.domains import Line
 from kernproof.claim.expr import Expr, X, add, at, call
@@ -31,7 +31,7 @@ def autoregression(context: Context, *, phi: Expr, base: Expr) -> Conclusion:
     covariance of Y(n+1) = r Y(n) + noise. Brockwell and Davis, Time Series."""
     left, right = at_both(context, phi, vector=True)
     context.require_integer(left)
-    constant_in(context, base)
+    require_constant(context, base)
     context.require(base >= -1, base <= 1)
     return PSD, base ** call("sum", call("abs", left - right))
 

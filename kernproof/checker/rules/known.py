@@ -7,7 +7,7 @@ from functools import cache
 
 from kernproof.checker.algebra.context import Context
 from kernproof.checker.failure import insist
-from kernproof.checker.judgements import Conclusion, Cone, constant_in, rule
+from kernproof.checker.judgements import Conclusion, Cone, require_constant, rule
 from kernproof.claim.expr import ZERO, Expr, number, parameter, substitute
 from kernproof.claim.functions import FUNCTIONS
 from kernproof.claim.parser import POINTS, Parser, parse_expression
@@ -85,6 +85,7 @@ def _parsed(entry: Known) -> tuple[Expr, tuple[Expr, ...]]:
 
 
 def formula_of(kind: Cone, name: str, a: Expr) -> Expr:
+    """The function of that name in the table, with `a` for its parameter."""
     return substitute(_parsed(TABLE[kind.name][name])[0], {parameter("a"): a})
 
 
@@ -95,7 +96,7 @@ def known(context: Context, *, kind: Cone, name: str, a: Expr = ZERO) -> Conclus
     entry = TABLE[kind.name][name]
     _, conditions = _parsed(entry)
     values = {parameter("a"): a, parameter("d"): number(kind.dimension)}
-    constant_in(context, a)
+    require_constant(context, a)
     if entry.whole:
         context.require_integer(a)
     context.require(*(substitute(condition, values) for condition in conditions))

@@ -23,9 +23,9 @@ from kernproof.checker.judgements import (
     Conclusion,
     Judgement,
     at_both,
-    constant_in,
     premise_in_scope,
     premise_on_any_domain,
+    require_constant,
     rule,
 )
 from kernproof.claim.domains import Domain, Line
@@ -37,7 +37,7 @@ def difference(context: Context, premise: Judgement, *, step: Expr) -> Conclusio
     """For c >= 0, g(t + c) - g(t) is completely monotone if g is a Bernstein function, and
     g(t) - g(t + c) if g is completely monotone: each is an integral of translates of g' or -g'."""
     g = premise_in_scope(context, premise, BERNSTEIN, MONOTONE)
-    constant_in(context, step)
+    require_constant(context, step)
     context.require(step >= 0)
     rise = at(g, X + step) - g
     return MONOTONE, rise if premise.kind == BERNSTEIN else -rise
@@ -69,7 +69,7 @@ def arc_length(context: Context, *, phi: Expr, period: Expr) -> Conclusion:
     length L it is half the measure of the points that lie in just one of the half-circles around
     phi(x) and phi(z). Lévy (1965)."""
     left, right = at_both(context, phi)
-    constant_in(context, period)
+    require_constant(context, period)
     gap = call("abs", left - right)
     context.require(gap <= period)
     return CND, call("min", gap, period - gap)
@@ -82,7 +82,7 @@ def planar_norm(context: Context, *, phi: Expr, p: Expr) -> Conclusion:
     left, right = at_both(context, phi, vector=True)
     insist(context.length(phi) == 2, f"{phi} does not map into the plane")
     if p.op != "inf":
-        constant_in(context, p)
+        require_constant(context, p)
         context.require(p >= 1)
     return CND, call("norm", left - right, p)
 
@@ -91,7 +91,7 @@ def planar_norm(context: Context, *, phi: Expr, p: Expr) -> Conclusion:
 def monotone_of(context: Context, function: Judgement, inner: Judgement) -> Conclusion:
     """A completely monotone function of a conditionally negative kernel psi >= 0 is PSD, and of a
     Bernstein function is completely monotone. Berg, Christensen and Ressel, Theorem 3.2.3."""
-    value = _within(context, inner, function.scope.domain.lines[0])
+    value = _premise_in_half_line(context, inner, function.scope.domain.lines[0])
     return POSITIVE_OF[inner.kind], at(premise_on_any_domain(context, function, MONOTONE), value)
 
 
@@ -99,11 +99,11 @@ def monotone_of(context: Context, function: Judgement, inner: Judgement) -> Conc
 def bernstein_of(context: Context, function: Judgement, inner: Judgement) -> Conclusion:
     """A Bernstein function of a conditionally negative kernel psi >= 0, or of a Bernstein
     function, is one again. Berg, Christensen and Ressel, Theorem 3.2.9."""
-    value = _within(context, inner, function.scope.domain.lines[0])
+    value = _premise_in_half_line(context, inner, function.scope.domain.lines[0])
     return inner.kind, at(premise_on_any_domain(context, function, BERNSTEIN), value)
 
 
-def _within(context: Context, inner: Judgement, half_line: Line) -> Expr:
+def _premise_in_half_line(context: Context, inner: Judgement, half_line: Line) -> Expr:
     """The premise, shown to lie in the half-line. It is least on the diagonal, or at 0."""
     value = least = premise_in_scope(context, inner, CND, BERNSTEIN)
     if inner.kind == CND:
@@ -143,10 +143,10 @@ def schoenberg(context: Context, premise: Judgement) -> Conclusion:
 def geometric(context: Context, premise: Judgement, *, base: Expr) -> Conclusion:
     """r^psi is PSD for 0 <= r <= 1 and a conditionally negative psi >= 0: Schoenberg's theorem,
     and at r = 0 its limit."""
-    constant_in(context, base)
+    require_constant(context, base)
     context.require(base >= 0, base <= 1)
     insist(premise.kind == CND, "this needs a conditionally negative kernel")
-    return PSD, base ** _within(context, premise, HALF_LINE)
+    return PSD, base ** _premise_in_half_line(context, premise, HALF_LINE)
 
 
 @rule("{0}, centred at {origin}")
@@ -194,7 +194,7 @@ def average(context: Context, premise: Judgement, *, f: Expr, a: Expr) -> Conclu
     the integral of s^(a-1) h(s*t) over 0 < s < 1."""
     h, closed = premise_on_any_domain(context, premise, MONOTONE), context.on(HALF_LINE)
     insist(premise.scope == closed.scope, "the premise must hold at 0 too")
-    constant_in(context, a)
+    require_constant(context, a)
     context.require(a > 0)
     require_continuous(closed, f)
     closed.require_equal(at(f, 0), 0)
@@ -208,7 +208,7 @@ def convex_of_sum(context: Context, *, f: Expr, a: Expr) -> Conclusion:
     """With t = f(x) + f(z) and f >= 0, -t^a is conditionally negative for 1 < a <= 2, and so is
     its limit -t log(t), for which a is 1. Berg, Christensen and Ressel, Corollary 3.2.11."""
     left, right = at_both(context, f)
-    constant_in(context, a)
+    require_constant(context, a)
     context.require(left >= 0, a >= 1, a <= 2)
     t = left + right
     return CND, -(call("where", call("==", t, 0), 0, t * call("log", t)) if a == ONE else t**a)
@@ -219,7 +219,7 @@ def loewner(context: Context, *, phi: Expr, a: Expr) -> Conclusion:
     """The divided differences of t^a are PSD on (0,inf) for 0 < a <= 1, and so are those of
     log(t), for which a is 0. Löwner (1934); Bhatia, Positive Definite Matrices."""
     s, t = at_both(context, phi)
-    constant_in(context, a)
+    require_constant(context, a)
     context.require(s > 0, a >= 0, a <= 1)
     rise, limit = (call("log", s / t), 1 / s) if a == ZERO else (s**a - t**a, a * s ** (a - 1))
     return PSD, call("where", call("==", s, t), limit, rise / (s - t))
@@ -233,7 +233,7 @@ def gneiting(context: Context, function: Judgement, inner: Judgement, *, phi: Ex
     g = premise_on_any_domain(context, function, MONOTONE)
     insist(function.scope.domain == Domain.box(HALF_LINE), "the function must be finite at 0")
     insist(inner.kind == CND, "this needs a conditionally negative kernel")
-    psi = _within(context, inner, OPEN_HALF_LINE)
+    psi = _premise_in_half_line(context, inner, OPEN_HALF_LINE)
     left, right = at_both(context, phi, vector=True)
     dimension = call("sum", left**0)
     return PSD, at(g, call("sum", (left - right) ** 2) / psi) / psi ** (dimension / 2)
@@ -246,8 +246,8 @@ def poisson(context: Context, inner: Judgement, *, phi: Expr, a: Expr) -> Conclu
     w*norm(phi(x) - phi(z)) that is positive definite in dimension 2a - 1.
     Cressie and Huang (1999)."""
     insist(inner.kind == CND, "this needs a conditionally negative kernel")
-    psi = _within(context, inner, OPEN_HALF_LINE)
+    psi = _premise_in_half_line(context, inner, OPEN_HALF_LINE)
     left, right = at_both(context, phi, vector=True)
-    constant_in(context, a)
+    require_constant(context, a)
     context.require(2 * a >= call("sum", left**0) + 1)
     return PSD, psi / (psi**2 + call("sum", (left - right) ** 2)) ** a

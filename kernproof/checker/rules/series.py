@@ -20,9 +20,9 @@ from kernproof.checker.judgements import (
     SERIES,
     Conclusion,
     Judgement,
-    constant_in,
     premise_in_scope,
     premise_on_any_domain,
+    require_constant,
     require_well_formed,
     rule,
 )
@@ -77,7 +77,7 @@ def recurrence(
     line = context.on(REALS)
     insist(premise.scope.domain == line.scope.domain, "this needs a series on the whole line")
     insist(1 <= order <= MAX_ORDER, f"the order must be from 1 to {MAX_ORDER}")
-    constant_in(context, factor)
+    require_constant(context, factor)
     context.require(factor >= 0)
     require_well_formed(line, SERIES, f)
     highest = f

@@ -21,7 +21,7 @@ from kernproof.checker.algebra.context import Context
 from kernproof.checker.algebra.rewrites import expand_angles
 from kernproof.checker.algebra.terms import NOUGHT, UNIT, Term
 from kernproof.checker.failure import UnprovedError, insist
-from kernproof.checker.judgements import Conclusion, Cone, constant_in, rule
+from kernproof.checker.judgements import Conclusion, Cone, require_constant, rule
 from kernproof.checker.rules.bochner import dimension_of, piecewise, piecewise_spans
 from kernproof.claim.expr import ZERO, Expr, X, Z, add, at, call, multiply, number
 from kernproof.claim.numbers import rational_value
@@ -61,7 +61,7 @@ def gaussians(context: Context, *, kind: Cone, terms: Expr) -> Conclusion:
     for k, (a, c) in _rows(context, terms, 2):
         context.require(a > 0)
         bells.append(c * X ** (2 * k) * call("exp", -(a * X**2)))
-        spectrum += context.term(c * at(_by_rate(context, plain, k), X, a))
+        spectrum += context.term(c * at(_derivative_by_rate(context, plain, k), X, a))
     _require_spectrum(context, spectrum)
     return kind, add(bells)
 
@@ -77,7 +77,9 @@ def lorentzians(context: Context, *, kind: Cone, terms: Expr) -> Conclusion:
     for k, (a, c) in _rows(context, terms, 2):
         context.require(a > 0)
         bells.append(c / (a + X**2) ** (k + 1))
-        spectrum += context.term(c * at(_by_rate(context, plain, k), X, a) / call("factorial", k))
+        spectrum += context.term(
+            c * at(_derivative_by_rate(context, plain, k), X, a) / call("factorial", k)
+        )
     _require_spectrum(context, spectrum)
     return kind, add(bells)
 
@@ -105,7 +107,7 @@ def compact_spectrum(
     *spans, _ = piecewise_spans(context, pieces, knots)
     insist(pieces.args[-1] == ZERO and len(integrals.args) == len(spans), "the pieces do not fit")
     insist(integrals.op == poles.op == "list" and dimension_of(kind) in WAVES, "this does not fit")
-    constant_in(context, *poles.args)
+    require_constant(context, *poles.args)
     weight = WAVES[kind.dimension] * multiply((Z - pole) ** 2 for pole in poles.args)
     ends, spectrum = [ZERO, *knots.args], []
     for i, (inside, closed) in enumerate(spans):
@@ -119,15 +121,16 @@ def compact_spectrum(
 
 
 def _rows(context: Context, terms: Expr, width: int) -> Iterator[tuple[int, tuple[Expr, ...]]]:
+    """Each row of a table of constants, as its degree and its other `width` entries."""
     insist(terms.op == "list" and context.shape(terms)[1:] == (width + 1,), "the rows do not fit")
     for row in terms.args:
-        constant_in(context, *row.args)
+        require_constant(context, *row.args)
         degree = rational_value(row.args[0])
         insist(degree in range(MAX_DEGREE + 1), f"a degree is a whole number up to {MAX_DEGREE}")
         yield int(degree or 0), row.args[1:]
 
 
-def _by_rate(context: Context, transform: Expr, count: int) -> Expr:
+def _derivative_by_rate(context: Context, transform: Expr, count: int) -> Expr:
     """(-d/dz)^count, for z > 0."""
     positive = context.given(Z > 0)
     for _ in range(count):
@@ -186,7 +189,7 @@ def _wave_transform(context: Context, rate: _Complex, degree: int, dimension: in
 
 
 def _inverse(context: Context, value: _Complex) -> _Complex:
-    """Of m^2 + x or of its root, which never vanish: m^2 is never real and <= 0."""
+    """1/value, for m^2 + x or its root. Neither vanishes, since m^2 is never real and <= 0."""
     if not value.imaginary:
         return _Complex(context.algebra.whole_power(value.real, -1))
     size = context.algebra.whole_power(value.real**2 + value.imaginary**2, -1)

@@ -13,8 +13,8 @@ from kernproof.checker.judgements import (
     PSD,
     Conclusion,
     Judgement,
-    constant_in,
     premise_on_any_domain,
+    require_constant,
     rule,
 )
 from kernproof.checker.rules.bochner import dimension_of
@@ -66,13 +66,13 @@ def mean_distance(context: Context, *, a: Expr) -> Conclusion:
     """On S^d, the mean of norm(x-z)^a less norm(x-z)^a is PSD for 0 < a <= 2: the power is
     conditionally negative, so its Gegenbauer coefficients past the mean are <= 0.
     Schoenberg (1942); Stolarsky (1973)."""
-    constant_in(context, a)
+    require_constant(context, a)
     context.require(a > 0, a <= 2)
     return PSD, mean_power(sphere_dimension(context), a) - call("norm", X - Z) ** a
 
 
 def mean_power(d: int, a: Expr) -> Expr:
-    """Of the distance between two random points of S^d: a beta integral."""
+    """The mean of norm(x-z)^a over two random points of S^d: a beta integral."""
     above = 2 ** (a + d - 1) * call("gamma", Fraction(d + 1, 2)) * call("gamma", (a + d) / 2)
     return above / (call("sqrt", PI) * call("gamma", a / 2 + d))
 

@@ -46,13 +46,14 @@ def rational(value: Fraction) -> fmpq:
 
 
 def ball(value: Real) -> arb:
+    """A ball that holds the value."""
     if not isinstance(value, Surd):
         return arb(value)
     size = arb(abs(value.square)).sqrt() * arb.pi() ** value.pi_power
     return size if value.square > 0 else -size
 
 
-def settle(value: Real) -> Real:
+def simplest(value: Real) -> Real:
     """The form that is kept: a ball without width as a rational, a huge rational as a ball."""
     if isinstance(value, arb):
         if not value.is_finite():
@@ -89,6 +90,7 @@ def is_zero(value: Real) -> bool:
 
 
 def sign(value: Real) -> int:
+    """-1, 0 or 1. Raises ImpreciseError if the ball cannot tell."""
     if isinstance(value, Surd):
         value = value.square
     if value > 0 or value < 0 or value == 0:  # of a ball, each is true only if certain

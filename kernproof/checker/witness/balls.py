@@ -25,7 +25,7 @@ from kernproof.checker.witness.ball_numbers import (
     UndefinedError,
     ball,
     rational,
-    settle,
+    simplest,
 )
 from kernproof.claim.expr import INF, Expr
 from kernproof.claim.functions import is_reduction
@@ -101,7 +101,7 @@ class BallEvaluator:
         return value[0] if len(value) == 1 else value
 
     def number(self, expr: Expr, x: Place, z: Place) -> Real:
-        """For many pairs among the same points. A Place belongs to one Evaluator."""
+        """For many pairs among the same points. A Place belongs to one evaluator."""
         (value,) = _reals(self._value(expr, x, z, {}))
         return value
 
@@ -128,14 +128,14 @@ class BallEvaluator:
         if op in ("+", "*"):
             total = args[0]
             for operand, value in zip(node.args[1:], args[1:], strict=True):
-                total = self._each(
+                total = self._entrywise(
                     node, "-" if op == "+" and operand.op == "neg" else op, total, value
                 )
             return total
         if op == "where":
             return _shaped([_choose(*entries) for entries in _broadcast(args)], args)
         if op in OPERATIONS and not is_reduction(node):
-            return self._each(node, op, *args)
+            return self._entrywise(node, op, *args)
         if op == "list":
             entries = [entry for arg in args for entry in arg]
             return Matrix(entries, len(args[0])) if node.args[0].op == "list" else entries
@@ -154,22 +154,22 @@ class BallEvaluator:
         if op == "norm":
             return self._norm(node, *args)
         if op == "dot":
-            return reduce(partial(apply, "+"), self._each(node, "*", *args))
+            return reduce(partial(apply, "+"), self._entrywise(node, "*", *args))
         if op == "delta":
-            equal = self._each(node, "==", *args)
+            equal = self._entrywise(node, "==", *args)
             return reduce(partial(apply, "*"), equal)
         return reduce(partial(apply, {"sum": "+", "prod": "*"}.get(op, op)), args[0])
 
     def _norm(self, node: Expr, vector: Value, order: Value | None = None) -> Entry:
         apply = partial(self._apply, node)
         if INF in node.args:
-            return reduce(partial(apply, "max"), self._each(node, "abs", vector))
+            return reduce(partial(apply, "max"), self._entrywise(node, "abs", vector))
         if order is None:
             if len(vector) == 1:
                 return apply("abs", vector[0])
-            squares = reduce(partial(apply, "+"), self._each(node, "*", vector, vector))
+            squares = reduce(partial(apply, "+"), self._entrywise(node, "*", vector, vector))
             return apply("^", squares, HALF)
-        powers = self._each(node, "^", self._each(node, "abs", vector), order)
+        powers = self._entrywise(node, "^", self._entrywise(node, "abs", vector), order)
         norm = apply("^", reduce(partial(apply, "+"), powers), apply("/", ONE, order[0]))
         return _choose(apply(">", order[0], ZERO), norm, NoValue(f"{node} needs an order > 0"))
 
@@ -181,7 +181,7 @@ class BallEvaluator:
         entries = [
             reduce(
                 partial(self._apply, node, "+"),
-                self._each(node, "*", left[start : start + inner], right[column::columns]),
+                self._entrywise(node, "*", left[start : start + inner], right[column::columns]),
             )
             for start in range(0, len(left), inner)
             for column in range(columns)
@@ -202,7 +202,7 @@ class BallEvaluator:
             raise CertificateError(f"the definition of {node.data} fails: {own.cause}")
         return [own] * len(value) if own else value
 
-    def _each(self, node: Expr, op: str, *args: Value) -> Value:
+    def _entrywise(self, node: Expr, op: str, *args: Value) -> Value:
         first, last = args[0], args[-1]
         if len(args) <= 2 and len(first) == len(last) == 1 and type(first) is type(last) is list:
             return [self._apply(node, op, *(first + last if len(args) > 1 else first))]
@@ -212,7 +212,7 @@ class BallEvaluator:
         if op in _ARITHMETIC and type(args[0]) is fmpq and type(args[-1]) is fmpq:
             exact: fmpq = _ARITHMETIC[op](*args)
             return exact if exact.height_bits() <= EXACT_BITS else ball(exact)
-        key = (op, *map(_identity, args))
+        key = (op, *map(_cache_key, args))
         if key in self._results:
             return self._results[key][0]
         if NoValue in map(type, args):
@@ -230,11 +230,11 @@ class BallEvaluator:
 
     def _result(self, op: str, args: tuple[Entry, ...]) -> Real:
         try:
-            return settle(OPERATIONS[op](*args))
+            return simplest(OPERATIONS[op](*args))
         except ImpreciseError as error:
             if not self._assume_defined or error.if_defined is None:
                 raise
-            return settle(error.if_defined)
+            return simplest(error.if_defined)
 
 
 def float_value(
@@ -262,9 +262,9 @@ def _operands(node: Expr) -> Sequence[Expr]:
     return node.args[:1] if node.op == "norm" and INF in node.args else node.args
 
 
-def _identity(value: Entry) -> object:
+def _cache_key(value: Entry) -> object:
     if isinstance(value, Surd):
-        return _identity(value.square), value.pi_power
+        return _cache_key(value.square), value.pi_power
     return (int(value.p), int(value.q)) if isinstance(value, fmpq) else id(value)
 
 
@@ -276,6 +276,7 @@ def _broadcast(args: Sequence[Value]) -> Iterable[tuple[Entry, ...]]:
 
 
 def _shaped(entries: Value, args: Sequence[Value]) -> Value:
+    """The entries as a matrix, if one of the operands is a matrix."""
     for arg in args:
         if type(arg) is Matrix:
             return Matrix(entries, arg.columns)

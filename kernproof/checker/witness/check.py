@@ -20,8 +20,8 @@ from kernproof.checker.witness.ball_numbers import (
     compare,
     multiply,
     rational,
-    settle,
     sign,
+    simplest,
 )
 from kernproof.checker.witness.balls import PRECISIONS, BallEvaluator, Place
 from kernproof.checker.witness.definitions import read_definitions
@@ -101,7 +101,7 @@ def _negative(claim: Claim, witness: ExactWitness, evaluator: BallEvaluator) -> 
         raise CertificateError("the claim is conditional, and the weights do not sum to zero")
     total: Real = ZERO
     for weight, x, z in weighted_pairs(claim.formula, witness.points, witness.weights):
-        total = settle(add(total, multiply(weight, evaluator.number(claim.formula, x, z))))
+        total = simplest(add(total, multiply(weight, evaluator.number(claim.formula, x, z))))
     if sign(total) >= 0:
         raise CertificateError(f"w'Kw = {decimal_text(total)} is not negative")
     if ball(total).rel_accuracy_bits() < 4 * DIGITS and ctx.prec < PRECISIONS[-1]:

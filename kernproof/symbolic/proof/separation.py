@@ -95,7 +95,7 @@ def rank_one(context: Context, term: Term) -> tuple[Expr, Expr] | None:
 
 def coefficient_matrix(context: Context, term: Term) -> dict[Monomial, dict[Monomial, Term]]:
     """For a separable term: the coefficient of f(x) g(z), by the monomials f and g of x."""
-    split = context.algebra.split
+    split = context.algebra.divide_out
     matrix: dict[Monomial, dict[Monomial, Term]] = defaultdict(dict)
     for right, rest in collect(term, lambda atom: atom.points == {"z"}).items():
         swapped = split(context.term(at(Term({right: 1}).expr(), X, X)))

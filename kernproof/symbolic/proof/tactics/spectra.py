@@ -80,7 +80,9 @@ def _gaussians(goal: Goal) -> list[list[Expr]] | None:
 
 def _lorentzians(goal: Goal) -> list[list[Expr]] | None:
     context, rows = goal.context, []
-    for monomial, c in collect(context.algebra.split(goal.term), lambda atom: atom.points).items():
+    for monomial, c in collect(
+        context.algebra.divide_out(goal.term), lambda atom: atom.points
+    ).items():
         if len(monomial) != 1 or monomial[0][0].op != "group":
             return None
         ((atom, exponent),) = monomial
