@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from kernproof.checker.semidefinite import is_semidefinite
+from kernproof.checker.witness import is_semidefinite
 from kernproof.errors import InputError
 from kernproof.kernels.algebra import Kernel
 from kernproof.kernels.base import PointType
