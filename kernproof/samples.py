@@ -10,6 +10,7 @@ import math
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
 from weakref import WeakKeyDictionary
@@ -21,6 +22,7 @@ from kernproof.claim.domains import Block, Domain
 from kernproof.claim.functions import FUNCTIONS
 
 NOISE = 1e-9  # relative to the size of a term's monomials, far above their rounding
+STEP = Fraction(1, 64)  # of a sample's entries: this far from an open edge, floats are accurate
 FREE_DIMENSION = 3
 MAX_DIMENSION = 64
 SAMPLES, MAX_DRAWS = 12, 60  # the draws that miss the assumptions are dropped
@@ -171,6 +173,4 @@ def _entries(block: Block, generator: random.Random) -> list[float]:
     entries = [generator.choice(pool) for _ in range(size)]
     if block.kind == "box":
         return entries
-    entries[0] = entries[0] or 0.5
-    total = sum(entries) if block.kind == "simplex" else math.hypot(*entries)
-    return [entry / (max(1, 1.125 * total) if block.kind == "ball" else total) for entry in entries]
+    return list(map(float, block.nearest(list(map(Fraction, entries)), STEP)))

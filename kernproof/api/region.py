@@ -92,7 +92,7 @@ def status_at(
     values = {}
     for axis, value in zip(axes, place, strict=True):
         if axis.is_dimension:
-            entries = int(value) + (claim.domain.blocks[0].kind == "sphere")
+            entries = int(value) + claim.domain.blocks[0].geometry.extra_entries
             claim = restated(claim, domain=claim.domain.with_dimension(entries))
         else:
             values[axis.name] = value

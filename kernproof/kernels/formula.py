@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.claim import Block, Claim, Domain, parse_claim, parse_expression
+from kernproof.claim import Claim, Domain, parse_claim, parse_expression
 from kernproof.claim.expr import X as POINT_X
 from kernproof.claim.expr import Z as POINT_Z
 from kernproof.claim.expr import parameter, substitute
@@ -19,9 +19,9 @@ from kernproof.kernels.statement import Opaque, Writer, number
 from kernproof.kernels.vectors import VectorKernel
 from kernproof.notation import read_claim
 from kernproof.numeric import evaluate
+from kernproof.numeric.membership import are_inside
 
 LEMMA_SECONDS = 5.0  # half of the time that a check has by default
-OFF_SURFACE = 1e-6  # points scaled onto a sphere or a simplex in float32 miss it by less than this
 
 
 class Formula(VectorKernel):
@@ -135,23 +135,5 @@ def _require_inside(points: Floats, domain: Domain) -> None:
     if domain.dimension not in (None, points.shape[1]):
         raise InputError(f"points of dimension {points.shape[1]} do not lie in {domain}")
     for block, part in domain.parts():
-        for index in np.flatnonzero(~_inside(points[:, part], block)):
+        for index in np.flatnonzero(~are_inside(points[:, part], block)):
             raise InputError(f"point {index}, {points[index]}, does not lie in {domain}")
-
-
-def _inside(points: Floats, block: Block) -> Any:
-    line = block.line
-    if block.kind == "sphere":
-        return np.abs(np.linalg.norm(points, axis=1) - 1) <= OFF_SURFACE
-    if block.kind == "ball":
-        return np.linalg.norm(points, axis=1) < 1
-    if block.kind == "simplex":
-        return (points >= 0).all(axis=1) & (np.abs(points.sum(axis=1) - 1) <= OFF_SURFACE)
-    if line.values:
-        return np.isin(points, [float(value) for value in line.values]).all(axis=1)
-    inside = points == np.rint(points) if line.integer else np.ones(points.shape, bool)
-    if line.low is not None:
-        inside &= points > float(line.low) if line.low_open else points >= float(line.low)
-    if line.high is not None:
-        inside &= points < float(line.high) if line.high_open else points <= float(line.high)
-    return inside.all(axis=1)

@@ -129,8 +129,7 @@ def _require_sizes(smallest: int, largest: int, least: int) -> None:
 def _fixed_dimensions(domain: Domain) -> st.SearchStrategy[Domain]:
     if domain.dimension:
         return st.just(domain)
-    least = 2 if domain.blocks[0].kind == "sphere" else 1
-    return st.integers(least, MAX_FREE_DIMENSION).map(domain.with_dimension)
+    return st.integers(domain.least_dimension, MAX_FREE_DIMENSION).map(domain.with_dimension)
 
 
 def _points(domain: Domain) -> st.SearchStrategy[Floats]:
@@ -140,12 +139,16 @@ def _points(domain: Domain) -> st.SearchStrategy[Floats]:
 def _block(block: Block) -> st.SearchStrategy[Floats]:
     size = block.size or 1
     entries = st.lists(_entries(block.line), min_size=size, max_size=size).map(np.array)
-    if block.kind == "box":
-        return entries
-    if block.kind == "ball":
-        return entries.map(lambda v: v / max(1.0, np.linalg.norm(v) * (1 + 1 / RESOLUTION)))
-    order = 2 if block.kind == "sphere" else 1
-    return entries.map(lambda v: v / np.linalg.norm(v, order) if v.any() else np.eye(1, size)[0])
+    if block.geometry.equation_degree:
+        return entries.map(lambda point: block.geometry.project(np, point))
+
+    def inside(point: Floats) -> Floats:
+        exact = list(map(Fraction, point))
+        if block.geometry.contains(exact):
+            return point
+        return np.array(block.nearest(exact, Fraction(1, RESOLUTION)), dtype=float)
+
+    return entries.map(inside)
 
 
 def _entries(line: Line) -> st.SearchStrategy[float]:

@@ -75,7 +75,7 @@ def interval_of(context: Context) -> Line:
     """The domain, which must be an interval of the line."""
     domain = context.scope.domain
     (block, *_) = domain.blocks
-    is_interval = domain.dimension == 1 and block.kind in ("box", "ball")
+    is_interval = domain.dimension == 1 and block.geometry.is_line_at_size_one
     insist(is_interval and not (block.line.integer or block.line.values), "this needs an interval")
     return block.line
 

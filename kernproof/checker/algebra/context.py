@@ -12,7 +12,8 @@ from kernproof.checker.algebra.signs import DEFAULT_LIMITS, Limits
 from kernproof.checker.algebra.terms import Term
 from kernproof.checker.failure import UnprovedError, insist
 from kernproof.claim.claim import Assumptions
-from kernproof.claim.domains import Block, Domain, Line
+from kernproof.claim.domains import Domain, Line
+from kernproof.claim.domains.line import bounds_of
 from kernproof.claim.expr import Expr, Operand, X, Z, call, lift, multiply, parameters, walk
 from kernproof.claim.functions import is_entrywise
 from kernproof.claim.shapes import Shape
@@ -153,9 +154,9 @@ class Context:
         insist(len(shape) < 2 and fits, f"{point} does not have the dimension of {domain}")
         for block, part in domain.parts():
             entries = _part(point, domain, part)
-            if block.kind in ("box", "simplex"):
+            if not block.geometry.implies_line:
                 self._require_on_line(entries, block.line)
-            self.require(*_tie(block, entries)[:1])
+            self.require(*block.geometry.constraints(entries))
 
     def _require_on_line(self, entries: Expr, line: Line) -> None:
         self.require(*bounds_of(entries, line))
@@ -201,13 +202,6 @@ class Context:
         return context.signs.range(context.term(branch))
 
 
-def bounds_of(value: Expr, line: Line) -> Iterator[Expr]:
-    if line.low is not None:
-        yield value > line.low if line.low_open else value >= line.low
-    if line.high is not None:
-        yield value < line.high if line.high_open else value <= line.high
-
-
 def _with_definedness(assumption: Expr) -> Iterator[Expr]:
     """An assumption that holds is defined: a/b >= 1 also says that b != 0."""
     nodes = list(walk(assumption))
@@ -223,22 +217,10 @@ def _domain_constraints(domain: Domain) -> Iterator[Expr]:
     """What is known of the two points beyond the range of each entry, as on a sphere."""
     for block, part in domain.parts():
         x, z = _part(X, domain, part), _part(Z, domain, part)
-        yield from (*_tie(block, x), *_tie(block, z))
-        if block.kind in ("sphere", "ball"):  # by Cauchy-Schwarz
-            yield from bounds_of(call("dot", x, z), block.line)
+        yield from (*block.geometry.constraints(x), *block.geometry.constraints(z))
+        yield from block.geometry.consequences(x, z)
 
 
 def _part(point: Expr, domain: Domain, part: slice) -> Expr:
     """The entries of the point that belong to one block of the domain."""
     return point if len(domain.blocks) == 1 else Expr("slice", (point,), (part.start, part.stop))
-
-
-def _tie(block: Block, point: Expr) -> list[Expr]:
-    """What ties the entries of a block together: first its definition, then what follows."""
-    squares = call("sum", point**2)
-    return {
-        "box": [],
-        "sphere": [call("==", squares, 1)],
-        "ball": [squares < 1],
-        "simplex": [call("==", call("sum", point), 1), squares <= 1],
-    }[block.kind]

@@ -85,7 +85,7 @@ def over_distinct(kernels: Sequence[Expr]) -> Expr:
 
 def _on_entries(context: Context, premise: Judgement, phi: Expr, kinds: Sequence[Cone]) -> Expr:
     kernel, domain = premise_on_any_domain(context, premise, *kinds), premise.scope.domain
-    insist(domain.dimension == 1 and domain.blocks[0].kind == "box", "this needs a line")
+    insist(domain.dimension == 1 and domain.is_box, "this needs a line")
     insist(all(map(is_entrywise, walk(kernel))), f"{kernel} does not act entry by entry")
     left, right = at_both(context, phi, vector=True)
     context.require_within(left, domain.with_dimension(None))

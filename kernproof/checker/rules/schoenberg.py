@@ -8,7 +8,7 @@ from kernproof.checker.algebra.calculus import (
     require_nonnegative,
     slope,
 )
-from kernproof.checker.algebra.context import Context, bounds_of
+from kernproof.checker.algebra.context import Context
 from kernproof.checker.algebra.intervals import Interval
 from kernproof.checker.failure import insist
 from kernproof.checker.judgements import (
@@ -29,6 +29,7 @@ from kernproof.checker.judgements import (
     rule,
 )
 from kernproof.claim.domains import Domain, Line
+from kernproof.claim.domains.line import bounds_of
 from kernproof.claim.expr import ONE, ZERO, Expr, X, Z, add, at, call
 
 

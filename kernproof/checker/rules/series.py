@@ -12,7 +12,7 @@ from kernproof.checker.algebra.calculus import (
     require_continuous,
     slope,
 )
-from kernproof.checker.algebra.context import Context, bounds_of
+from kernproof.checker.algebra.context import Context
 from kernproof.checker.algebra.intervals import Interval
 from kernproof.checker.failure import insist
 from kernproof.checker.judgements import (
@@ -27,6 +27,7 @@ from kernproof.checker.judgements import (
     rule,
 )
 from kernproof.claim.domains import REALS, Domain, Line
+from kernproof.claim.domains.line import bounds_of
 from kernproof.claim.expr import Expr, X, add, at, call
 
 MAX_ORDER = 16  # each derivative is put in normal form

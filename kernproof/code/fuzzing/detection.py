@@ -90,7 +90,7 @@ def _libraries(code: Code, whole: bool = False) -> Sequence[str]:
 
 def for_domain(code: Code, domain: Domain) -> dict[Space, Convention]:
     """A convention for each dimension that will be tried. The code must fit them all."""
-    first = int(domain.blocks[0].kind == "sphere")
+    first = domain.blocks[0].geometry.extra_entries
     found = {}
     for dimension in (domain.dimension,) if domain.dimension else FREE_DIMENSIONS[first:][::-1]:
         space = Space(domain, dimension)

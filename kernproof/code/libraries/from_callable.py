@@ -156,7 +156,7 @@ def _lines(key: str, wanted: Any) -> tuple[Line, ...]:
         domain = parse_domain(wanted)
     except InputError as error:
         raise InputError(f"the range of {key} cannot be read: {error}") from None
-    if not domain.dimension or any(block.kind != "box" for block in domain.blocks):
+    if not domain.dimension or not domain.is_box:
         raise InputError(f'the range of {key} is an interval or a box, such as "(0,inf)^3"')
     return domain.lines
 

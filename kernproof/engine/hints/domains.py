@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from kernproof.claim import Block, Claim, Domain, Expr, Line, parse_domain
+from kernproof.claim import Block, Claim, Domain, Expr, Line
 from kernproof.claim.domains import NAMED_LINES
+from kernproof.claim.domains.geometry import GEOMETRIES
 from kernproof.claim.expr import X, Z, walk
 from kernproof.claim.numbers import rational_value
 from kernproof.engine.hints.trials import MODEST, Trials
@@ -25,8 +26,7 @@ def in_fewer_dimensions(trials: Trials) -> Advice | None:
     if len(domain.blocks) > 1:
         return None
     failing = len(trials.refutation.witness.points[0]) if trials.refutation else domain.dimension
-    # The line is no simplex: simplex^1 is a single point.
-    least = 1 + (domain.blocks[0].kind in ("sphere", "simplex"))
+    least = 1 + bool(domain.blocks[0].geometry.equation_degree)  # an equation fixes a lone entry
     low, high, best = least - 1, failing or HIGHEST_TRIED + 1, None
     while low + 1 < high:  # by doubling, then by halving
         entries = min(max(2 * low, least), (low + high) // 2)
@@ -90,7 +90,7 @@ def on_a_smaller_domain(trials: Trials) -> Advice | None:
 
 
 def _holds(outer: Domain, inner: Domain) -> bool:
-    boxes = all(block.kind == "box" for block in (*outer.blocks, *inner.blocks))
+    boxes = outer.is_box and inner.is_box
     return outer == inner or (boxes and all(map(_covers, outer.lines, inner.lines)))
 
 
@@ -103,7 +103,7 @@ def _smaller_domains(claim: Claim) -> Iterator[Domain]:
     blocks = claim.domain.blocks
     indexed = any(node.op == "index" for node in walk(claim.formula))
     splits = [blocks]
-    if indexed and len(blocks) == 1 and blocks[0].kind == "box":
+    if indexed and len(blocks) == 1 and claim.domain.is_box:
         size = blocks[0].size or 1
         splits.insert(0, (replace(blocks[0], size=1),) * (size if size <= MAX_FACTORS else 0))
     for window in _windows(claim):
@@ -113,7 +113,7 @@ def _smaller_domains(claim: Claim) -> Iterator[Domain]:
                     narrowed = replace(block, line=line)
                     yield Domain((*factors[:index], narrowed, *factors[index + 1 :]))
         if window == _UNIT and len(blocks) == 1 and blocks[0].size != 1:
-            yield from _round_domains(blocks[0])
+            yield from _named_subsets(blocks[0])
 
 
 def _windows(claim: Claim) -> Iterator[Line]:
@@ -161,10 +161,9 @@ def _overlap(line: Line, window: Line) -> Line | None:
     return None if empty else Line(low, high, low_open, not high_closed)
 
 
-def _round_domains(block: Block) -> Iterator[Domain]:
+def _named_subsets(block: Block) -> Iterator[Domain]:
     if block.kind == "box" and not block.line.integer and not block.line.values:
-        for name in ("ball", "S", "simplex"):
-            round_domain = parse_domain(f"{name}^n").with_dimension(block.size)
-            line = round_domain.lines[0]
-            if all(end is not None and end in block.line for end in (line.low, line.high)):
-                yield round_domain
+        for kind, geometry in GEOMETRIES.items():
+            line = geometry.line
+            if line and all(end is not None and end in block.line for end in (line.low, line.high)):
+                yield Domain((Block(kind, block.size, line),))

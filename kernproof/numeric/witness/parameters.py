@@ -11,8 +11,10 @@ from typing import TypeAlias
 import numpy as np
 from flint import ctx, fmpq
 
+from kernproof.checker import UnprovedError
+from kernproof.checker.algebra import Context, Scope
 from kernproof.checker.witness import PRECISIONS, BallEvaluator, ImpreciseError, UndefinedError
-from kernproof.claim import Claim, Expr
+from kernproof.claim import Claim, Domain, Expr
 from kernproof.claim.expr import parameters
 from kernproof.numeric.evaluate import at_points, to_float
 from kernproof.numeric.float_functions import Array
@@ -36,6 +38,7 @@ class Parameters:
         self.names = claim.parameters
         self._formula = claim.formula
         self._has_unknowns = bool(claim.assumptions.unknowns)
+        self._assumptions = claim.assumptions
         self._integers = claim.assumptions.integers
         self._comparisons = {each: parameters(each) for each in claim.assumptions.comparisons}
         self._known_roots: dict[tuple[object, ...], list[Fraction]] = {}
@@ -186,10 +189,16 @@ class Parameters:
         return values
 
     def _solved(self) -> Values | None:
-        from kernproof.numeric.witness.solving import solve  # Z3 is slow to load
-
-        values = solve(list(self._comparisons), self.names, self._integers)
-        return values if values is not None and self.allow(values) else None
+        """Z3's guess. It knows little of what is not polynomial, so the values are tested."""
+        try:
+            query = Context(Scope(Domain.box(), self._assumptions)).signs.query()
+        except UnprovedError:
+            return None
+        whole = [atom for atom in query.atoms if atom.integer]
+        for atom in whole:
+            query.whole(atom)
+        _, values = query.solve("smt") if whole else query.solve()
+        return self.completed({atom.expr.data: value for atom, value in values.items()})
 
     def _on_conic(self) -> Values | None:
         """Z3's solutions of a^2 + b^2 == 1 are seldom rational; secants find those that are."""

@@ -12,6 +12,7 @@ from kernproof.checker import Point
 from kernproof.claim.expr import substitute
 from kernproof.numeric.evaluate import paired
 from kernproof.numeric.float_functions import Array
+from kernproof.numeric.membership import constraint_gaps
 from kernproof.numeric.witness.case import Case
 from kernproof.numeric.witness.precise import PreciseKernel
 from kernproof.numeric.witness.referee import FLOAT_BITS, Referee
@@ -116,8 +117,8 @@ def _is_hidden_pole(case: Case, part: Critical, x: Array, z: Array, axes: Mask) 
     if not part.is_pole or space.is_discrete:
         return False
     at_end = np.isclose(x, space.bounds, rtol=NEAR_END, atol=NEAR_END**1.5)[:, axes].any()
-    balls = (np.linalg.norm(x[entries]) for b, entries in space.parts if b.kind == "ball")
-    if at_end or any(radius > 1 - NEAR_END for radius in balls):
+    gaps = (gap for b, entries in space.parts for gap in constraint_gaps(b, x[None, entries]))
+    if at_end or any(op in ("<", ">", "!=") and abs(gap[0]) < 2 * NEAR_END for op, gap in gaps):
         return False
     with_zero = substitute(case.formula, {part.expr: 0 * part.expr})
     if with_zero == case.formula:  # a pole of tan or gamma

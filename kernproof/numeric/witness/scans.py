@@ -123,10 +123,8 @@ def _origin(case: Case) -> Array:
     """The simplest point from which a figure along the first axes has room."""
     origin = np.array(case.space.landmarks()[0])
     for block, part in case.space.parts:
-        if block.kind == "sphere":
-            origin[part] = origin[part][::-1].copy()
-        elif block.kind == "simplex":
-            origin[part] = case.space.middle[part]
+        if block.geometry.roomy_point:
+            origin[part] = block.geometry.roomy_point(block.size or 1)
     return origin
 
 

@@ -110,8 +110,8 @@ def _rows(failure: Candidate) -> Iterator[_Move]:
 
 def _lower(failure: Candidate) -> Iterator[_Move]:
     case, size = failure.case, failure.case.space.dimension
-    least = 1 + (case.claim.domain.blocks[0].kind == "sphere")
-    if case.claim.domain.dimension or size <= least:
+    least = case.claim.domain.least_dimension
+    if size <= least:
         return
     cuts = [
         slice(size - max(1, size >> halvings), size) for halvings in range(1, size.bit_length())

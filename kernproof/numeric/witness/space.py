@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import bisect
 import itertools
 import math
 from collections.abc import Iterable, Sequence
@@ -14,11 +13,11 @@ import numpy as np
 
 from kernproof.checker import Point
 from kernproof.claim.domains import Block, Domain, Line
+from kernproof.claim.domains.line import INSET
 from kernproof.numeric.evaluate import to_float
 from kernproof.numeric.float_functions import LARGEST_WHOLE, Array
 
 FREE_DIMENSIONS = (1, 2, 3, 4, 5, 6, 8, 16, 64)  # tried for ^n; landmarks alone go higher
-INSET = Fraction(1, 10**9)  # how near floats come to an open end: far above their rounding
 LANDMARKS = 24
 FARTHEST = 1e150  # its square is still a float
 
@@ -34,7 +33,7 @@ def dimensions(domain: Domain) -> tuple[int, ...]:
     """The dimensions worth trying, rising."""
     if domain.dimension:
         return (domain.dimension,)
-    return FREE_DIMENSIONS[domain.blocks[0].kind == "sphere" :]
+    return tuple(size for size in FREE_DIMENSIONS if size >= domain.least_dimension)
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ class Space:
 
     @property
     def is_box(self) -> bool:
-        return all(block.kind == "box" for block, _ in self.parts)
+        return self.domain.is_box
 
     @cached_property
     def middle(self) -> Array:
@@ -105,7 +104,7 @@ class Space:
 
     def nearest(self, entries: Sequence[Fraction], step: Fraction | None = None) -> Point:
         """A point of the domain near these entries; with a step, one as round as that."""
-        return tuple(e for block, part in self.parts for e in _nearest(block, entries[part], step))
+        return tuple(e for block, part in self.parts for e in block.nearest(entries[part], step))
 
 
 @lru_cache(maxsize=4096)
@@ -116,21 +115,11 @@ def simple_fraction(value: float) -> Fraction:
     return short if float(short) == value else decimal
 
 
-def _inner_ends(line: Line, inset: Fraction) -> tuple[Fraction | None, Fraction | None]:
-    low, high = line.low, line.high
-    if low is not None and high is not None:
-        inset = min(inset, (high - low) / 2)
-    return (
-        None if low is None else low + inset * line.low_open,
-        None if high is None else high - inset * line.high_open,
-    )
-
-
 @lru_cache(maxsize=256)
 def _float_ends(line: Line) -> tuple[float, float]:
     ends = [end for end in (line.low, line.high) if end is not None]
     size = ends[1] - ends[0] if len(ends) == 2 else max([Fraction(1), *map(abs, ends)])
-    low, high = _inner_ends(line, INSET * size if all(ends) else INSET * min(size, Fraction(1)))
+    low, high = line.inner_ends(INSET * size if all(ends) else INSET * min(size, Fraction(1)))
     far = LARGEST_WHOLE if line.integer else FARTHEST
     floats = -far if low is None else to_float(low), far if high is None else to_float(high)
     return min(max(floats[0], -FARTHEST), FARTHEST), min(max(floats[1], -FARTHEST), FARTHEST)
@@ -138,32 +127,21 @@ def _float_ends(line: Line) -> tuple[float, float]:
 
 def _project(block: Block, points: Array) -> Array:
     line = block.line
-    if block.kind == "box":
+    if block.geometry.line is None:
         points = np.clip(points, *_float_ends(line))
-        if line.values:
-            values = np.clip([to_float(value) for value in line.values], -FARTHEST, FARTHEST)
-            return values[np.searchsorted((values[1:] + values[:-1]) / 2, points)]
-        return np.round(points) if line.integer else points
-    if block.kind == "simplex":
-        points = np.maximum(points, 0)
-        size = points.sum(axis=-1, keepdims=True)
-    else:
-        size = np.linalg.norm(points, axis=-1, keepdims=True)
-    if block.kind == "ball":
-        return np.asarray(points / np.maximum(1, size / float(1 - INSET)))
-    return np.where(size > 0, points / np.where(size > 0, size, 1), np.eye(1, points.shape[-1])[0])
+    if line.values:
+        values = np.clip([to_float(value) for value in line.values], -FARTHEST, FARTHEST)
+        points = values[np.searchsorted((values[1:] + values[:-1]) / 2, points)]
+    elif line.integer:
+        points = np.round(points)
+    return np.asarray(block.geometry.project(np, points))
 
 
 def _random(block: Block, rng: np.random.Generator, count: int, scale: float) -> Array:
     shape = count, block.size or 1
     normal, (low, high) = rng.standard_normal(shape), _float_ends(block.line)
-    if block.kind == "simplex":
-        return np.asarray(np.abs(normal) ** min(4 * scale, 8))
-    if block.kind == "sphere":
-        return normal * scale + np.eye(1, shape[1]) * (scale < 1)
-    if block.kind == "ball":
-        radii = rng.random((count, 1)) ** (1 / 3) * min(scale, 1)
-        return np.asarray(_project(block, normal * 1e9) * radii)
+    if block.geometry.scatter:
+        return np.asarray(block.geometry.scatter(np, rng, normal, scale))
     if block.line.values:
         return rng.choice([to_float(value) for value in block.line.values], shape)
     scale = max(scale, 2) if block.line.integer else scale
@@ -171,47 +149,6 @@ def _random(block: Block, rng: np.random.Generator, count: int, scale: float) ->
         return rng.uniform(low, high, shape)
     points = np.clip(0, low, high) + scale * normal
     return np.asarray(2 * np.clip(points, low, high) - points)  # reflected at the ends
-
-
-def _nearest(block: Block, entries: Sequence[Fraction], step: Fraction | None) -> list[Fraction]:
-    rounded = [_on_line(block.line, entry, step) for entry in entries]
-    if block.kind == "box" or (rounded in block and (block.kind == "ball" or not step)):
-        return rounded
-    top = max(range(len(entries)), key=lambda i: abs(entries[i]))
-    if block.kind == "sphere":
-        return _on_sphere(entries, top, step)
-    if block.kind == "ball":
-        size = simple_fraction(math.hypot(*map(float, rounded)))
-        return [_round(entry / size * (1 - INSET), INSET**2) for entry in rounded]
-    rounded[top] = max(Fraction(0), rounded[top] + 1 - sum(rounded))
-    total = sum(rounded)
-    return [entry / total for entry in rounded]
-
-
-def _on_sphere(entries: Sequence[Fraction], top: int, step: Fraction | None) -> list[Fraction]:
-    """Stereographic projection takes rational points of a plane to rational ones of the sphere."""
-    plane = [entry / (1 + abs(entries[top])) for entry in entries]
-    plane = [_round(t, step / 2 if step else Fraction(1, 10**30)) for t in plane]
-    plane[top] = Fraction(0)
-    square = sum((t * t for t in plane), Fraction(0))
-    point = [2 * t / (1 + square) for t in plane]
-    point[top] = (1 - square) / (1 + square) * (1 if entries[top] > 0 else -1)
-    return point
-
-
-def _round(value: Fraction, step: Fraction | None) -> Fraction:
-    return round(value / step) * step if step and value else value
-
-
-def _on_line(line: Line, value: Fraction, step: Fraction | None) -> Fraction:
-    if line.values:
-        place = bisect.bisect(line.values, value)
-        return min(line.values[max(0, place - 1) : place + 1], key=lambda each: abs(each - value))
-    value = Fraction(round(value)) if line.integer else _round(value, step)
-    if value in line:
-        return value
-    low, high = _inner_ends(line, step or INSET)
-    return low if low is not None and value <= low else high if high is not None else value
 
 
 def _simple_values(line: Line) -> list[float]:
@@ -232,10 +169,9 @@ def _block_landmarks(block: Block) -> Array:
     values = _simple_values(block.line)
     if block.kind == "box" and size == 1:
         return np.array(values)[:, None]
-    if block.kind == "sphere":
-        heads = [(1, 0), (0, 1), (-1, 0), (0, -1), (3, 4), (4, 3), (-3, 4), (4, -3), (-3, -4)]
-        starts: list[Sequence[float]] = [*heads, (0, 0, 1), (0, 0, -1), (1, 2, 2), (2, -2, 1)]
-        values = [0, 1, -1]
+    if block.geometry.landmarks:
+        starts: Sequence[Sequence[float]] = block.geometry.landmarks
+        values = values[:3]
     else:
         ranks = sorted(itertools.product(range(min(4, len(values))), repeat=min(size, 3)), key=sum)
         starts = [[values[rank] for rank in reversed(each)] for each in ranks[: LANDMARKS // 2]]

@@ -52,7 +52,7 @@ class _Lattice:
 
 
 def waves(referee: Referee, case: Case, rng: np.random.Generator) -> Steps:
-    if any(b.kind in ("sphere", "simplex") or b.line.values for b, _ in case.space.parts):
+    if any(b.geometry.equation_degree or b.line.values for b, _ in case.space.parts):
         return
     if not case.is_stationary:
         return

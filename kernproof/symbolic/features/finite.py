@@ -65,7 +65,7 @@ def separable_maps(
 def _by_form(context: Context, kernel: Expr, ordered: bool, rising: bool) -> Table:
     """First on the box around a sphere or simplex, where sqrt(x2) is not sqrt(1 - x0 - x1)."""
     domain = context.scope.domain
-    if any(block.kind in ("sphere", "simplex") for block in domain.blocks):
+    if any(block.geometry.equation_degree for block in domain.blocks):
         box = Domain(tuple(replace(block, kind="box") for block in domain.blocks))
         with suppress(UnprovedError):
             return TableBuilder(context.on(box), ordered).of_kernel(kernel, rising)

@@ -103,7 +103,7 @@ def _nonzero(value: Any) -> bool:
 
 def has_interior(domain: Domain) -> bool:
     """Whether no polynomial vanishes on it; the integers count."""
-    return all(block.kind in ("box", "ball") and not block.line.values for block in domain.blocks)
+    return not any(block.geometry.equation_degree or block.line.values for block in domain.blocks)
 
 
 def are_reduced(domain: Domain, monomials: Iterable[Iterable[int]]) -> bool:
@@ -124,6 +124,6 @@ def are_reduced(domain: Domain, monomials: Iterable[Iterable[int]]) -> bool:
         degrees = [highest[entry] for entry in range(part.start, part.stop)]
         if block.line.values and max(degrees) >= len(block.line.values):
             return False
-        if min(degrees) > {"sphere": 1, "simplex": 0}.get(block.kind, math.inf):
+        if min(degrees) >= (block.geometry.equation_degree or math.inf):
             return False
     return True

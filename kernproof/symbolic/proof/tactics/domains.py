@@ -145,12 +145,12 @@ def _origins(goal: Goal) -> Iterator[tuple[Goal, Expr]]:
     lines = set(domain.lines)
     line = domain.lines[0] if len(lines) == 1 else REALS
     positive = all(each.low is not None and each.low >= 0 for each in lines)
-    if domain.blocks[0].kind != "sphere" and all(Fraction(0) in each for each in lines):
+    if [Fraction(0)] * domain.least_dimension in domain:
         yield goal, ZERO
     else:
         yield widened(goal, HALF_LINE if positive else REALS), ZERO
     for end in (line.low, line.high, Fraction(1)):
-        if end and end in line and domain.blocks[0].kind == "box":
+        if end and end in line and domain.is_box:
             yield goal, number(end)
     if line == REALS:
         yield from ((goal, node) for node in walk(goal.expr) if node.op == "param")
