@@ -17,10 +17,10 @@ from kernproof.code.fuzzing.failure import CodeFailure
 from kernproof.code.fuzzing.rounding import least_gap
 from kernproof.code.guard_facts import SampledFacts
 from kernproof.code.preparation import Prepared
+from kernproof.code.trace import Trace
 from kernproof.code.tracing.constants import has_rounded_constant
 from kernproof.code.tracing.guards import Guard, has_stray_epsilon, without_guards
 from kernproof.code.tracing.tidying import tidy
-from kernproof.code.tracing.trace import Trace
 from kernproof.engine.verdict import Witness
 from kernproof.numeric import evaluate
 from kernproof.numeric.witness.space import Space

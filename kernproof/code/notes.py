@@ -17,7 +17,7 @@ from kernproof.code.fuzzing.failure import CodeFailure
 from kernproof.code.libraries.adapted import TRAINING
 from kernproof.code.preparation import Prepared, short_name
 from kernproof.code.request import Request
-from kernproof.code.tracing.trace import Trace
+from kernproof.code.trace import Trace
 from kernproof.numeric import evaluate
 from kernproof.numeric.witness.space import Space
 

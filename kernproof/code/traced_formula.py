@@ -16,8 +16,8 @@ from kernproof.code.guarding import Guarded, guarded
 from kernproof.code.obligations import all_hold
 from kernproof.code.preparation import Prepared
 from kernproof.code.request import Request
+from kernproof.code.trace import Trace, trace
 from kernproof.code.tracing.session import UntraceableError
-from kernproof.code.tracing.trace import Trace, trace
 from kernproof.engine import worker
 from kernproof.errors import InputError
 from kernproof.numeric import evaluate

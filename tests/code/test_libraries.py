@@ -7,7 +7,7 @@ import kernproof as kp
 from examples import audit
 from kernproof.claim.domains import parse_domain
 from kernproof.code.libraries.from_callable import adapt_callable
-from kernproof.code.tracing.trace import trace
+from kernproof.code.trace import trace
 from kernproof.testing import assert_valid_kernel, fuzz
 
 

@@ -3,8 +3,8 @@ import pytest
 
 from kernproof.claim.domains import parse_domain
 from kernproof.code.libraries.from_callable import adapt_callable
+from kernproof.code.trace import trace
 from kernproof.code.tracing.session import UntraceableError
-from kernproof.code.tracing.trace import trace
 from kernproof.numeric.evaluate import gram
 
 WEIGHTS = np.array([1.0] * 11 + [-1.0])

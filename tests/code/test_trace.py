@@ -12,11 +12,11 @@ from scipy.spatial import distance
 
 from kernproof.claim.domains import parse_domain
 from kernproof.code.libraries.from_callable import adapt_callable
+from kernproof.code.trace import trace
 from kernproof.code.tracing.constants import recognise
 from kernproof.code.tracing.functions import NUMPY
 from kernproof.code.tracing.session import UntraceableError
 from kernproof.code.tracing.special import MATH, SPECIAL
-from kernproof.code.tracing.trace import trace
 from kernproof.numeric.evaluate import gram
 
 POINTS = np.random.default_rng(0).uniform(0.1, 0.9, (4, 3))
