@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from benchmarks.measure import Row, seconds
 from kernproof.claim import Claim
 from kernproof.claim.reading import claim_from_dict
-from kernproof.numeric.witness import find_witness
 from kernproof.symbolic.proof.prove import find_proof
 from tests.corpus import read_claims
+from tests.witness_search import find_witness
 
 BY_HAND = 4  # points
 VALID_SAMPLE = 12  # every so many valid claims: each takes a second or two

@@ -162,7 +162,7 @@ def repair(
     as_json: Json = False,
 ) -> None:
     """Make a matrix positive semidefinite, and say how far it moved."""
-    from kernproof.files.matrix_reader import naming, read_matrix
+    from kernproof.files.matrix_reader import read_matrix, with_file_name
     from kernproof.files.matrix_writer import output_format, write_matrix
     from kernproof.matrices.sources import from_file
     from kernproof.numeric import repair as repairs
@@ -170,7 +170,7 @@ def repair(
     repairs.require_method(method)
     output_format(output, [file])
     table = read_matrix(file)
-    with naming(file):
+    with with_file_name(file):
         entries = from_file(table)
     repaired = repairs.repair(entries, method)
     labels = None if entries.labels is None else list(map(str, entries.labels))

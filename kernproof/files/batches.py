@@ -25,7 +25,7 @@ _OTHER_NAMES = {"assumptions": "assume", "assumption": "assume", "assuming": "as
 
 @dataclass(frozen=True)
 class Entry:
-    """One line of a batch, not yet parsed: a bad one must cost no other."""
+    """One line of a batch, not yet parsed: an error in it must not stop the other lines."""
 
     line: int
     text: str

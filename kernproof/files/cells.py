@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernproof.errors import InputError
-from kernproof.files.matrix_writer import unshield
+from kernproof.files.matrix_writer import unescape_formula
 
 NumberedLine = tuple[int, str]  # its number in the file, and its text
 
@@ -112,7 +112,7 @@ class Row:
         return [cells[column] for column in self.columns or range(len(self))]
 
     def labels(self, stop: int | None = None) -> list[str]:
-        return [unshield(cell.strip()) for cell in self.cells()[:stop]]
+        return [unescape_formula(cell.strip()) for cell in self.cells()[:stop]]
 
     def picked(self, columns: list[int]) -> Row:
         kept = [column for column in columns if column < len(self)]
@@ -126,7 +126,7 @@ def content_lines(text: str, comments: bool = True) -> list[NumberedLine]:
         return [(number, " ".join(row.split())) for number, row in enumerate(rows, 1)]
     return [
         (number, line if '"' in line or "#" not in line else re.sub(r"\s#\s.*", "", line))
-        for number, line in _records(text.split("\n"))
+        for number, line in _with_quoted_lines_joined(text.split("\n"))
         if not (comments and _COMMENT.match(line))
         and not _RULE.fullmatch(line)
         and not re.fullmatch(r'"?sep=.?"?\W*', line, re.IGNORECASE)
@@ -157,7 +157,7 @@ def dialect_of(lines: Sequence[NumberedLine], delimiter: str) -> Dialect:
     marked = [line for line in lines if "," in line[1] and (delimiter != "," or '"' in line[1])]
     if not marked:
         return point
-    votes, doubt = {point: 0, comma: 0}, None
+    votes, ambiguous = {point: 0, comma: 0}, None
     for number, text in _sample(marked) + _sample(lines):
         for cell in point.split(text)[:SAMPLE_CHARACTERS]:
             readings = {d: d.read(cell) for d in votes}
@@ -165,10 +165,10 @@ def dialect_of(lines: Sequence[NumberedLine], delimiter: str) -> Dialect:
             if len(fits) == 1:
                 votes[fits[0]] += 1
             elif fits and "," in cell:
-                doubt = doubt or (number, cell.strip())
-    if doubt and not any(votes.values()):
+                ambiguous = ambiguous or (number, cell.strip())
+    if ambiguous and not any(votes.values()):
         raise InputError(
-            f"line {doubt[0]}: the comma in {doubt[1]!r} could mark decimals or thousands",
+            f"line {ambiguous[0]}: the comma in {ambiguous[1]!r} could mark decimals or thousands",
             suggestion="save the numbers with a decimal point and no thousands separator",
         )
     return comma if votes[comma] > votes[point] else point
@@ -219,7 +219,7 @@ def _read_row(line: NumberedLine, dialect: Dialect) -> Row:
     return Row(number, text, dialect, values, kinds)
 
 
-def _records(lines: list[str]) -> Iterator[NumberedLine]:
+def _with_quoted_lines_joined(lines: list[str]) -> Iterator[NumberedLine]:
     place = 0
     while place < len(lines):
         end = place + 1

@@ -31,27 +31,27 @@ class Certificate:
 
 
 def read_certificate(path: PathLike) -> Certificate:
-    return _reading(display_name(path), read_text(path, MAX_BYTES))
+    return _parse(display_name(path), read_text(path, MAX_BYTES))
 
 
 def as_certificate(source: object) -> Certificate:
     """From a dict, from JSON text, or from the path of a file."""
     try:
         if isinstance(source, bytes):
-            return _reading("this", decode(source, "the certificate"))
-        if isinstance(source, os.PathLike) or (isinstance(source, str) and _is_a_name(source)):
+            return _parse("this", decode(source, "the certificate"))
+        if isinstance(source, os.PathLike) or (isinstance(source, str) and _is_file_name(source)):
             return read_certificate(source)
     except InputError as error:
         raise BrokenCertificateError(*error.args) from None
-    return _reading("this", source)
+    return _parse("this", source)
 
 
-def _is_a_name(text: str) -> bool:
+def _is_file_name(text: str) -> bool:
     is_json = text.lstrip("\ufeff \t\r\n")[:1] in ("{", "[", "")
     return not is_json and text.isprintable() and len(text) <= MAX_PATH and text != STANDARD_STREAM
 
 
-def _reading(name: str, source: object) -> Certificate:
+def _parse(name: str, source: object) -> Certificate:
     try:
         return _interpret(parse_record(source) if isinstance(source, str) else copy_record(source))
     except InputError as error:

@@ -44,7 +44,7 @@ _DAMAGE = (
 
 def read_matrix(path: PathLike) -> MatrixFile:
     data = read_bytes(path)
-    with naming(path):
+    with with_file_name(path):
         data = unpacked(data)
         if is_binary(data):
             return read_arrays(data)
@@ -62,7 +62,7 @@ def read_matrix(path: PathLike) -> MatrixFile:
 
 
 @contextmanager
-def naming(path: PathLike) -> Iterator[None]:
+def with_file_name(path: PathLike) -> Iterator[None]:
     """Put the file's name before any complaint about it."""
     try:
         yield
@@ -74,7 +74,7 @@ def naming(path: PathLike) -> Iterator[None]:
 def unpacked(data: bytes) -> bytes:
     if not data.startswith(b"\x1f\x8b"):
         return data
-    with _undamaged("gzip"), gzip.GzipFile(fileobj=BytesIO(data)) as stream:
+    with _reporting_damage("gzip"), gzip.GzipFile(fileobj=BytesIO(data)) as stream:
         return read_stream(stream, "unpacked, it")
 
 
@@ -86,7 +86,7 @@ def is_binary(data: bytes) -> bool:
 
 def read_arrays(data: bytes) -> MatrixFile:
     """An npy file, or an npz file with one matrix (dense, or SciPy's sparse) and perhaps labels."""
-    with _undamaged("NumPy"):
+    with _reporting_damage("NumPy"):
         loaded = np.load(BytesIO(data), allow_pickle=False)
         if isinstance(loaded, np.ndarray):
             return MatrixFile(_numeric(loaded))
@@ -109,7 +109,7 @@ def read_arrays(data: bytes) -> MatrixFile:
 
 
 @contextmanager
-def _undamaged(format: str) -> Iterator[None]:
+def _reporting_damage(format: str) -> Iterator[None]:
     try:
         yield
     except InputError:
@@ -145,7 +145,7 @@ def _matrix_market(text: str) -> MatrixFile:
     lines = [line for line in rest.lower().replace("d", "e").split("\n") if line.strip()]
     lines = [line.strip() for line in lines if not line.lstrip().startswith("%")]
     clean = "\n".join(["%%MatrixMarket" + banner[14:].lower(), *lines, ""]).encode()
-    with _undamaged("Matrix Market"):
+    with _reporting_damage("Matrix Market"):
         rows, columns, count, layout, field, symmetry = mminfo(BytesIO(clean))
         require_size(rows, columns)
         if not rows or count > 2 * len(lines) + rows:

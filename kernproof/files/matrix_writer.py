@@ -52,11 +52,10 @@ def write_matrix(
     rows: Sequence[str] | None = None,
     columns: Sequence[str] | None = None,
     classes: Sequence[str] | None = None,
-    format: str | None = None,
     inputs: Iterable[PathLike] = (),
 ) -> None:
     """Write every digit, atomically. Text and npz keep the labels, LIBSVM the class of each row."""
-    format = format or output_format(path)
+    format = output_format(path)
     with atomic_write(path, inputs) as stream:
         if format == "npy":
             np.save(stream, matrix, allow_pickle=False)
@@ -72,14 +71,14 @@ def write_matrix(
             _write_table(stream, matrix, rows, columns, "\t" if format == "tsv" else ",")
 
 
-def shield(label: str) -> str:
+def escape_formula(label: str) -> str:
     """The label as a spreadsheet shows it without running it."""
     runs = _FORMULA.match(label) and not _NEGATIVE_NUMBER.fullmatch(label)
     return "'" + label if runs else label
 
 
-def unshield(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and shield(cell[1:]) == cell else cell
+def unescape_formula(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and escape_formula(cell[1:]) == cell else cell
 
 
 def _write_table(
@@ -89,12 +88,14 @@ def _write_table(
     columns: Sequence[str] | None,
     delimiter: str,
 ) -> None:
-    text = codecs.getwriter("utf-8")(stream, errors="replace")
+    text = codecs.getwriter("utf-8")(stream, "replace")
     table = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     if columns is not None:
-        table.writerow(map(shield, columns if rows is None else ["", *columns]))
+        table.writerow(map(escape_formula, columns if rows is None else ["", *columns]))
     for index, row in enumerate(matrix):
-        table.writerow(row.tolist() if rows is None else [shield(rows[index]), *row.tolist()])
+        table.writerow(
+            row.tolist() if rows is None else [escape_formula(rows[index]), *row.tolist()]
+        )
 
 
 def _libsvm(matrix: NDArray[Any], classes: Sequence[str] | None) -> Iterator[str]:

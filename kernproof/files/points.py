@@ -52,7 +52,10 @@ def parse_points(data: bytes) -> Points:
         raise NoNumbersError("there are no rows of numbers")
     if len(lines) > HEAD_LINES:
         head = _points(rows)
-        if head.labels is None and (rest := _plain(lines[HEAD_LINES:], dialect, head)) is not None:
+        if (
+            head.labels is None
+            and (rest := _read_quickly(lines[HEAD_LINES:], dialect, head)) is not None
+        ):
             return Points(np.vstack([head.values, rest]))
         rows = read_rows(lines, dialect)
     return _points(without_footer(rows))
@@ -67,7 +70,9 @@ def _dialect(lines: list[NumberedLine]) -> Dialect:
     return dialect_of(lines, min(choices, key=faults) if len(choices) > 1 else choices[0])
 
 
-def _plain(lines: list[NumberedLine], dialect: Dialect, head: Points) -> NDArray[np.float64] | None:
+def _read_quickly(
+    lines: list[NumberedLine], dialect: Dialect, head: Points
+) -> NDArray[np.float64] | None:
     delimiter = None if dialect.delimiter == " " else dialect.delimiter
     try:
         values = np.loadtxt([text for _, text in lines], delimiter=delimiter, ndmin=2)

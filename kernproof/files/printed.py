@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-ROUNDED_DIGITS = 6  # a person types fewer; a program that rounds prints this many or more
+ROUNDED_DIGITS = 6  # a person types fewer digits; a program that rounds prints this many or more
 FLOAT32_DIGITS = 8  # with fewer, printing loses more than float32 does
 FLOAT32_EVIDENCE = 12  # so many long numbers are all float32 by chance once in a million times
 SAMPLE_CELLS = 50_000  # every cell of a matrix that can be decided exactly, and enough of any

@@ -98,7 +98,7 @@ def _matrix(everything: list[Row]) -> MatrixFile:
     for labelled in [True] if rows[-1].kinds[0] == CellType.TEXT else [False, True]:
         for n in _sizes(rows, labelled):
             try:
-                table = _layout(rows, n, labelled)
+                table = _last_rows_as_matrix(rows, n, labelled)
             except InputError as fault:
                 faults.append(fault)
                 continue
@@ -111,7 +111,7 @@ def _matrix(everything: list[Row]) -> MatrixFile:
 
 
 def _sizes(rows: list[Row], labelled: bool) -> Iterator[int]:
-    """The last row is whole, unless it ends an upper triangle."""
+    """Possible sizes of the matrix: the width of the last row, or of an upper triangle's first."""
     n = len(rows[-1]) - labelled
     if n == 1:
         while n < len(rows) and len(rows[-n - 1]) - labelled == n + 1 and is_numeric(rows[-n - 1]):
@@ -121,7 +121,7 @@ def _sizes(rows: list[Row], labelled: bool) -> Iterator[int]:
         yield n
 
 
-def _layout(rows: list[Row], n: int, labelled: bool) -> MatrixFile | None:
+def _last_rows_as_matrix(rows: list[Row], n: int, labelled: bool) -> MatrixFile | None:
     """The last n rows as the matrix, or None if they do not have the shape for it."""
     above, body = rows[:-n], rows[-n:]
     widths = [len(row) - labelled for row in body]
@@ -136,7 +136,7 @@ def _layout(rows: list[Row], n: int, labelled: bool) -> MatrixFile | None:
     if any(_belongs_to_matrix(row, n, labels) for row in titles):
         return None
     numbered = labelled and all(row.kinds[0] != CellType.TEXT for row in body)
-    if numbered and not _vouches(header, labels, body):
+    if numbered and not _first_column_is_labels(header, labels, body):
         return None
     values, notes = _values(body, labelled, aligned_right=widths != rising)
     # Numbers with nothing to mark them as labels: only a symmetric rest shows that they are.
@@ -172,7 +172,7 @@ def _header(above: list[Row], n: int, labels: list[str] | None) -> Row | None:
 
 
 def _has_corner(row: Row) -> bool:
-    """The first row and column of any symmetric matrix match, so the corner has to tell."""
+    """Whether the row starts with the blank or the title that stands above row labels."""
     if not row.count(CellType.NUMBER, start=1) or row.kinds[0] == CellType.BLANK:
         return True
     return row.kinds[0] == CellType.TEXT and not re.search(r"^#|\d", row.labels(1)[0])
@@ -189,8 +189,7 @@ def _belongs_to_matrix(row: Row, n: int, labels: list[str] | None) -> bool:
     return is_numeric(row) and not states_size and (numbers > 1 or n <= 2)
 
 
-def _vouches(header: Row | None, labels: list[str] | None, body: list[Row]) -> bool:
-    """Whether a first column of numbers is one of labels."""
+def _first_column_is_labels(header: Row | None, labels: list[str] | None, body: list[Row]) -> bool:
     firsts = np.array([row.values[0] for row in body])
     if header is None:
         return len(body) > 1 and _counts_up(firsts)

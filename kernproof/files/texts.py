@@ -31,8 +31,8 @@ def read_texts(path: PathLike, format: str = "auto") -> Texts:
     name, lines = display_name(path), _lines(path)
     first = next((line for line in map(str.strip, lines) if line and not _is_comment(line)), "")
     if format == "fasta" or (format == "auto" and first.startswith(">")):
-        return _records(lines, name)
-    if format == "auto" and (start := _hidden_records(lines)):
+        return _fasta_records(lines, name)
+    if format == "auto" and (start := _fasta_start(lines)):
         raise InputError(
             f"{name} looks like FASTA from line {start}, but has other text before that",
             suggestion="start those lines with ; or else pass --input-format lines",
@@ -57,7 +57,7 @@ def read_classes(path: PathLike, count: int) -> list[str]:
 
 
 def _lines(path: PathLike) -> list[str]:
-    """Without what an editor does not show: blanks at the ends, and how a character is made."""
+    """The lines in Unicode normal form C, without trailing blanks or empty lines at the end."""
     text = unicodedata.normalize("NFC", read_text(path)).removesuffix(_END_OF_FILE)
     text = text.replace("\N{NO-BREAK SPACE}", " ")
     # Not `splitlines`, which also breaks at form feeds and other characters that lines may hold.
@@ -74,14 +74,14 @@ def _is_comment(line: str) -> bool:
     return line.startswith((";", "#"))
 
 
-def _hidden_records(lines: list[str]) -> int:
+def _fasta_start(lines: list[str]) -> int:
     """The number of the line from which all is FASTA, as it is under a title; else 0."""
     start = next((i for i, line in enumerate(lines) if line.startswith(">")), len(lines))
     body = [line.strip() for line in lines[start:] if line.strip() and not line.startswith(">")]
     return start + 1 if body and not any(map(_NOT_A_RESIDUE.search, body)) else 0
 
 
-def _records(lines: list[str], name: str) -> Texts:
+def _fasta_records(lines: list[str], name: str) -> Texts:
     """Residues come out in capitals: small letters mark repeats, and are the same residues."""
     pieces: list[list[str]] = []
     for number, line in enumerate(map(str.strip, lines), 1):

@@ -115,7 +115,7 @@ class Lexical(WordKernel):
                     "a repair needs words=: one that depends on the words of each call "
                     "would be a different kernel each time"
                 )
-            return None if words is None else self._tested(words, self._tabulated(words))
+            return None if words is None else self._valid_lexicon(words, self._tabulated(words))
         if hasattr(similarity, "columns") and words is None:
             words = _distinct(similarity.columns)
             if set(similarity.index) == set(words):
@@ -128,7 +128,7 @@ class Lexical(WordKernel):
         matrix = finite(dense(similarity), "the word similarities")
         if matrix.shape != (len(words), len(words)):
             raise InputError(f"there are {len(words)} words, and a matrix of shape {matrix.shape}")
-        return self._tested(words, matrix)
+        return self._valid_lexicon(words, matrix)
 
     def _tabulated(self, words: list[str]) -> Floats:
         if len(words) > MAX_WORDS:
@@ -149,7 +149,7 @@ class Lexical(WordKernel):
                 )
         return matrix
 
-    def _tested(self, words: list[str], matrix: Floats) -> _Lexicon:
+    def _valid_lexicon(self, words: list[str], matrix: Floats) -> _Lexicon:
         from kernproof.numeric.gram import analyse
         from kernproof.numeric.repair import repair
 
@@ -166,10 +166,10 @@ class Lexical(WordKernel):
     def _factors(self, counts: Any, words: list[str]) -> tuple[Any, Any, Any]:
         lexicon: _Lexicon = vars(self)["_lexicon"] or vars(self)["_recent"]
         if vars(self)["_lexicon"] is None and not lexicon.index.keys() >= set(words):
-            lexicon = vars(self)["_recent"] = self._tested(words, self._tabulated(words))
+            lexicon = vars(self)["_recent"] = self._valid_lexicon(words, self._tabulated(words))
         return lexicon.factors(counts, words)
 
-    def _raw(self, X: Batch, Z: Batch | None) -> WideArray:
+    def _unnormalised(self, X: Batch, Z: Batch | None) -> WideArray:
         counts, _, words = self._counts(X if Z is None else np.concatenate([X, Z]))
         left, right, rest = self._factors(counts, words)
         if Z is None:
@@ -177,7 +177,7 @@ class Lexical(WordKernel):
         n = len(X)
         return WideArray(inner_products(left[:n], right[n:]) + inner_products(rest[:n], rest[n:]))
 
-    def _raw_diagonal(self, X: Batch) -> WideArray:
+    def _unnormalised_diagonal(self, X: Batch) -> WideArray:
         parts = []
         for rows in spans(len(X), DOCUMENTS_AT_ONCE):
             counts, _, words = self._counts(X[rows])
@@ -188,12 +188,12 @@ class Lexical(WordKernel):
     def _state(self, writer: Writer, x: str, z: str) -> str:
         lexicon = vars(self)["_lexicon"]
         if lexicon is None:
-            raise Opaque  # whether the function is PSD on all words is the very question
+            raise Opaque  # the function was tested on some words only, and may fail on others
         if lexicon.is_vectors:
             why = "an inner product of sums of word vectors"
         else:
             why = f"whose similarity of {len(lexicon.index):,} words passed the Gram test"
-        return self._assumed(writer, x, z, why)
+        return self._as_assumed_kernel(writer, x, z, why)
 
 
 def _distinct(words: Any) -> list[str]:

@@ -14,10 +14,10 @@ _LETTERS = {"kernel": "k", "function": "f", "map": "phi", "psd": "B"}
 
 @dataclass(frozen=True)
 class Statement:
-    """A proof of this claim holds for the object. A refutation does only if it is `exact`.
+    """A kernel object as a claim. A proof of the claim holds for the object.
 
-    Otherwise the claim is about every kernel, function or map in the place of the object's own,
-    and `notes` says what each name stands for.
+    If the claim is `exact`, so does a refutation. Otherwise it has unknown kernels, functions or
+    maps in the place of the object's own, and `notes` says what each of them stands for.
     """
 
     formula: str
@@ -29,7 +29,7 @@ class Statement:
 
 
 class Opaque(Exception):
-    """A part whose values cannot be vouched for."""
+    """A part of the kernel has no known formula."""
 
 
 @dataclass
@@ -59,7 +59,7 @@ class Writer:
         return Statement(formula, domain, assume, notes, not assume, self.runs_user_code)
 
     def part(self, kernel: Any, x: str, z: str) -> str:
-        """Only a class's own statement counts: a subclass may compute anything at all."""
+        """The formula of one part. `_state` is never inherited: a subclass may compute anything."""
         patched = any(callable(getattr(type(kernel), name, None)) for name in vars(kernel))
         if "_state" not in vars(type(kernel)) or patched:
             raise Opaque

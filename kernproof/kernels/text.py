@@ -22,30 +22,30 @@ class TextKernel(Kernel):
     def takes(self) -> PointType:
         return "strings"
 
-    def _raw(self, X: Batch, Z: Batch | None) -> WideArray:
+    def _unnormalised(self, X: Batch, Z: Batch | None) -> WideArray:
         raise NotImplementedError
 
-    def _raw_diagonal(self, X: Batch) -> WideArray:
+    def _unnormalised_diagonal(self, X: Batch) -> WideArray:
         raise NotImplementedError
 
     def _matrix(self, X: Batch, Z: Batch | None) -> Any:
-        raw = self._raw(X, Z)
+        raw = self._unnormalised(X, Z)
         if not self.normalize:
             return raw.floats()
         if Z is not None:
-            return raw.cosines(self._raw_diagonal(X), self._raw_diagonal(Z))
+            return raw.cosines(self._unnormalised_diagonal(X), self._unnormalised_diagonal(Z))
         exponents = np.broadcast_to(raw.exponent, raw.mantissa.shape).diagonal()
         diagonal = WideArray(np.maximum(raw.mantissa.diagonal(), 0), exponents)
         return raw.cosines(diagonal, diagonal)
 
     def _diagonal(self, X: Batch) -> Any:
-        raw = self._raw_diagonal(X)
+        raw = self._unnormalised_diagonal(X)
         return np.sign(raw.mantissa) if self.normalize else raw.floats()
 
     def normalized(self) -> Kernel:
         # Its own normalisation works where the raw values are beyond the range of floats.
         return self._with(normalize=True) if "_state" in vars(type(self)) else super().normalized()
 
-    def _assumed(self, writer: Writer, x: str, z: str, why: str) -> str:
+    def _as_assumed_kernel(self, writer: Writer, x: str, z: str, why: str) -> str:
         name = writer.assume("kernel", f"{self!r}, {why}")
         return f"{name}({x}, {z})"

@@ -11,29 +11,29 @@ from typing import TypeVar
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_alone: ContextVar[bool] = ContextVar("alone", default=False)
+_single_threaded: ContextVar[bool] = ContextVar("single_threaded", default=False)
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
     """For work that is already one of many tasks, and so must start no threads of its own."""
-    token = _alone.set(True)
+    token = _single_threaded.set(True)
     try:
         yield
     finally:
-        _alone.reset(token)
+        _single_threaded.reset(token)
 
 
 def thread_count() -> int:
     """Every core, unless `NUMBA_NUM_THREADS` or `numba.set_num_threads` allows fewer."""
-    if _alone.get():
+    if _single_threaded.get():
         return 1
     import numba
 
     return int(numba.get_num_threads())
 
 
-def spread(
+def map_in_threads(
     work: Callable[[Task], Result], tasks: Sequence[Task], threads: int | None = None
 ) -> Iterator[Result]:
     """The results in order. An error or an interrupt drops the tasks that have not started."""

@@ -14,7 +14,7 @@ import numpy as np
 
 from kernproof.errors import InputError
 from kernproof.kernels.batches import Batch, Floats
-from kernproof.kernels.threads import one_thread, spread
+from kernproof.kernels.threads import map_in_threads, one_thread
 from kernproof.numeric.blocks import upper_tiles
 
 # A tile of strings takes about a tenth of a second: long beside its journey to a worker and back,
@@ -66,7 +66,8 @@ def lazy_gram(gram: Gram, X: Batch, Z: Batch | None, chunks: Any) -> Any:
 
 @dataclass(frozen=True)
 class StringGram:
-    """The tiles depend on the strings alone, so every way of running them gives the same bits."""
+    """The Gram matrix of strings, in tiles. These depend on the strings alone, so the result is
+    the same, bit for bit, on any number of threads or workers."""
 
     gram: Gram
     X: Sequence[str]
@@ -103,7 +104,7 @@ class StringGram:
             for rows, columns in self.tiles
         ]
         if client is None:
-            results = spread(_Task.values, tasks, jobs)
+            results = map_in_threads(_Task.values, tasks, jobs)
         else:
             results = _on_cluster(client, tasks)
         for (rows, columns), values in zip(self.tiles, results, strict=True):
@@ -116,7 +117,7 @@ class StringGram:
 
 @dataclass(frozen=True)
 class _Task:
-    """It carries its own strings, so a scheduler can run it again if its worker dies."""
+    """One tile with its own strings, so that a scheduler can run it again if its worker dies."""
 
     gram: Gram
     X: Sequence[str]

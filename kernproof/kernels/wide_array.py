@@ -43,7 +43,7 @@ class WideArray:
     def cosines(self, rows: WideArray, columns: WideArray) -> Floats:
         """Each k(x, z) over sqrt(k(x, x) k(z, z)), given the two diagonals; 0 where one is 0.
 
-        These are measured against 1, so one that underflows to 0 has lost nothing.
+        Underflow needs no warning here: it is negligible beside the 1 on the diagonal.
         """
         exponent = np.broadcast_to(np.asarray(self.exponent, np.intc), self.mantissa.shape)
         (left, left_half), (right, right_half) = rows._squares(), columns._squares()

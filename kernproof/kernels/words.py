@@ -63,12 +63,12 @@ class BagOfWords(WordKernel):
         counts, _, words = self._counts(self._checked(documents))
         return counts, words
 
-    def _raw(self, X: Batch, Z: Batch | None) -> WideArray:
+    def _unnormalised(self, X: Batch, Z: Batch | None) -> WideArray:
         left, right, _ = self._counts(X, Z)
         return WideArray(inner_products(left, right))
 
-    def _raw_diagonal(self, X: Batch) -> WideArray:
+    def _unnormalised_diagonal(self, X: Batch) -> WideArray:
         return WideArray(squared_norms(self._counts(X)[0]))
 
     def _state(self, writer: Writer, x: str, z: str) -> str:
-        return self._assumed(writer, x, z, "an inner product of word counts")
+        return self._as_assumed_kernel(writer, x, z, "an inner product of word counts")

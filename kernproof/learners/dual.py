@@ -14,8 +14,8 @@ from sklearn.svm import SVC
 
 from kernproof.kernels.batches import Floats
 
-FINISHING_STEPS = 2000  # each frees or fixes one point, and LIBSVM leaves few in the wrong state
-FINISHING_WORK = 2e10  # multiplications, roughly: a few seconds at most
+REFINING_STEPS = 2000  # each frees or fixes one point, and LIBSVM leaves few in the wrong state
+REFINING_WORK = 2e10  # multiplications, roughly: a few seconds at most
 DAMPING = 1e-15  # for each point, as a share of the largest entry: just above their rounding
 
 
@@ -69,7 +69,7 @@ class Problem:
         alpha[solver.support_] = np.abs(solver.dual_coef_[0]) / scale
         bias = float(solver.intercept_[0] - means @ (alpha * self.y))
         solution = self.measured(alpha, bias, int(solver.n_iter_[0]))
-        return self._finished(solution, tolerance, min(max_iter, FINISHING_STEPS))
+        return self._refined(solution, tolerance, min(max_iter, REFINING_STEPS))
 
     def measured(self, alpha: Floats, bias: float, iterations: int) -> Solution:
         sums = self.gram @ (alpha * self.y)
@@ -83,7 +83,7 @@ class Problem:
         violations = np.abs(slope) * np.where(slope > 0, alpha < self.ceiling, alpha > 0)
         return Solution(alpha, bias, float(dual), float(primal - dual), violations, iterations)
 
-    def _finished(self, solution: Solution, tolerance: float, steps: int) -> Solution:
+    def _refined(self, solution: Solution, tolerance: float, steps: int) -> Solution:
         """Active-set steps in float64, where float32 left LIBSVM short of the tolerance.
 
         Nocedal and Wright, "Numerical Optimization", Algorithm 16.3.
@@ -92,7 +92,7 @@ class Problem:
         free = (solution.alpha > 0) & (solution.alpha < self.ceiling)
         for _ in range(steps):
             work += np.count_nonzero(free) ** 3 + self.gram.size
-            if best.kkt_violation <= tolerance or work > FINISHING_WORK:
+            if best.kkt_violation <= tolerance or work > REFINING_WORK:
                 break
             if not free.any():
                 free[solution.violations.argmax()] = True

@@ -1,4 +1,4 @@
-"""A classifier whose machines are sums of kernels: f(x) = sum_i a_i k(x_i, x) + b."""
+"""A classifier made of two-class "machines", each f(x) = sum_i a_i k(x_i, x) + b."""
 
 from __future__ import annotations
 
@@ -95,7 +95,7 @@ class KernelExpansion(Classifier):
         self._drawn = None
         return np.asarray(dense(points))
 
-    def _keep(self, points: Batch, weights: Floats) -> Floats:
+    def _keep_support(self, points: Batch, weights: Floats) -> Floats:
         """Keeps the points that some machine uses, and returns their columns of `weights`."""
         self.support_ = np.flatnonzero(weights.any(axis=0))
         self.support_vectors_: Batch = None if self.kernel_ is None else points[self.support_]

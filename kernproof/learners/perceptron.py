@@ -78,7 +78,7 @@ class KernelPerceptron(KernelExpansion):
         epoch = partial(_dual_epoch, gram, squared_radius)
         solution = _train(self, epoch, classes, len(gram), squared_radius)
         self._rate, self._bias = self.learning_rate, solution[:, -1]
-        self._counts = self._keep(points, solution[:, :-1])
+        self._counts = self._keep_support(points, solution[:, :-1])
         self.alpha_ = self._rate * np.abs(solution[:, :-1])
         self.dual_coef_ = self._rate * self._counts
         self.intercept_ = self._rate * self._bias

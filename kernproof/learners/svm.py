@@ -83,7 +83,7 @@ class KernelSVM(KernelExpansion):
         if repaired is not None:
             # New points get the same repair: a linear map of their rows, folded into the weights.
             weights = weights @ replace(repaired, shift=None).extend(np.eye(len(gram))).T
-        self.dual_coef_ = self._keep(points, weights)
+        self.dual_coef_ = self._keep_support(points, weights)
         self.intercept_ = np.array([each.bias for each in solutions])
         self.objective_ = np.array([each.objective for each in solutions])
         self.n_iter_ = np.array([each.iterations for each in solutions])

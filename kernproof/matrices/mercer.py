@@ -11,9 +11,9 @@ from kernproof.matrices.sources import MatrixSource
 from kernproof.numeric.blocks import spans
 from kernproof.numeric.gram.entries import Floats, Indices, as_array, axis_labels, is_frame
 from kernproof.numeric.gram.labels import align
+from kernproof.numeric.lazy_matrix import STRIP_ROWS
 from kernproof.numeric.mercer import Expansion
 from kernproof.numeric.repair import Repair
-from kernproof.numeric.tiles import STRIP_ROWS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -61,7 +61,7 @@ class MercerMap:
             rows = self._kernel_rows(new)
             features = self._project(np.atleast_2d(rows)[:, self._landmarks])
             return features if rows.ndim == 2 else features.ravel()
-        points, landmarks = self._kernel.like(new), self._kernel.points[self._landmarks]
+        points, landmarks = self._kernel.new_points(new), self._kernel.points[self._landmarks]
         features = np.zeros((len(points), self.rank))
         for part in spans(len(points), STRIP_ROWS) if self.rank else ():
             features[part] = self._project(self._kernel.block(points[part], landmarks))

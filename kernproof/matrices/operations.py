@@ -13,15 +13,15 @@ from kernproof.engine.verdict import Verdict
 from kernproof.errors import InputError
 from kernproof.matrices.mercer import MercerMap
 from kernproof.matrices.report import GramReport, IndefiniteError
-from kernproof.matrices.sources import KernelOnPoints, gather, read_whole, subject_of
+from kernproof.matrices.sources import KernelOnPoints, matrix_source, read_dense, subject_of
 from kernproof.numeric import repair as repairs
 from kernproof.numeric.gram import analyse
 from kernproof.numeric.gram.analysis import checked_tolerance
 from kernproof.numeric.gram.entries import DenseMatrix, NotFiniteError, is_frame
+from kernproof.numeric.lazy_matrix import Progress, silent
 from kernproof.numeric.matrix_free import survey, with_spectrum
 from kernproof.numeric.mercer import checked_rank, expand
 from kernproof.numeric.pivoted import expansion
-from kernproof.numeric.tiles import Progress, silent
 
 SURVEY_RANK = 200  # a million points then take 1.6 GB and some seconds
 
@@ -60,8 +60,8 @@ def check_gram(
         judge = partial(
             subject.verdict, domain, timeout=timeout, seed=seed, conditional=conditional
         )
-    with _blaming(judge):
-        source = gather(subject, matrix_free=rank is not None)
+    with _explaining_nan(judge):
+        source = matrix_source(subject, matrix_free=rank is not None)
         if isinstance(source.matrix, DenseMatrix):
             analysis = analyse(source.matrix, conditional=conditional, tolerance=tolerance)
             return GramReport(analysis, source.labels, source.notes, judge)
@@ -103,7 +103,7 @@ def mercer_map(
     tolerance, rank = checked_tolerance(tolerance), checked_rank(rank)
     if repair is not None:
         repairs.require_method(repair)
-    source = gather(subject_of(K, X, style), matrix_free=False)
+    source = matrix_source(subject_of(K, X, style), matrix_free=False)
     if isinstance(matrix := source.matrix, DenseMatrix):
         repaired = None if repair is None else repairs.repair(matrix, repair)
         if repaired is not None:
@@ -137,7 +137,7 @@ def repair(K: Any, method: str = "clip", *, return_distance: bool = False) -> An
     diagonal). With `return_distance`, also how far it moved, in the Frobenius norm.
     """
     repairs.require_method(method)
-    entries = read_whole(K)[0]
+    entries = read_dense(K)[0]
     repaired = repairs.repair(entries, method)
     matrix: Any = repaired.matrix
     if is_frame(K):
@@ -147,8 +147,8 @@ def repair(K: Any, method: str = "clip", *, return_distance: bool = False) -> An
 
 
 @contextmanager
-def _blaming(judge: Callable[[], Verdict] | None) -> Iterator[None]:
-    """Where a kernel gives NaN there is no report, but the question of whose fault it is stands."""
+def _explaining_nan(judge: Callable[[], Verdict] | None) -> Iterator[None]:
+    """Adds to the error for a NaN entry whether the kernel or the data are at fault."""
     try:
         yield
     except NotFiniteError as error:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from kernproof.errors import InputError
 from kernproof.files.atomic import STANDARD_STREAM
 from kernproof.files.decoding import read_bytes
-from kernproof.files.matrix_reader import naming, read_matrix
+from kernproof.files.matrix_reader import read_matrix, with_file_name
 from kernproof.files.points import NoNumbersError, parse_points
 from kernproof.files.table import MatrixFile
 from kernproof.files.texts import read_texts
@@ -27,7 +27,7 @@ from kernproof.numeric.gram.entries import (
     read_entries,
 )
 from kernproof.numeric.gram.labels import Labels
-from kernproof.numeric.tiles import Tiles, dask_tiles, is_dask, kernel_tiles
+from kernproof.numeric.lazy_matrix import LazyMatrix, from_dask, from_kernel, is_dask
 
 if TYPE_CHECKING:
     from kernproof.code.evaluator import BatchEvaluator
@@ -47,7 +47,7 @@ class Labelled:
 
 @dataclass(frozen=True, eq=False)
 class KernelOnPoints:
-    """Its batches are arrays, of objects if need be, so that an array of indices can pick."""
+    """A kernel with its data. Points are held in arrays, so that they can be indexed by one."""
 
     evaluator: BatchEvaluator
     labels: Labels | None
@@ -75,7 +75,7 @@ class KernelOnPoints:
         style = None if isinstance(kernel, str) else self.evaluator.convention.style
         return subject_of, (kernel, Labelled(self.evaluator.points, self.labels), style)
 
-    def like(self, new: Any) -> NDArray[Any]:
+    def new_points(self, new: Any) -> NDArray[Any]:
         """Other points for the same kernel."""
         from kernproof.kernels.batches import as_batch, dense
 
@@ -94,7 +94,7 @@ class KernelOnPoints:
 class MatrixSource:
     """Either all the entries, or the means to compute any block of them."""
 
-    matrix: DenseMatrix | Tiles
+    matrix: DenseMatrix | LazyMatrix
     labels: Labels | None = None
     notes: tuple[str, ...] = ()
     kernel: KernelOnPoints | None = None
@@ -118,29 +118,29 @@ def subject_of(matrix: Any, points: Any, style: str | None) -> Any:
     return KernelOnPoints(batch_evaluator(matrix, points, style=style), labels)
 
 
-def gather(subject: Any, *, matrix_free: bool) -> MatrixSource:
+def matrix_source(subject: Any, *, matrix_free: bool) -> MatrixSource:
     if isinstance(subject, KernelOnPoints):
         if matrix_free or len(subject.points) > DENSE_POINTS:
-            tiles = kernel_tiles(subject.block, subject.points, subject.diagonal)
-            return MatrixSource(tiles, subject.labels, kernel=subject)
+            matrix = from_kernel(subject.block, subject.points, subject.diagonal)
+            return MatrixSource(matrix, subject.labels, kernel=subject)
         entries = read_entries(subject.evaluator.gram(subject.evaluator.points), subject.labels)
         return MatrixSource(entries, subject.labels, kernel=subject)
     if is_dask(subject):
         if np.isnan(subject.shape).any():
             subject = subject.copy().compute_chunk_sizes()
         if matrix_free or max(subject.shape, default=0) > DENSE_DASK_ROWS:
-            return MatrixSource(dask_tiles(subject))
-    entries, notes = read_whole(subject)
+            return MatrixSource(from_dask(subject))
+    entries, notes = read_dense(subject)
     return MatrixSource(entries, entries.labels, notes)
 
 
-def read_whole(matrix: Any) -> tuple[DenseMatrix, tuple[str, ...]]:
+def read_dense(matrix: Any) -> tuple[DenseMatrix, tuple[str, ...]]:
     if not isinstance(matrix, str | os.PathLike):
         return read_entries(matrix), ()
     if isinstance(matrix, str) and "(" in matrix and not os.path.exists(matrix):
         raise InputError(f"there is no file {matrix}; if that is a kernel, it needs points too")
     table = read_matrix(matrix)
-    with naming(matrix):
+    with with_file_name(matrix):
         return from_file(table), table.notes
 
 
@@ -167,7 +167,7 @@ def read_points(path: str, kernel: Any, strings: bool) -> Labelled:
     if not strings and takes != "strings":
         data = read_bytes(path)
         try:
-            with naming(path):
+            with with_file_name(path):
                 table = parse_points(data)
             return Labelled(table.values, None if table.labels is None else tuple(table.labels))
         except InputError as error:

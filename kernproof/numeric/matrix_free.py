@@ -10,17 +10,17 @@ from kernproof.numeric.blocks import largest_entry, spans, upper_tiles
 from kernproof.numeric.gram import Analysis, MatrixWitness, analyse
 from kernproof.numeric.gram.entries import DenseMatrix, Floats, Indices
 from kernproof.numeric.gram.labels import Labels
+from kernproof.numeric.lazy_matrix import LazyMatrix, Progress, anchored, silent
 from kernproof.numeric.mercer import principal_axes
 from kernproof.numeric.pivoted import Factor, factorise, noise_floor
-from kernproof.numeric.tiles import Progress, Tiles, anchored, silent
 
 SAMPLE_ROWS = 600  # tested whole beside the pivots: it finds asymmetry, and costs a few ms
-PAIRS = 32  # the worst entries of the remainder, whose rows are put to the test
+PAIRS = 32  # the worst entries of K - F F', whose rows get the dense test
 
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """What a look at part, or all, of the entries showed."""
+    """The result of a matrix-free test, and how many of the entries it evaluated."""
 
     status: str  # "indefinite", "asymmetric", "semidefinite" or "undecided"
     n: int
@@ -37,13 +37,13 @@ class Survey:
     eigenvalues: Floats = field(default_factory=lambda: np.zeros(0))  # of the factor, if asked
 
 
-class _Probe:
+class _SubmatrixTest:
     """Runs the dense test on some rows, and keeps the first failure. Only this can refute."""
 
     def __init__(
-        self, tiles: Tiles, labels: Labels | None, conditional: bool, tolerance: float | None
+        self, matrix: LazyMatrix, labels: Labels | None, conditional: bool, tolerance: float | None
     ) -> None:
-        self.tiles, self.labels = tiles, labels
+        self.matrix, self.labels = matrix, labels
         self.conditional, self.tolerance = conditional, tolerance
         self.failure: Analysis | None = None
         self.witness: MatrixWitness | None = None
@@ -52,7 +52,7 @@ class _Probe:
         if self.failure is None:
             rows = np.union1d(rows, 0) if self.conditional else rows
             names = tuple(str(i) if self.labels is None else self.labels[i] for i in rows)
-            entries = DenseMatrix(self.tiles.block(rows, rows), names, self.tiles.precision)
+            entries = DenseMatrix(self.matrix.block(rows, rows), names, self.matrix.precision)
             analysis = analyse(
                 entries, conditional=self.conditional, tolerance=self.tolerance or None
             )
@@ -63,7 +63,7 @@ class _Probe:
 
 
 def survey(
-    tiles: Tiles,
+    matrix: LazyMatrix,
     rank: int,
     *,
     full: bool = False,
@@ -75,46 +75,48 @@ def survey(
 ) -> tuple[Survey, Factor]:
     """Factor to `rank`. A small remaining diagonal proves nothing of the entries beside it, so
     only a `full` pass, in quadratic time, can show that the matrix is PSD."""
-    n, random = len(tiles), np.random.default_rng(seed)
-    probe = _Probe(tiles, labels, conditional, tolerance)
-    tiles = anchored(tiles) if conditional else tiles
-    factor = factorise(tiles, rank, random, probe, progress)
+    n, random = len(matrix), np.random.default_rng(seed)
+    dense_test = _SubmatrixTest(matrix, labels, conditional, tolerance)
+    matrix = anchored(matrix) if conditional else matrix
+    factor = factorise(matrix, rank, random, dense_test, progress)
     count = len(factor.pivots)
     sample = np.union1d(factor.pivots, random.choice(n, min(n, SAMPLE_ROWS), replace=False))
-    sampled = 0 if probe.failure else len(sample) - count
-    probe(sample)
+    sampled = 0 if dense_test.failure else len(sample) - count
+    dense_test(sample)
 
-    slack = 2 * n * noise_floor(tiles)
+    slack = 2 * n * noise_floor(matrix)
     slack = slack if tolerance is None else np.maximum(slack / n, tolerance)
     status, bound, found_rank = "undecided", None, None
     unseen = (n - count) * (n - count - 1) - sampled * (sampled - 1)
-    if full and probe.failure is None:
-        remainder = _full_pass(tiles, factor, slack, progress)
+    if full and dense_test.failure is None:
+        remainder = _full_pass(matrix, factor, slack, progress)
         unseen, bound = 0, remainder.bound
-        if not probe(np.union1d(factor.pivots, remainder.suspects)) and remainder.passes:
+        if not dense_test(np.union1d(factor.pivots, remainder.suspects)) and remainder.passes:
             status, found_rank = "semidefinite", count if remainder.negligible else None
-    if probe.failure is not None:
-        status, bound = probe.failure.status, None
-    trace = float(abs(tiles.diagonal).sum())
+    if dense_test.failure is not None:
+        status, bound = dense_test.failure.status, None
+    trace = float(abs(matrix.diagonal).sum())
     result = Survey(
         status=status,
         n=n,
         conditional=conditional,
-        precision="as given" if tolerance else tiles.precision.name,
-        witness=probe.witness,
-        failure=probe.failure,
+        precision="as given" if tolerance else matrix.precision.name,
+        witness=dense_test.witness,
+        failure=dense_test.failure,
         pivots=count,
         rank=found_rank,
         seen=1 - unseen / n**2,
         remaining=float(abs(factor.remaining).sum()) / (trace or 1.0),
-        tolerance=float(slack.max()) if probe.failure is None else probe.failure.tolerance,
+        tolerance=float(slack.max())
+        if dense_test.failure is None
+        else dense_test.failure.tolerance,
         bound=bound,
     )
     return result, factor
 
 
 def with_spectrum(found: Survey, factor: Factor) -> Survey:
-    """Keep the eigenvalues of the factor, which is itself too large to keep."""
+    """The survey with the eigenvalues of F F', so that F, which is large, can be freed."""
     return replace(found, eigenvalues=principal_axes(factor.features.T @ factor.features)[0])
 
 
@@ -126,18 +128,18 @@ class _Remainder:
     suspects: Indices
 
 
-def _full_pass(tiles: Tiles, factor: Factor, slack: Floats, progress: Progress) -> _Remainder:
+def _full_pass(matrix: LazyMatrix, factor: Factor, slack: Floats, progress: Progress) -> _Remainder:
     """Bound R = K - F F', and with it K, by Gershgorin's discs and by the Frobenius norm."""
-    n, features = len(tiles), factor.features
+    n, features = len(matrix), factor.features
     scale = 1 / np.sqrt(slack)
     centres, radii, squares = (np.zeros(n), np.zeros(n), 0.0)  # of R in units of the slack
-    reach = np.sqrt(np.maximum(factor.remaining, 0) / slack + 1 / n)
+    roots = np.sqrt(np.maximum(factor.remaining, 0) / slack + 1 / n)
     worst: list[tuple[float, int, int]] = []  # entries that break Cauchy-Schwarz the most
     skew = (0.0, 0, 0)
-    triangle = upper_tiles(spans(n, tiles.side))
+    triangle = upper_tiles(spans(n, matrix.side))
     for step, (rows, columns) in enumerate(triangle, 1):
-        upper = tiles.block(rows, columns)
-        lower = upper.T if rows == columns else tiles.block(columns, rows).T
+        upper = matrix.block(rows, columns)
+        lower = upper.T if rows == columns else matrix.block(columns, rows).T
         with np.errstate(over="ignore", invalid="ignore"):
             if not np.array_equal(upper, lower):
                 gaps = abs(upper - lower) * scale[columns] * scale[rows, None]
@@ -153,8 +155,8 @@ def _full_pass(tiles: Tiles, factor: Factor, slack: Floats, progress: Progress) 
             radii[rows] += rest.sum(axis=1)
             radii[columns] += 0 if rows == columns else rest.sum(axis=0)
             squares += float(np.vdot(rest, rest)) * (1 if rows == columns else 2)
-            rest /= reach[columns]
-            rest /= reach[rows, None]
+            rest /= roots[columns]
+            rest /= roots[rows, None]
         worst.append(largest_entry(rest, rows.start, columns.start))
         progress("checking every entry", step, len(triangle))
 

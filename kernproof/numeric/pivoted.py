@@ -18,15 +18,15 @@ from kernproof.errors import InputError
 from kernproof.numeric.background import background
 from kernproof.numeric.blocks import spans
 from kernproof.numeric.gram.entries import FLOAT64, Floats, Indices
+from kernproof.numeric.lazy_matrix import STRIP_ROWS, LazyMatrix, Progress, silent
 from kernproof.numeric.mercer import Expansion, orientation, principal_axes
-from kernproof.numeric.tiles import STRIP_ROWS, Progress, Tiles, silent
 
-DRAWS = 512  # a round; their block costs little beside a pass over all rows
-ROUND_PIVOTS = 70  # more would fit the draw rather than the data
+DRAWS = 512  # rows drawn in a round; their block costs little beside a pass over all rows
+ROUND_PIVOTS = 70  # kept in a round; more would fit the drawn rows rather than all the data
 LEAST_PIVOT = 0.2  # of its size when it was drawn: a smaller pivot would magnify rounding
-SUSPECTS = 16  # rows with a negative pivot that are put to the test, a round
+SUSPECTS = 16  # rows with a negative pivot that get the dense test in one round
 FACTOR_ROUNDING = 64  # times the rounding of an entry: what a few hundred updates leave
-CHEAP_ROTATION = 1e9  # rows * rank^2: it nearly doubles the time, which here is still a blink
+CHEAP_ROTATION = 1e9  # rows * rank^2: rotating doubles the time, so it is done only up to here
 MANY_STRIPS = 8  # on fewer, a second thread saves less than it costs to start
 MAX_FACTOR_ENTRIES = 4 * 10**9  # 32 GB
 
@@ -40,21 +40,21 @@ class Factor:
     remaining: Floats
 
 
-def noise_floor(tiles: Tiles) -> Floats:
+def noise_floor(matrix: LazyMatrix) -> Floats:
     """For each row, the remaining diagonal that is only rounding."""
-    share = 2 * tiles.precision.relative + FACTOR_ROUNDING * FLOAT64.relative
-    return share * tiles.sizes + tiles.precision.absolute
+    share = 2 * matrix.precision.relative + FACTOR_ROUNDING * FLOAT64.relative
+    return share * matrix.sizes + matrix.precision.absolute
 
 
 def factorise(
-    tiles: Tiles,
+    matrix: LazyMatrix,
     rank: int,
     random: np.random.Generator,
     fails: Callable[[Indices], bool],
     progress: Progress = silent,
 ) -> Factor:
-    """Stops at `rank`, when nothing remains, or when rows with a negative pivot do fail."""
-    n, rank = len(tiles), min(rank, len(tiles))
+    """Stops at `rank`, when only rounding is left, or when `fails` confirms a negative pivot."""
+    n, rank = len(matrix), min(rank, len(matrix))
     if n * rank > MAX_FACTOR_ENTRIES:
         raise InputError(
             f"{n:,} points at rank {rank:,} need {n * rank * 8 / 1e9:,.0f} GB, and the limit is "
@@ -62,7 +62,7 @@ def factorise(
         )
     features = np.empty((n, rank), order="F")  # a round then writes to one stretch of memory
     pivots = np.zeros(0, dtype=np.intp)
-    remaining, floor = tiles.diagonal.copy(), noise_floor(tiles)
+    remaining, floor = matrix.diagonal.copy(), noise_floor(matrix)
     while True:
         done = len(pivots)
         negative = np.flatnonzero(remaining < -floor)
@@ -75,14 +75,14 @@ def factorise(
         chances /= chances.max()
         drawn = random.choice(n, DRAWS, p=chances / chances.sum())
         most = min(ROUND_PIVOTS, rank - done)
-        chosen, lower = _select(tiles, features[:, :done], drawn, remaining, floor, most)
+        chosen, lower = _select(matrix, features[:, :done], drawn, remaining, floor, most)
         end = done + len(chosen)
         # One product takes off what the earlier pivots explain, and divides by the new ones.
         update = np.linalg.solve(lower, np.hstack([-features[chosen, :done], np.eye(len(chosen))]))
-        with background(n > MANY_STRIPS * tiles.strip) as start:
-            for rows in spans(n, tiles.strip):
+        with background(n > MANY_STRIPS * matrix.strip) as start:
+            for rows in spans(n, matrix.strip):
                 strip = features[rows, :end].T
-                strip[done:] = tiles.block(chosen, rows)
+                strip[done:] = matrix.block(chosen, rows)
                 start(partial(_eliminate, update, strip, remaining[rows]))
                 progress("factoring", done * n + len(chosen) * rows.stop, rank * n)
         remaining[chosen] = 0
@@ -97,13 +97,18 @@ def _eliminate(update: Floats, strip: Floats, remaining: Floats) -> None:
 
 
 def _select(
-    tiles: Tiles, features: Floats, drawn: Indices, remaining: Floats, floor: Floats, most: int
+    matrix: LazyMatrix,
+    features: Floats,
+    drawn: Indices,
+    remaining: Floats,
+    floor: Floats,
+    most: int,
 ) -> tuple[Indices, Floats]:
     """Pivots among the drawn rows, and the Cholesky factor of what remains of their block."""
     rows, counts = np.unique(drawn, return_counts=True)
     # With a unit diagonal, the counts are the weights that make the draw stand for all rows.
     root = np.sqrt(remaining[rows])
-    block = (tiles.block(rows, rows) - features[rows] @ features[rows].T) / root / root[:, None]
+    block = (matrix.block(rows, rows) - features[rows] @ features[rows].T) / root / root[:, None]
     block = block.clip(-1, 1)
     np.fill_diagonal(block, 1)
     least = np.maximum(floor[rows] / remaining[rows], LEAST_PIVOT)

@@ -3,9 +3,9 @@
 import pytest
 
 from kernproof.claim import parse_claim
-from kernproof.numeric.witness import find_witness
 from kernproof.symbolic.proof.prove import QUICK_EFFORT, find_proof
 from tests.sampling import sampled
+from tests.witness_search import find_witness
 
 PITFALLS = {
     "what a step brings in is defined": ("c*x*z", "R"),

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_info
 
 from kernproof.errors import InputError
-from kernproof.numeric import tiles as lazy
+from kernproof.numeric import lazy_matrix
 from kernproof.numeric.blocks import blockwise_diagonal
 from kernproof.numeric.matrix_free import survey
 from kernproof.numeric.pivoted import expansion, factorise
@@ -17,11 +17,11 @@ from tests.sampling import sampled
 POINTS = np.random.default_rng(0).normal(size=(2500, 3))
 
 
-def kernel_tiles(block, points, diagonal=None):
+def from_kernel(block, points, diagonal=None):
     def from_blocks(batch):
         return blockwise_diagonal(lambda rows: block(batch[rows], batch[rows]), len(batch))
 
-    return lazy.kernel_tiles(block, points, diagonal or from_blocks)
+    return lazy_matrix.from_kernel(block, points, diagonal or from_blocks)
 
 
 def gaussian(left, right):
@@ -55,9 +55,9 @@ def test_products_in_the_background_change_nothing_and_the_kernel_stays_in_its_t
         threads.add(threading.current_thread())
         return gaussian(left, right)
 
-    tiles, limits = kernel_tiles(spy, POINTS, ones), threadpool_info()
+    matrix, limits = from_kernel(spy, POINTS, ones), threadpool_info()
     few, many = (
-        factorise(replace(tiles, strip=strip), 100, np.random.default_rng(0), lambda rows: False)
+        factorise(replace(matrix, strip=strip), 100, np.random.default_rng(0), lambda rows: False)
         for strip in (len(POINTS), 50)
     )
     np.testing.assert_allclose(many.features, few.features, atol=1e-9)
@@ -73,7 +73,7 @@ def test_the_coverage_is_what_was_evaluated():
         seen[np.ix_(left, right)] = seen[np.ix_(right, left)] = True
         return gaussian(POINTS[left], POINTS[right])
 
-    found, _ = survey(kernel_tiles(spy, np.arange(len(POINTS)), ones), 50)
+    found, _ = survey(from_kernel(spy, np.arange(len(POINTS)), ones), 50)
     assert found.status == "undecided"
     assert found.seen <= seen.mean() < 0.2
     assert found.seen > seen.mean() / 2
@@ -82,25 +82,25 @@ def test_the_coverage_is_what_was_evaluated():
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 @pytest.mark.parametrize("seed", sampled(range(3), 3))
 def test_only_a_full_pass_shows_that_a_matrix_is_psd(dtype, seed):
-    tiles = kernel_tiles(linear, POINTS.astype(dtype))
-    assert survey(tiles, 20, seed=seed)[0].status == "undecided"
-    found, _ = survey(tiles, 20, full=True, seed=seed)
+    matrix = from_kernel(linear, POINTS.astype(dtype))
+    assert survey(matrix, 20, seed=seed)[0].status == "undecided"
+    found, _ = survey(matrix, 20, full=True, seed=seed)
     assert (found.status, found.rank, found.seen) == ("semidefinite", 3, 1)
 
 
 def test_a_full_pass_that_leaves_too_much_gives_a_true_bound():
-    found, _ = survey(kernel_tiles(gaussian, POINTS[:900]), 20, full=True)
+    found, _ = survey(from_kernel(gaussian, POINTS[:900]), 20, full=True)
     assert found.status == "undecided"
     assert -900 < found.bound < 0
 
 
 def test_one_wrong_entry_is_missed_honestly_and_found_by_a_full_pass():
-    tiles = kernel_tiles(tampered(17, 2301, 1e-4), POINTS)
-    glance, _ = survey(tiles, 20)
+    matrix = from_kernel(tampered(17, 2301, 1e-4), POINTS)
+    glance, _ = survey(matrix, 20)
     assert (glance.status, glance.remaining < 1e-12) == ("undecided", True)
-    witness = survey(tiles, 20, full=True)[0].witness
+    witness = survey(matrix, 20, full=True)[0].witness
     assert {17, 2301} <= set(witness.indices)
-    skewed = kernel_tiles(tampered(17, 2301, 1e-4, mirrored=False), POINTS)
+    skewed = from_kernel(tampered(17, 2301, 1e-4, mirrored=False), POINTS)
     witness = survey(skewed, 20, full=True)[0].witness
     assert (witness.kind, witness.indices) == ("asymmetric", (17, 2301))
 
@@ -111,7 +111,7 @@ def test_one_wrong_entry_is_missed_honestly_and_found_by_a_full_pass():
     ids=["tanh", "power", "distance"],
 )
 def test_a_negative_pivot_gives_a_witness(kernel):
-    found, _ = survey(kernel_tiles(kernel, POINTS), 200)
+    found, _ = survey(from_kernel(kernel, POINTS), 200)
     rows, weights = POINTS[list(found.witness.indices)], np.array(found.witness.weights)
     assert found.status == "indefinite"
     assert weights @ kernel(rows, rows) @ weights == pytest.approx(found.witness.value)
@@ -120,7 +120,7 @@ def test_a_negative_pivot_gives_a_witness(kernel):
 
 def test_conditional():
     def distances(power):
-        return kernel_tiles(lambda a, b: -(cdist(a, b) ** power), POINTS)
+        return from_kernel(lambda a, b: -(cdist(a, b) ** power), POINTS)
 
     found, _ = survey(distances(2), 20, conditional=True, full=True)
     assert (found.status, found.rank) == ("semidefinite", 3)
@@ -129,19 +129,19 @@ def test_conditional():
 
 def test_nan_is_named_with_its_place():
     with pytest.raises(InputError, match=r"row 17, column 2301 .* NaN"):
-        survey(kernel_tiles(tampered(17, 2301, np.nan), POINTS), 20, full=True)
+        survey(from_kernel(tampered(17, 2301, np.nan), POINTS), 20, full=True)
 
 
 def test_white_noise_stands_on_the_diagonal_alone():
     points = POINTS[:30]
-    factor = survey(kernel_tiles(linear, points, lambda a: (a**2).sum(axis=1) + 0.5), 30)[1]
+    factor = survey(from_kernel(linear, points, lambda a: (a**2).sum(axis=1) + 0.5), 30)[1]
     expected = points @ points.T + 0.5 * np.eye(30)
     np.testing.assert_allclose(factor.features @ factor.features.T, expected, atol=1e-12)
 
 
 def test_the_features_are_a_nystroem_approximation_in_its_eigenvectors():
     points = POINTS[:800]
-    factor = survey(kernel_tiles(gaussian, points, ones), 90)[1]
+    factor = survey(from_kernel(gaussian, points, ones), 90)[1]
     found = expansion(factor, 800)
     columns = gaussian(points, points[factor.pivots])
     nystroem = columns @ np.linalg.solve(columns[factor.pivots], columns.T)
@@ -157,13 +157,13 @@ def test_the_features_are_a_nystroem_approximation_in_its_eigenvectors():
 def test_small_clusters_get_pivots():
     random = np.random.default_rng(1)
     islands = np.repeat(30 * random.normal(size=(10, 3)), 5, axis=0)
-    factor = survey(kernel_tiles(gaussian, np.vstack([islands, POINTS / 10]), ones), 40)[1]
+    factor = survey(from_kernel(gaussian, np.vstack([islands, POINTS / 10]), ones), 40)[1]
     assert len({pivot // 5 for pivot in factor.pivots if pivot < 50}) == 10
 
 
 def test_the_seed_fixes_the_pivots():
-    tiles = kernel_tiles(gaussian, POINTS, ones)
-    first, again, other = (survey(tiles, 20, seed=seed)[1].pivots.tolist() for seed in (1, 1, 2))
+    matrix = from_kernel(gaussian, POINTS, ones)
+    first, again, other = (survey(matrix, 20, seed=seed)[1].pivots.tolist() for seed in (1, 1, 2))
     assert first == again != other
 
 
@@ -176,7 +176,7 @@ def test_work_and_memory_are_linear():
 
     points = np.random.default_rng(2).normal(size=(n, 3))
     tracemalloc.start()
-    found = expansion(survey(kernel_tiles(counted, points, ones), rank)[1], n)
+    found = expansion(survey(from_kernel(counted, points, ones), rank)[1], n)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.35 * found.features.nbytes

@@ -70,16 +70,16 @@ class Spectrum(TextKernel):
                 shape = len(encoded), len(distinct)
                 yield (float(weights[p]), csr_array((np.ones(len(names)), (owners, names)), shape))
 
-    def _raw(self, X: Batch, Z: Batch | None) -> WideArray:
+    def _unnormalised(self, X: Batch, Z: Batch | None) -> WideArray:
         n = len(X)
         total = np.zeros((n, n if Z is None else len(Z)))
         for weight, counts in self._counts(X if Z is None else np.concatenate([X, Z])):
             total += weight * inner_products(counts[:n], None if Z is None else counts[n:])
         return WideArray(total)
 
-    def _raw_diagonal(self, X: Batch) -> WideArray:
+    def _unnormalised_diagonal(self, X: Batch) -> WideArray:
         terms = (weight * squared_norms(counts) for weight, counts in self._counts(X))
         return WideArray(sum(terms, np.zeros(len(X))))
 
     def _state(self, writer: Writer, x: str, z: str) -> str:
-        return self._assumed(writer, x, z, "an inner product of substring counts")
+        return self._as_assumed_kernel(writer, x, z, "an inner product of substring counts")

@@ -15,7 +15,7 @@ from kernproof.errors import InputError
 from kernproof.kernels.batches import Batch
 from kernproof.kernels.parameters import require_flags, require_real
 from kernproof.kernels.statement import Writer
-from kernproof.kernels.strings import plain
+from kernproof.kernels.strings import textbook
 from kernproof.kernels.strings.orders import Orders, weighted_orders
 from kernproof.kernels.strings.symbols import encode, split
 from kernproof.kernels.text import TextKernel
@@ -24,7 +24,7 @@ from kernproof.kernels.wide_array import WideArray
 if TYPE_CHECKING:
     from kernproof.kernels.strings.table import StringTable
 
-MAX_FEATURES = 200_000  # listed in about a second; past it the dynamic programme is the point
+MAX_FEATURES = 200_000  # listed in about a second; the kernel itself needs none of them
 MAX_TABLE_SIDE = 60  # symbols of a string, beyond which nobody can read the table
 
 
@@ -60,11 +60,11 @@ class Subsequence(TextKernel):
             raise InputError(
                 f"this string may have over {MAX_FEATURES:,} features: use a shorter one"
             )
-        norm = self._root(self._plain(symbols, symbols)) if self.normalize else None
+        norm = self._root(self._by_textbook(symbols, symbols)) if self.normalize else None
         found = {}
         for p, weight in weights.items():
-            for subsequence, value in plain.features(symbols, p, self._variable()).items():
-                feature = self._shown(value) * self._root(weight)
+            for subsequence, value in textbook.features(symbols, p, self._working_decay()).items():
+                feature = self._as_sympy(value) * self._root(weight)
                 name = (" " if self.words else "").join(subsequence)
                 found[name] = feature if norm is None else feature / norm
         return dict(sorted(found.items()))
@@ -77,12 +77,15 @@ class Subsequence(TextKernel):
         if not 0 < min(len(rows), len(columns)) <= max(len(rows), len(columns)) <= MAX_TABLE_SIDE:
             raise InputError(f"a table needs two strings of 1 to {MAX_TABLE_SIDE} symbols each")
         highest = min(max(weighted_orders(self.order, self.weights)), len(rows), len(columns))
-        grids = list(plain.endings(rows, columns, highest, self._variable()))
+        grids = list(textbook.endings(rows, columns, highest, self._working_decay()))
         return StringTable(
             rows,
             columns,
-            {p: [list(map(self._shown, row)) for row in grid] for p, grid in enumerate(grids, 1)},
-            {p: self._shown(sum(map(sum, grid))) for p, grid in enumerate(grids, 1)},
+            {
+                p: [list(map(self._as_sympy, row)) for row in grid]
+                for p, grid in enumerate(grids, 1)
+            },
+            {p: self._as_sympy(sum(map(sum, grid))) for p, grid in enumerate(grids, 1)},
         )
 
     def _matrix(self, X: Batch, Z: Batch | None) -> Any:
@@ -95,25 +98,25 @@ class Subsequence(TextKernel):
             return super()._diagonal(X)
         return np.array([self._exact(s, s) for s in X], object)
 
-    def _raw(self, X: Batch, Z: Batch | None) -> WideArray:
-        from kernproof.kernels.strings import guarded
+    def _unnormalised(self, X: Batch, Z: Batch | None) -> WideArray:
+        from kernproof.kernels.strings import float_range
 
         strings = encode(X if Z is None else [*X, *Z], self.words)
         rows = strings.select(slice(len(X)))
         columns = None if Z is None else strings.select(slice(len(X), None))
         weights = weighted_orders(self.order, self.weights)
-        return guarded.matrix(rows, columns, weights, float(self.decay))
+        return float_range.matrix(rows, columns, weights, float(self.decay))
 
-    def _raw_diagonal(self, X: Batch) -> WideArray:
-        from kernproof.kernels.strings import guarded
+    def _unnormalised_diagonal(self, X: Batch) -> WideArray:
+        from kernproof.kernels.strings import float_range
 
         weights = weighted_orders(self.order, self.weights)
-        return guarded.diagonal(encode(X, self.words), weights, float(self.decay))
+        return float_range.diagonal(encode(X, self.words), weights, float(self.decay))
 
     def _state(self, writer: Writer, x: str, z: str) -> str:
-        return self._assumed(writer, x, z, "an inner product of subsequence weights")
+        return self._as_assumed_kernel(writer, x, z, "an inner product of subsequence weights")
 
-    # Exact and symbolic values, by the plain dynamic programme.
+    # Exact and symbolic values, by the textbook's dynamic programme.
 
     @property
     def _is_symbolic(self) -> bool:
@@ -131,15 +134,15 @@ class Subsequence(TextKernel):
     def _symbols(self, string: str) -> tuple[str, ...]:
         return split(self._checked([string])[0], self.words)
 
-    def _variable(self) -> Any:
-        """The decay, as the type of number that the plain programme works in."""
+    def _working_decay(self) -> Any:
+        """The decay, as the type of number that the textbook's programme works in."""
         if self._is_symbolic:
             from flint import fmpz_poly
 
             return fmpz_poly([0, 1])
         return Fraction(self.decay) if self._is_exact else float(self.decay)
 
-    def _shown(self, value: Any) -> Any:
+    def _as_sympy(self, value: Any) -> Any:
         if not self._is_symbolic:
             return value
         import sympy
@@ -156,20 +159,22 @@ class Subsequence(TextKernel):
 
         return sympy.sqrt(value)
 
-    def _plain(self, s: Sequence[str], t: Sequence[str]) -> Any:
+    def _by_textbook(self, s: Sequence[str], t: Sequence[str]) -> Any:
         weights = weighted_orders(self.order, self.weights)
-        grids = plain.endings(s, t, min(max(weights), len(s), len(t)), self._variable())
+        grids = textbook.endings(s, t, min(max(weights), len(s), len(t)), self._working_decay())
         terms = (
             (Fraction(str(weights[p])) if self._is_exact else weights[p])
-            * self._shown(sum(map(sum, grid)))
+            * self._as_sympy(sum(map(sum, grid)))
             for p, grid in enumerate(grids, 1)
             if p in weights
         )
-        return sum(terms, self._shown(self._variable() * 0))
+        return sum(terms, self._as_sympy(self._working_decay() * 0))
 
     def _exact(self, first: str, second: str) -> Any:
         s, t = split(first, self.words), split(second, self.words)
-        value = self._plain(s, t)
+        value = self._by_textbook(s, t)
         if not self.normalize or value == 0:
             return value
-        return 1 if s == t else value / self._root(self._plain(s, s) * self._plain(t, t))
+        return (
+            1 if s == t else value / self._root(self._by_textbook(s, s) * self._by_textbook(t, t))
+        )

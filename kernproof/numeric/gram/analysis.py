@@ -16,9 +16,9 @@ from scipy.linalg import eigvalsh
 from kernproof.errors import InputError
 from kernproof.numeric.gram import exact, irrational
 from kernproof.numeric.gram.band import Band, above_band, band, symmetric_part
-from kernproof.numeric.gram.cholesky import is_definite, locate
+from kernproof.numeric.gram.cholesky import definiteness, is_definite
 from kernproof.numeric.gram.entries import FLOAT64, DenseMatrix, Floats, read_entries
-from kernproof.numeric.gram.jitter import jitter_above, least_jitter, shifted, threshold
+from kernproof.numeric.gram.jitter import bisect_log_scale, jitter_above, least_jitter, shifted
 from kernproof.numeric.gram.weights import MatrixWitness, asymmetric_witness, find_witness, rounded
 
 EIGENVALUE_NOISE = 1e-14  # of the largest: LAPACK's smaller eigenvalues have few right digits
@@ -26,6 +26,8 @@ EIGENVALUE_NOISE = 1e-14  # of the largest: LAPACK's smaller eigenvalues have fe
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
+    """The result of the dense test: definite, semidefinite, indefinite or asymmetric."""
+
     status: str
     witness: MatrixWitness | None
     band: Band
@@ -41,7 +43,7 @@ class Analysis:
 
     @property
     def dimension(self) -> int:
-        """Of the space of weights."""
+        """The number of free weights: one less than n if they must sum to zero."""
         return self.n - self.conditional
 
     @property
@@ -65,7 +67,7 @@ class Analysis:
 
     @cached_property
     def eigenvalues(self) -> Floats:
-        """In rising order; under the condition, of the centred matrix without its trivial zero."""
+        """In rising order. If conditional, those of the centred matrix, less its trivial zero."""
         matrix = symmetric_part(self.entries.values)
         unit = 2.0 ** (math.frexp(max(matrix.max(), -matrix.min()))[1] - 1)  # against overflow
         matrix /= unit
@@ -83,7 +85,7 @@ class Analysis:
 
     @cached_property
     def min_eigenvalue(self) -> float:
-        """With the sign that the status implies, also where the largest would drown it."""
+        """Its sign agrees with the status, even where it is below the rounding of the largest."""
         if not self.dimension or (self.rationals is not None and self.status == "semidefinite"):
             return 0.0
         least = float(self.eigenvalues[0])
@@ -93,7 +95,7 @@ class Analysis:
         if self.status == "semidefinite":
             graded = self.band.slack.min() < -least
             return max(least, -self.jitter) if graded and self.jitter is not None else least
-        return self._drowned_eigenvalue(2 * noise)
+        return self._eigenvalue_below_noise(2 * noise)
 
     @cached_property
     def rank(self) -> int:
@@ -116,8 +118,8 @@ class Analysis:
             return jitter_above(self.entries.values, -self.min_eigenvalue)
         return least_jitter(self.entries.values, float(self.band.slack.max()))
 
-    def _drowned_eigenvalue(self, bound: float) -> float:
-        """By bisection with Cholesky, which is not troubled by rows of unlike size."""
+    def _eigenvalue_below_noise(self, bound: float) -> float:
+        """By bisection with Cholesky, which stays accurate when rows differ greatly in size."""
         matrix = symmetric_part(self.entries.values)
         if self.witness is not None:
             length = sum(Fraction(weight) ** 2 for weight in self.witness.weights)
@@ -125,13 +127,15 @@ class Analysis:
             if self.conditional:
                 return quotient
             slack = self.band.slack
-            deficit = threshold(lambda shift: is_definite(shifted(matrix, slack + shift)), bound)
+            deficit = bisect_log_scale(
+                lambda shift: is_definite(shifted(matrix, slack + shift)), bound
+            )
             return min(quotient, -deficit)
         if self.conditional:
             return max(float(self.eigenvalues[0]), float(self.band.slack.min()))
         if self.rationals is not None:
             return exact.least_eigenvalue(self.rationals)
-        return threshold(lambda shift: not is_definite(shifted(matrix, -shift)), bound)
+        return bisect_log_scale(lambda shift: not is_definite(shifted(matrix, -shift)), bound)
 
 
 def analyse(
@@ -155,18 +159,18 @@ def analyse(
         return Analysis(
             "asymmetric", asymmetric_witness(entries, *sorted(place)), scaled, rationals
         )
-    status = locate(scaled)
+    status = definiteness(scaled)
     witness = find_witness(scaled) if status == "indefinite" else None
     if witness is None and rationals is not None:
         witness = exact.find_witness(entries, rationals, conditional)
         singular = witness or exact.rank(rationals, conditional) < len(rationals) - conditional
         status = "semidefinite" if singular else "definite"
     in_doubt = witness is None and status != "definite" and tolerance is None
-    if in_doubt and (settled := irrational.settle(entries, conditional)):
-        status, (witness, rationals) = "definite", settled
+    if in_doubt and (decided := irrational.decide(entries, conditional)):
+        status, (witness, rationals) = "definite", decided
     if witness is not None:
         return Analysis("indefinite", witness, scaled, rationals)
-    # A breakdown that no witness confirms lies on the very edge of the band.
+    # If Cholesky failed and no witness confirms it, the fault is just at the tolerance.
     return Analysis("semidefinite" if status == "indefinite" else status, None, scaled, rationals)
 
 

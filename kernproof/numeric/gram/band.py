@@ -1,4 +1,4 @@
-"""Works out how much of a matrix is rounding, and rescales it so that the band is [-1, 1].
+"""Works out how much of a matrix is rounding, and scales it so that this much is 1.
 
 Each row i gets a slack t_i in proportion to its own diagonal entry. K passes when K + diag(t) is
 definite, and is itself definite when K - diag(t) is. Neither changes when rows and columns are
@@ -24,6 +24,8 @@ BALANCING_ROUNDS = 40  # each about halves the exponent by which the rows differ
 
 @dataclass(frozen=True, eq=False)
 class Band:
+    """A matrix with its tolerance: once it is scaled, eigenvalues in [-1, 1] count as zero."""
+
     entries: DenseMatrix
     slack: Floats
     relative: float
@@ -41,13 +43,13 @@ class Band:
         return direction / float(np.linalg.norm(direction))
 
     @cached_property
-    def mirrored(self) -> bool:
+    def is_exactly_symmetric(self) -> bool:
         """Whether the matrix equals its transpose bit for bit."""
         return all(np.array_equal(a, b) for _, _, a, b in _mirror_tiles(self.entries.values))
 
     def asymmetry(self) -> tuple[int, int] | None:
         """The entry that differs most from its mirror image, if that is more than rounding."""
-        if self.mirrored:
+        if self.is_exactly_symmetric:
             return None
         worst, place = 1.0, None
         root = np.sqrt(self.slack)
@@ -66,14 +68,16 @@ class Band:
         values = self.entries.values
         part = values[rows, rows] if isinstance(rows, slice) else values[np.ix_(rows, rows)]
         with np.errstate(over="ignore"):
-            scaled: Floats = (part if self.mirrored else symmetric_part(part)) * self.scale[rows]
+            scaled: Floats = (
+                part if self.is_exactly_symmetric else symmetric_part(part)
+            ) * self.scale[rows]
             scaled *= self.scale[rows, None]
         return scaled
 
     def triangle(self, shift: float = 0.0) -> Floats:
         """The scaled matrix plus shift * I, in the lower triangle of an array in LAPACK's order.
 
-        Under the condition, the direction that the weights may not take is made plainly positive.
+        If conditional, the direction of equal weights is excluded by giving it a large eigenvalue.
         """
         values, scale = _row_major(self.entries.values), self.scale
         work = np.zeros(values.shape)
@@ -81,7 +85,7 @@ class Band:
             for rows in strips(*values.shape):
                 rest = slice(rows.start, None)
                 part = values[rows, rest]
-                if not self.mirrored:
+                if not self.is_exactly_symmetric:
                     part = _mean(part, values[rest, rows].T)
                 np.multiply(part, scale[rest], out=work[rows, rest])
                 work[rows, rest] *= scale[rows, None]
@@ -91,8 +95,8 @@ class Band:
 
 
 def band(entries: DenseMatrix, conditional: bool = False, tolerance: float | None = None) -> Band:
-    """Entries off by a share r move the spectrum of S by at most r |S|_F, and a factorisation
-    in float64 adds a few eps a row. A given tolerance replaces the first of these."""
+    """Entries with a relative error r move the eigenvalues of the scaled matrix S by at most
+    r |S|_F, and factoring in float64 adds a few eps a row. A `tolerance` replaces the first."""
     n, precision = len(entries.values), entries.precision
     if conditional:
         entries.require_finite()
@@ -149,7 +153,7 @@ def _scaled_norm(values: NDArray[Any], sizes: Floats) -> float:
 
 
 def _balanced_sizes(values: NDArray[Any]) -> Floats:
-    """Sizes for rows whose diagonal says nothing, as in a matrix of distances (Sinkhorn)."""
+    """The size of each row by Sinkhorn's scaling, since the diagonal may be zero (distances)."""
     magnitudes = np.abs(values, dtype=float)
     largest = magnitudes.max()
     if largest == 0:

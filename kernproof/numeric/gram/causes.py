@@ -15,7 +15,7 @@ from kernproof.numeric.gram.cholesky import passes
 from kernproof.numeric.gram.entries import FLOAT32, DenseMatrix, Precision
 from kernproof.numeric.gram.labels import listing
 
-SLIGHT = 1e-6  # of the largest eigenvalue: half the digits of a float64, and then some, were lost
+SLIGHT = 1e-6  # of the largest eigenvalue: a smaller fault may come from lost digits
 SPOILED = 1e-2  # an entry that is further off than this share of itself is simply wrong
 PLAIN_BITS = 16  # a number this short is a float32 by chance, as 0.5 and 3 are
 
@@ -112,7 +112,7 @@ def _lost_digits(analysis: Analysis) -> Iterator[Cause]:
         return passes(band(replace(entries, precision=precision), analysis.band.conditional))
 
     rounding = entries.rounding
-    if rounding and _within_reach(analysis, rounding) and passes_at(rounding):
+    if rounding and _errors_explain_witness(analysis, rounding) and passes_at(rounding):
         yield Cause(
             "rounding",
             f"the entries were taken as exact, but they are {rounding.name}, and "
@@ -145,7 +145,7 @@ def _slight(entries: DenseMatrix) -> float:
     return max(SLIGHT, 100 * entries.precision.relative)
 
 
-def _within_reach(analysis: Analysis, precision: Precision) -> bool:
+def _errors_explain_witness(analysis: Analysis, precision: Precision) -> bool:
     """Whether errors of this size in the entries can add up to the witness's value."""
     assert analysis.witness is not None
     rows, weights = analysis.witness.indices, analysis.witness.weights
@@ -162,7 +162,7 @@ def _is_cancellation(analysis: Analysis) -> bool:
     diagonal = analysis.entries.values.diagonal()[list(analysis.witness.indices)]
     spoiled = Precision("spoiled", SPOILED, 0.0)
     return analysis.entries.exact is None and (
-        diagonal.min() <= 0 or _within_reach(analysis, spoiled)
+        diagonal.min() <= 0 or _errors_explain_witness(analysis, spoiled)
     )
 
 

@@ -33,22 +33,23 @@ def is_definite(matrix: NDArray[Any], lower: bool = True) -> bool:
 
 
 def passes(band: Band) -> bool:
+    """Whether the matrix is positive semidefinite to within its tolerance."""
     return is_definite(band.triangle(+1))
 
 
-def locate(band: Band) -> str:
-    """Whether the least eigenvalue is above the band, in it or below it, as a status."""
+def definiteness(band: Band) -> str:
+    """Definite, semidefinite or indefinite: the least eigenvalue is above, in or below the band."""
     lower, breakdown = factor(band.triangle(+1))
     if breakdown is not None:
         return "indefinite"
-    clear = _clears_band(lower)
+    clear = _is_above_band(lower)
     del lower  # so that there is never more than one copy
     if clear is None:
         clear = is_definite(band.triangle(-1))
     return "definite" if clear else "semidefinite"
 
 
-def _clears_band(lower: Floats) -> bool | None:
+def _is_above_band(lower: Floats) -> bool | None:
     """Whether the least eigenvalue of L L' passes 2, by inverse iteration; None if it is close."""
     if lower.diagonal().min() ** 2 <= 2:
         return False

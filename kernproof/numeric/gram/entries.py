@@ -57,7 +57,7 @@ class DenseMatrix:
     labels: Labels | None = None
     precision: Precision = FLOAT64
     exact: NDArray[Any] | None = None  # integers or Fractions, where the entries are exact
-    rounding: Precision | None = None  # of short decimals, had they been rounded after all
+    rounding: Precision | None = None  # if short decimals, taken as exact, were in fact rounded
     symbolic: NDArray[Any] | None = None  # exact entries, of which some are SymPy's irrationals
 
     def label(self, index: int) -> Hashable:

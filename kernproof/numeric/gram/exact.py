@@ -63,7 +63,7 @@ def least_eigenvalue(matrix: Rationals) -> float:
 def find_witness(
     entries: DenseMatrix, matrix: Rationals, conditional: bool
 ) -> MatrixWitness | None:
-    """A witness if, and only if, there is one."""
+    """A witness, or None exactly when the matrix is positive semidefinite."""
     weights = _negative_weights(matrix, conditional)
     if weights is None:
         return None
@@ -82,7 +82,7 @@ def find_witness(
 
 
 def _form(matrix: Rationals, conditional: bool) -> Rationals:
-    """Under the condition, the form in the weights after the first, which is minus their sum."""
+    """If conditional, the form in all weights but the first, which is then minus their sum."""
     if not conditional:
         return matrix
     form: Rationals = matrix[1:, 1:] - matrix[1:, :1] - matrix[:1, 1:] + matrix[:1, :1]

@@ -1,4 +1,4 @@
-"""Settles a matrix of exact irrational numbers that floats cannot tell from a singular one."""
+"""Decides a matrix of exact irrational numbers that floats cannot tell from a singular one."""
 
 from __future__ import annotations
 
@@ -19,14 +19,14 @@ MAX_EXPONENT = 2**18  # of 2; past it, an entry is too long as a fraction
 MAX_ROWS = 30  # with numbers this long, exact elimination then takes seconds
 
 
-def settle(
+def decide(
     entries: DenseMatrix, conditional: bool
 ) -> tuple[MatrixWitness | None, exact.Rationals] | None:
-    """A witness, or none if it is definite, with the matrix to DIGITS digits.
+    """A witness (None if the matrix is definite), and the matrix to DIGITS digits.
 
-    None if it is singular even to that many digits, or is not quite symmetric. By Gershgorin's
-    theorem the true matrix lies between the rounded one less and plus the diagonal matrix of its
-    rows' errors.
+    The result is None if the matrix is singular even to that many digits, or not quite symmetric.
+    With E the diagonal matrix of the rows' total errors, the true matrix lies between the rounded
+    one minus E and plus E, by Gershgorin's theorem.
     """
     if entries.symbolic is None or len(entries.symbolic) > MAX_ROWS:
         return None

@@ -27,7 +27,7 @@ EXHAUSTIVE_SUBSETS = 50_000  # about a tenth of a second of small eigenvalue pro
 TRIPLE_ROWS = 300  # likewise for all triples, which are searched without eigenvalues
 
 
-def few_rows(matrix: Floats) -> Indices | None:
+def small_failing_subset(matrix: Floats) -> Indices | None:
     """Sorted rows whose principal submatrix fails Cholesky, or None if the whole matrix passes."""
     if (rows := _one_or_two(matrix)) is not None:
         return rows

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from kernproof.numeric.gram.band import Band, symmetric_part
 from kernproof.numeric.gram.entries import DenseMatrix, Floats, Indices
 from kernproof.numeric.gram.labels import listing
-from kernproof.numeric.gram.subset import EIGENVECTOR_ROWS, direction, few_rows
+from kernproof.numeric.gram.subset import EIGENVECTOR_ROWS, direction, small_failing_subset
 
 Weights = Sequence[int | float]
 
@@ -74,7 +74,11 @@ def rounded(value: Fraction) -> float:
 
 def find_witness(band: Band) -> MatrixWitness | None:
     """A witness that is negative by more than rounding explains, if one can be confirmed."""
-    rows = _conditional_rows(band) if band.conditional else few_rows(_shifted(band, slice(None)))
+    rows = (
+        _conditional_rows(band)
+        if band.conditional
+        else small_failing_subset(_shifted(band, slice(None)))
+    )
     if rows is None:
         return None
     block = band.entries.values[np.ix_(rows, rows)].astype(float)
@@ -133,6 +137,7 @@ def _exact_dot(floats: NDArray[Any], whole: NDArray[Any]) -> Fraction:
 
 
 def _shifted(band: Band, rows: Indices | slice) -> Floats:
+    """The scaled block plus its tolerance: it is definite unless these rows fail."""
     block = band.block(rows)
     block[np.diag_indices_from(block)] += 1
     return block
@@ -171,7 +176,7 @@ def _conditional_rows(band: Band) -> Indices | None:
         place = int(np.searchsorted(pool, anchor))
         if len(pool) < 2:
             return None
-        found = few_rows(_anchored(_shifted(band, pool), band.scale[pool], place))
+        found = small_failing_subset(_anchored(_shifted(band, pool), band.scale[pool], place))
         return None if found is None else np.union1d(np.delete(pool, place)[found], anchor)
 
     everything = np.arange(len(band.slack))

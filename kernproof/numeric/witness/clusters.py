@@ -66,7 +66,7 @@ def _bits(order: int, spacing: Fraction) -> int:
 
 
 def _twins(case: Case) -> Iterator[tuple[list[Point], int]]:
-    """Two clusters, a kink apart. A kernel can be no rougher anywhere than on its diagonal."""
+    """Two clusters, a kink apart. A valid kernel is nowhere rougher than on its diagonal."""
     space = case.space
     pairs = list(itertools.islice(dict.fromkeys(kinks(case)), TWINS))
     if not space.is_box:

@@ -22,7 +22,7 @@ GENERATIONS = 30
 
 
 def descent(referee: Referee, case: Case, rng: np.random.Generator) -> Steps:
-    """An evolution strategy, which needs no gradient and minds no kinks."""
+    """An evolution strategy, which needs no gradient and so works across kinks."""
     for size in SIZES:
         if size > case.claim.conditional and case.float_cost(POPULATION * size**2) < STEP:
             yield from _evolve(referee, case, rng, size)
@@ -58,7 +58,7 @@ def _evolve(referee: Referee, case: Case, rng: np.random.Generator, size: int) -
 
 
 def _scores(case: Case, sets: Array, values: dict[str, Array]) -> Array:
-    """The least eigenvalue, relative to that of the closest pair: else the points only merge."""
+    """The least eigenvalue over that of the closest pair, so that merging points gains nothing."""
     conditional, floats = case.claim.conditional, {**case.floats, **values}
     matrices = case.grams(sets, floats)
     case.meter.work += 400 + matrices.size * 0.4

@@ -47,27 +47,21 @@ def small_figures(dimension: int, rng: np.random.Generator) -> Iterator[tuple[st
     yield "line", figures.line(40) - 20
 
 
-def large_figures(dimension: int, rng: np.random.Generator) -> Iterator[tuple[str, Array]]:
+def large_figures(dimension: int, rng: np.random.Generator) -> Iterator[Array]:
     """Those that fill the dimension come first. Each has about LARGE points."""
     if dimension >= 6:
-        yield "cube", figures.cube(min(dimension, 8))
-        yield "lattice", figures.with_centre(figures.roots(min(dimension, 10)))
-        yield "sphere", figures.with_centre(figures.sphere(dimension, LARGE, rng))
+        yield figures.cube(min(dimension, 8))
+        yield figures.with_centre(figures.roots(min(dimension, 10)))
+        yield figures.with_centre(figures.sphere(dimension, LARGE, rng))
         corners = figures.simplex(min(dimension - 1, LARGE // 4))
-        yield "simplex", figures.product(figures.cube(2), corners)
+        yield figures.product(figures.cube(2), corners)
     for own in range(min(dimension, 6), 1, -1)[:2]:
-        yield "lattice", figures.lattice_ball(own, LARGE)
-        yield (
-            "lattice",
-            figures.lattice_ball(own, LARGE, even=True) if own > 2 else figures.honeycomb(LARGE),
-        )
-        yield (
-            "sphere",
-            figures.sphere(own, LARGE, rng) * 3 if own > 2 else figures.circle(LARGE) * 10,
-        )
+        yield figures.lattice_ball(own, LARGE)
+        yield figures.lattice_ball(own, LARGE, even=True) if own > 2 else figures.honeycomb(LARGE)
+        yield figures.sphere(own, LARGE, rng) * 3 if own > 2 else figures.circle(LARGE) * 10
     if dimension > 3:
-        yield "circle", figures.circle(LARGE) * 10
-    yield "line", figures.line(LARGE)
+        yield figures.circle(LARGE) * 10
+    yield figures.line(LARGE)
 
 
 def structured_sets(space: Space, rng: np.random.Generator) -> Iterator[tuple[str, Array]]:

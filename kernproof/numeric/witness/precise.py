@@ -23,7 +23,7 @@ from kernproof.numeric.witness.case import Case
 from kernproof.numeric.witness.subsets import negative_subset
 
 GUARD_BITS = 40  # of the working precision, given up to the rounding of the factorisation
-LOST_PIVOTS = 3  # in a row that are only rounding: the rank or the precision is used up
+LOST_PIVOTS = 3  # consecutive pivots of rounding size mean that rank or precision is used up
 PIVOT_OPERATION = 0.5  # units of work
 
 
@@ -64,7 +64,7 @@ class PreciseKernel:
         return Candidate("asymmetric", self.case, (x, z), self.bits)
 
     def failure(self, points: Sequence[Point]) -> Candidate | None:
-        """The first of these points that have a negative direction, or an undefined pair."""
+        """The shortest prefix of the points that has a negative direction, or an undefined pair."""
         with ctx.workprec(self.bits):
             try:
                 direction = self._direction(points)
@@ -118,7 +118,7 @@ class PreciseKernel:
             digits += 1 + digits // 8
 
     def _direction(self, points: Sequence[Point]) -> list[arb] | None:
-        """LDL' row by row, up to the first negative pivot. The diagonal is raised by its doubt."""
+        """LDL' row by row, up to the first negative pivot. The diagonal is raised by its error."""
         places = list(map(self._place, points))
         conditional = self.case.claim.conditional
         anchor, rest = places[0], places[conditional:]
@@ -131,20 +131,20 @@ class PreciseKernel:
                 shift = self._value(anchor, anchor) - self._value(x, anchor)
                 row = [e + shift - self._value(z, anchor) for e, z in zip(row, rest, strict=False)]
             size = _size(row if row[i].is_zero() else row[i:])
-            doubt = size / arb(2) ** (self.bits - GUARD_BITS)
-            doubt += 4 * len(points) * max(entry.rad() for entry in row)
+            uncertainty = size / arb(2) ** (self.bits - GUARD_BITS)
+            uncertainty += 4 * len(points) * max(entry.rad() for entry in row)
             solved: list[arb] = []
             for j in range(i):
                 solved.append((row[j] - sum(map(mul, solved, lower[j]))).mid())
             lower.append([(s / pivot).mid() for s, pivot in zip(solved, pivots, strict=True)])
-            pivots.append((row[i] + doubt - sum(map(mul, solved, lower[i]))).mid())
+            pivots.append((row[i] + uncertainty - sum(map(mul, solved, lower[i]))).mid())
             self.case.meter.work += 20 + i * i / 2 * PIVOT_OPERATION * (
                 1 + (self.bits / 1500) ** 1.6
             )
             if pivots[i] <= 0:
                 weights = _last_row_of_inverse(lower)
                 return [-sum(weights, arb(0)), *weights] if conditional else weights
-            lost = lost + 1 if pivots[i] < doubt * 2**GUARD_BITS else 0
+            lost = lost + 1 if pivots[i] < uncertainty * 2**GUARD_BITS else 0
             if lost >= LOST_PIVOTS + self.case.space.dimension and i >= 2 * LOST_PIVOTS:
                 break
         return None

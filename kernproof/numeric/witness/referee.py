@@ -1,4 +1,4 @@
-"""From suspicious floats to a checked witness. Every stage hands its point sets in here."""
+"""Tests the point sets that the stages propose, and turns a failure into a checked witness."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ from kernproof.numeric.witness.space import simple_fraction
 
 Prover: TypeAlias = Callable[[Claim], list[dict[str, Any]] | None]
 
-NOISE = 1e-13  # of an entry, relative to it; cancellation is estimated apart
+NOISE = 1e-13  # of an entry, relative to it; cancellation is estimated separately
 ASYMMETRY = 1e-9  # anything smaller is left to the stage at high precision
 FLOAT_BITS = 192  # enough to confirm whatever floats can see
 SUSPECTS = 3  # sets or pairs of one batch that are followed up
@@ -48,14 +48,17 @@ MAX_CHECK = 4_000_000  # units of work for one witness: `verify` has a time limi
 
 
 class Referee:
+    """Tests in floats (`inspect`), shrinks at high precision (`confirm`), asks the checker
+    (`submit`), and counts what it has tested, for the evidence of an undecided verdict."""
+
     def __init__(
         self, claim: Claim, parameters: Parameters, prove: Prover | None, shrinks: bool
     ) -> None:
         self.parameters = parameters
-        self.sets = 0  # that it was shown
+        self.sets = 0
         self.most_points = 0
         self.highest_dimension = 0
-        self.pole = ""  # a remark on one at an irrational point
+        self.pole = ""  # a remark on a pole at an irrational point, which no witness can name
         self._claim, self._prove, self._shrinks = claim, prove, shrinks
 
     def note(self, case: Case, sets: int, points: int) -> None:
@@ -70,21 +73,21 @@ class Referee:
         matrices = case.grams(sets)
         case.meter.work += 200 + matrices.size * (0.04 + size / 20_000)
         if not np.isfinite(matrices).all():
-            if found := self._pairs(case, sets, ~np.isfinite(matrices)):
+            if found := self._pair_witness(case, sets, ~np.isfinite(matrices)):
                 return found
             sets, matrices = _finite_part(sets, matrices)
         sizes = np.abs(matrices)
         tolerance = ASYMMETRY * sizes.max(axis=2, keepdims=True, initial=subsets.TINY)
-        lopsided = np.abs(matrices / 2 - matrices.transpose(0, 2, 1) / 2) > tolerance
-        if lopsided.any() and (found := self._pairs(case, sets, lopsided)):
+        asymmetric = np.abs(matrices / 2 - matrices.transpose(0, 2, 1) / 2) > tolerance
+        if asymmetric.any() and (found := self._pair_witness(case, sets, asymmetric)):
             return found
         for points, matrix in self._indefinite(case, sets, matrices):
-            if found := self._negative(case, points, matrix):
+            if found := self._negative_witness(case, points, matrix):
                 return found
         return None
 
     def confirm(self, failure: Candidate | None) -> Refuted | None:
-        """The checker's word on a failure that was seen at high precision, once it is shrunk."""
+        """Shrinks a failure that was seen at high precision, and has the checker confirm it."""
         if failure is None:
             return None
         small = shrink(failure, self.parameters.allow) if self._shrinks else failure
@@ -131,8 +134,8 @@ class Referee:
             definitions[name] = Definition(text, proof)
         return definitions
 
-    def _pairs(self, case: Case, sets: Array, suspect: Any) -> Refuted | None:
-        """Floats overflow far out, so the suspect pairs with the plainest sizes are tried."""
+    def _pair_witness(self, case: Case, sets: Array, suspect: Any) -> Refuted | None:
+        """Retests suspect pairs at high precision, first those nearest 1: others may overflow."""
         which, rows, columns = np.nonzero(suspect)
         sizes = np.abs(sets).max(axis=2)
         sizes = np.abs(np.log(np.where(sizes > 0, sizes, 1)))
@@ -167,7 +170,7 @@ class Referee:
             if least[i] < 0:
                 yield sets[i], matrices[i]
 
-    def _negative(self, case: Case, points: Array, matrix: Array) -> Refuted | None:
+    def _negative_witness(self, case: Case, points: Array, matrix: Array) -> Refuted | None:
         case.meter.work += 2000 + len(points) ** 3 / 200
         found = subsets.negative_subset(matrix, NOISE, self._claim.conditional)
         if found is None:
@@ -176,10 +179,10 @@ class Referee:
         if len(points) <= FEW_POINTS:
             exact = [case.space.exact(point) for point in points]
             return self.confirm(PreciseKernel(case, FLOAT_BITS).failure(exact))
-        return self._many(case, points)
+        return self._large_witness(case, points)
 
-    def _many(self, case: Case, points: Array) -> Refuted | None:
-        """Rounds many points as far as floats still see them fail."""
+    def _large_witness(self, case: Case, points: Array) -> Refuted | None:
+        """A witness of many points, rounded to the fewest digits at which floats still fail."""
         if not is_checkable(case, len(points)):
             return None
         conditional = self._claim.conditional

@@ -101,7 +101,7 @@ def large_sets(referee: Referee, case: Case, rng: np.random.Generator) -> Steps:
         points = np.array([[list(map(to_float, point)) for point in everything]])
         yield referee.inspect(case, space.project(points))
         return
-    shapes = [figures.embed(f, space.dimension) for _, f in large_figures(space.dimension, rng)]
+    shapes = [figures.embed(f, space.dimension) for f in large_figures(space.dimension, rng)]
     fine = _scales(case, 0.02, 4, FINE)
     seen: set[int] = set()
     for phase in range(4):  # a coarse sweep of the scales, then those in between

@@ -27,14 +27,16 @@ from kernproof.numeric.witness.spectrum import waves
 from kernproof.numeric.witness.unknowns import Choice, choices
 
 MAX_SUGGESTIONS = 8
-HEAD_START = 1 / 4000  # of a budget, that a case has over one of the next rank
+HEAD_START = 1 / 4000  # share of the budget charged in advance for each step of rank
 SUGGESTION_BUDGET = 20_000
 PLAIN_STAGES = 2  # run before scales are fitted to the domain, so that easy claims do not pay
 
 
 @dataclass(frozen=True)
 class Stage:
-    looks_at: str
+    """One kind of point set, and how much may be spent on it."""
+
+    looks_at: str  # for the evidence of an undecided verdict
     steps: Callable[[Referee, Case, np.random.Generator], scans.Steps]
     budget: int  # units of work, each about a microsecond
     settings: int  # of the parameters and the unknowns, at most
@@ -133,6 +135,7 @@ class WitnessSearch:
         return [(each, choice) for each in fitted.values() if each != values]
 
     def _settings(self) -> Iterator[tuple[Values, Choice]]:
+        """Values of the parameters, each with formulas for the unknowns, the simplest first."""
         rng = np.random.default_rng(self._seed)
         every_choice = list(choices(self._claim, rng))
         values: list[Values] = []
@@ -171,7 +174,7 @@ class WitnessSearch:
         return self._cases[key]
 
     def _steps(self, stage: Stage, values: Values, choice: Choice, dimension: int) -> scans.Steps:
-        """A stage that comes again goes on where it stopped."""
+        """The steps of a stage on one case. A later stage of the same kind resumes them."""
         case = self._case(values, choice, dimension)
         if not case.fits:
             return iter(())
@@ -179,15 +182,3 @@ class WitnessSearch:
             rng = np.random.default_rng([self._seed, len(self._begun)])
             self._begun[stage.steps, case] = stage.steps(self._referee, case, rng)
         return self._begun[stage.steps, case]
-
-
-def find_witness(
-    claim: Claim,
-    seed: int = 0,
-    prove: Prover | None = None,
-    stages: int | None = None,
-    shrink: bool = True,
-) -> Refuted | None:
-    """Runs all stages, or the first so many."""
-    search = WitnessSearch(claim, seed, prove, shrink)
-    return next(filter(None, (search.advance() for _ in STAGES[:stages])), None)

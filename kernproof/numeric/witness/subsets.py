@@ -31,11 +31,11 @@ def with_rounding_margin(
     diagonal, largest = np.einsum("...ii->...i", sizes), sizes.max(axis=-1)
     scale = np.sqrt(np.where((diagonal == 0) | conditional, largest, diagonal) + TINY)
     with np.errstate(all="ignore"):
-        doubt = noise * np.maximum(sizes, scale[..., None] * scale[..., None, :])
+        uncertainty = noise * np.maximum(sizes, scale[..., None] * scale[..., None, :])
         if error is not None:
-            doubt += np.maximum(error, np.swapaxes(error, -1, -2))
-        load = (doubt / scale[..., None, :]).sum(axis=-1) * scale + TINY
-        np.einsum("...ii->...i", result)[...] += np.minimum(load, 1 / TINY)
+            uncertainty += np.maximum(error, np.swapaxes(error, -1, -2))
+        margin = (uncertainty / scale[..., None, :]).sum(axis=-1) * scale + TINY
+        np.einsum("...ii->...i", result)[...] += np.minimum(margin, 1 / TINY)
     return result
 
 
@@ -81,7 +81,7 @@ def negative_direction(
 def negative_subset(
     matrix: ArrayLike, noise: float = NOISE, conditional: bool = False
 ) -> tuple[Rows, Array] | None:
-    """Few rows, early ones for choice, and weights on them: small whole ones where they do."""
+    """Few failing rows, preferring early ones, and their weights: small integers if possible."""
     full = np.asarray(matrix, float)
     direction = negative_direction(full, noise, conditional)
     if direction is None:
@@ -136,7 +136,7 @@ def _choices(count: int, size: int) -> Rows:
 
 
 def _fewest_rows(matrix: Array, noise: float, conditional: bool) -> Rows | None:
-    """One, two or three rows that fail: the first that fail plainly, else those that fail most."""
+    """Up to three rows that fail: the first to fail by PLAIN, or else those that fail most."""
     for size in range(1 + conditional, min(len(matrix), 3) + 1):
         choices = _choices(min(len(matrix), ALL_TRIPLES) if size == 3 else len(matrix), size)
         blocks = matrix[choices[:, :, None], choices[:, None, :]]

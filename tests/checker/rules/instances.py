@@ -9,9 +9,9 @@ from kernproof.checker.proof import conclude
 from kernproof.checker.steps import data_types, read_step
 from kernproof.claim import Claim, Domain, Line, parse_assumptions
 from kernproof.claim.expr import X, Z, at, call
-from kernproof.numeric.witness import find_witness
 from kernproof.symbolic.proof.prove import find_proof
 from tests.checker.tables import read_table
+from tests.witness_search import find_witness
 
 ROWS = read_table("rules/steps.txt")
 

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from kernproof.errors import InputError
 from kernproof.kernels import Spectrum, Subsequence
-from kernproof.kernels.strings import tuned, wide
+from kernproof.kernels.strings import vectorised, wide
 from kernproof.kernels.strings.symbols import encode
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
@@ -36,7 +36,7 @@ def brute_force(s, t, order, decay):
 
 
 def plain_gram(kernel, X, Z):
-    return np.array([[kernel._plain(s, t) for t in Z] for s in X])
+    return np.array([[kernel._by_textbook(s, t) for t in Z] for s in X])
 
 
 def random_strings(seed, count, longest):
@@ -85,7 +85,7 @@ def test_the_programme_and_the_features_equal_enumeration_exactly(s, t, order, d
     st.dictionaries(st.integers(1, 7), st.floats(0.01, 100), min_size=1, max_size=3),
     st.floats(0.01, 1),
 )
-def test_the_tuned_path_equals_the_plain_one(X, Z, weights, decay):
+def test_the_vectorised_path_equals_the_textbook(X, Z, weights, decay):
     kernel = Subsequence(list(weights), decay, weights=list(weights.values()))
     square, across = plain_gram(kernel, X, X), plain_gram(kernel, X, Z)
     np.testing.assert_allclose(kernel.gram(X), square, rtol=1e-13)
@@ -112,7 +112,7 @@ def test_every_depth_of_sweep_and_several_bands(order):
 def test_threads_change_no_bit(monkeypatch):
     X, kernel = random_strings(1, 70, 30), Subsequence(3)
     whole = kernel.gram(X), kernel.gram(X, X[:40]), kernel.diagonal(X)
-    monkeypatch.setattr(tuned, "CELLS_PER_TASK", 1000)
+    monkeypatch.setattr(vectorised, "CELLS_PER_TASK", 1000)
     monkeypatch.setattr("kernproof.kernels.threads.thread_count", lambda: 3)
     parts = kernel.gram(X), kernel.gram(X, X[:40]), kernel.diagonal(X)
     assert all(map(np.array_equal, whole, parts))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from kernproof.claim import parse_claim
-from kernproof.numeric.witness.search import find_witness
+from tests.witness_search import find_witness
 
 GLOBE = "[-90,90] x [-180,180]"
 ANGLE = (

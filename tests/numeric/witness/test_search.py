@@ -9,10 +9,11 @@ from kernproof.checker.witness.check import check_witness
 from kernproof.checker.witness_format import ExactWitness
 from kernproof.claim import parse_claim
 from kernproof.claim.reading import claim_from_dict
-from kernproof.numeric.witness import WitnessSearch, find_witness
+from kernproof.numeric.witness import WitnessSearch
 from kernproof.symbolic.proof.prove import find_proof
 from tests.reference_evaluator import reference_form, reference_value
 from tests.sampling import sampled
+from tests.witness_search import find_witness
 
 CORPUS = Path(__file__).parents[2] / "corpus"
 ROWS = {

@@ -11,7 +11,7 @@ from kernproof.errors import InputError
 from kernproof.kernels.strings import lanes
 from kernproof.kernels.strings.lanes import LANES, Floats, Integers
 from kernproof.kernels.strings.symbols import Encoded
-from kernproof.kernels.threads import spread
+from kernproof.kernels.threads import map_in_threads
 
 CELLS_PER_TASK = 1 << 26  # a few milliseconds: long beside a hand-over, short enough to balance
 MAX_STATE_BYTES = 1 << 32  # for one thread; a string that needs more would also take days
@@ -62,6 +62,7 @@ def _by_length(strings: Encoded) -> Side:
 
 
 def _floors(weights: Floats) -> Floats:
+    """The weights from the highest order down, padded in front: `lanes` explains their use."""
     floors = np.zeros(lanes.banded(len(weights)))
     floors[-len(weights) :] = weights[::-1]
     return floors
@@ -87,5 +88,5 @@ def _run(fill: Callable[[tuple[int, int]], None], cells: Floats) -> None:
     """Cuts the columns, which take this many cells each, into tasks of whole vectors."""
     task = np.cumsum(cells)[::LANES] // CELLS_PER_TASK
     cuts = (np.flatnonzero(np.diff(task)) + 1) * LANES
-    for _ in spread(fill, list(pairwise([0, *cuts.tolist(), len(cells)]))):
+    for _ in map_in_threads(fill, list(pairwise([0, *cuts.tolist(), len(cells)]))):
         pass

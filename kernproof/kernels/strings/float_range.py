@@ -1,4 +1,4 @@
-"""The tuned path, with every value that floats may have spoilt computed again in wide numbers."""
+"""The subsequence kernel in floats, and again in wide numbers where it overflows or underflows."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from kernproof.kernels.batches import Floats
-from kernproof.kernels.strings import tuned, wide
+from kernproof.kernels.strings import vectorised, wide
 from kernproof.kernels.strings.symbols import Encoded
-from kernproof.kernels.threads import spread
+from kernproof.kernels.threads import map_in_threads
 from kernproof.kernels.wide_array import WideArray
 
 LEAST_EXPONENT = -1020  # of a float that still has all its bits, with two to spare
@@ -66,14 +66,14 @@ def matrix(
     if not weights:
         return WideArray(np.zeros((len(rows), len(other))))
     coefficients = _Coefficients.of(weights, decay)
-    values = tuned.matrix(rows, columns, coefficients.scaled, decay)
+    values = vectorised.matrix(rows, columns, coefficients.scaled, decay)
     trusted = coefficients.trusted_from(n, m)
     if values.min() >= trusted and values.max() < math.inf:
         return WideArray(values, coefficients.shift)
     suspects = (values < trusted) | np.isinf(values)
     i, j = np.nonzero(np.tril(suspects) if columns is None else suspects)
     exponents = np.full(values.shape, coefficients.shift, np.intc)
-    values[i, j], exponents[i, j] = _mended(
+    values[i, j], exponents[i, j] = _recomputed_where_out_of_range(
         rows.select(i), other.select(j), values[i, j], coefficients
     )
     if columns is None:
@@ -87,24 +87,26 @@ def diagonal(strings: Encoded, weights: dict[int, Any], decay: float) -> WideArr
     if not weights:
         return WideArray(np.zeros(len(strings)))
     coefficients = _Coefficients.of(weights, decay)
-    values = tuned.diagonal(strings, coefficients.scaled, decay)
-    return WideArray(*_mended(strings, strings, values, coefficients))
+    values = vectorised.diagonal(strings, coefficients.scaled, decay)
+    return WideArray(*_recomputed_where_out_of_range(strings, strings, values, coefficients))
 
 
-def _mended(
+def _recomputed_where_out_of_range(
     left: Encoded, right: Encoded, values: Floats, coefficients: _Coefficients
 ) -> tuple[Floats, Any]:
     """The mantissa and the exponent for each pair of `left[k]` and `right[k]`."""
     lowest_order = np.flatnonzero(coefficients.weights)[0] + 1
-    spoilt = np.isinf(values) | (values < coefficients.trusted_from(left.lengths, right.lengths))
-    spoilt &= np.minimum(left.lengths, right.lengths) >= lowest_order
-    pairs = np.flatnonzero(spoilt).tolist()
+    out_of_range = np.isinf(values) | (
+        values < coefficients.trusted_from(left.lengths, right.lengths)
+    )
+    out_of_range &= np.minimum(left.lengths, right.lengths) >= lowest_order
+    pairs = np.flatnonzero(out_of_range).tolist()
 
-    def again(k: int) -> tuple[float, int]:
+    def in_wide_numbers(k: int) -> tuple[float, int]:
         weights, decay = coefficients.weights, coefficients.decay
         return wide.kernel_value(left.string(k), right.string(k), weights, decay)
 
     exponents = np.full(len(values), coefficients.shift, np.intc)
-    for k, result in zip(pairs, spread(again, pairs), strict=True):
+    for k, result in zip(pairs, map_in_threads(in_wide_numbers, pairs), strict=True):
         values[k], exponents[k] = result
     return values, exponents

@@ -28,7 +28,9 @@ DASK_TILE = 2048  # each fetch runs a task graph, so it has to be large
 
 
 @dataclass(frozen=True, eq=False)
-class Tiles:
+class LazyMatrix:
+    """The diagonal of a square matrix, and a function that computes any block of it."""
+
     fetch: Callable[[Rows, Rows], NDArray[Any]]
     diagonal: Floats
     sizes: Floats  # of the numbers that a diagonal entry was computed from
@@ -44,14 +46,14 @@ class Tiles:
         if not np.isfinite(values.sum()) and not np.isfinite(values).all():
             i, j = np.argwhere(~np.isfinite(values))[0]
             n = len(self)
-            raise _not_finite(values[i, j], _listed(rows, n)[i], _listed(columns, n)[j])
+            raise _not_finite(values[i, j], _indices(rows, n)[i], _indices(columns, n)[j])
         return values
 
 
-def kernel_tiles(block: BlockFunction, points: Any, diagonal: Callable[[Any], Any]) -> Tiles:
+def from_kernel(block: BlockFunction, points: Any, diagonal: Callable[[Any], Any]) -> LazyMatrix:
     """`block(A, B)` is the kernel on two batches, and `points` can be indexed by an array.
 
-    The diagonal stands in for a point with itself, where white noise makes the two differ.
+    Entry (i, i) always comes from `diagonal`, since `block` leaves out a kernel's white noise.
     """
     n = points.shape[0]
     given = np.concatenate([np.ravel(diagonal(points[rows])) for rows in spans(n, STRIP_ROWS)])
@@ -59,7 +61,7 @@ def kernel_tiles(block: BlockFunction, points: Any, diagonal: Callable[[Any], An
 
     def fetch(rows: Rows, columns: Rows) -> NDArray[Any]:
         values = block(points[rows], points[columns])
-        left, right = _listed(rows, n), _listed(columns, n)
+        left, right = _indices(rows, n), _indices(columns, n)
         same, i, j = np.intersect1d(left, right, assume_unique=True, return_indices=True)
         if np.any(values[i, j] != entries[same]):
             values = values.astype(float)  # a copy: the array may be the kernel's own
@@ -68,10 +70,10 @@ def kernel_tiles(block: BlockFunction, points: Any, diagonal: Callable[[Any], An
 
     dtypes = (given.dtype, block(points[:1], points[:1]).dtype)
     precision = max(map(Precision.of, dtypes), key=lambda p: p.relative)
-    return Tiles(fetch, entries, abs(entries), precision, STRIP_ROWS, STRIP_ROWS // 2)
+    return LazyMatrix(fetch, entries, abs(entries), precision, STRIP_ROWS, STRIP_ROWS // 2)
 
 
-def dask_tiles(array: Any) -> Tiles:
+def from_dask(array: Any) -> LazyMatrix:
     require_square(array.shape)
     if array.dtype.kind not in "biuf":
         raise InputError(f"expected a matrix of real numbers, not of {array.dtype}")
@@ -83,21 +85,25 @@ def dask_tiles(array: Any) -> Tiles:
     chunk = max(array.chunks[0])
     diagonal = _finite_diagonal(np.asarray(dask.array.diagonal(array)))
     side = chunk * (DASK_TILE // chunk) or DASK_TILE
-    return Tiles(fetch, diagonal, abs(diagonal), Precision.of(array.dtype), len(diagonal), side)
+    return LazyMatrix(
+        fetch, diagonal, abs(diagonal), Precision.of(array.dtype), len(diagonal), side
+    )
 
 
-def anchored(tiles: Tiles) -> Tiles:
+def anchored(matrix: LazyMatrix) -> LazyMatrix:
     """K_ij - K_i0 - K_0j + K_00, which is PSD exactly when K is conditionally so."""
-    n = len(tiles)
-    first = np.concatenate([tiles.block(rows, slice(0, 1))[:, 0] for rows in spans(n, tiles.strip)])
+    n = len(matrix)
+    first = np.concatenate(
+        [matrix.block(rows, slice(0, 1))[:, 0] for rows in spans(n, matrix.strip)]
+    )
     offsets = first - first[0] / 2
 
     def fetch(rows: Rows, columns: Rows) -> Floats:
         both: Floats = np.add.outer(offsets[rows], offsets[columns])
-        return tiles.block(rows, columns) - both
+        return matrix.block(rows, columns) - both
 
-    sizes = tiles.sizes + 2 * abs(first) + abs(first[0])
-    return replace(tiles, fetch=fetch, diagonal=tiles.diagonal - 2 * offsets, sizes=sizes)
+    sizes = matrix.sizes + 2 * abs(first) + abs(first[0])
+    return replace(matrix, fetch=fetch, diagonal=matrix.diagonal - 2 * offsets, sizes=sizes)
 
 
 def is_dask(matrix: object) -> bool:
@@ -105,10 +111,10 @@ def is_dask(matrix: object) -> bool:
 
 
 def silent(stage: str, done: int, total: int) -> None:
-    """Progress that nobody watches."""
+    """The `Progress` that reports nothing."""
 
 
-def _listed(rows: Rows, n: int) -> Indices:
+def _indices(rows: Rows, n: int) -> Indices:
     return np.arange(*rows.indices(n)) if isinstance(rows, slice) else rows
 
 
