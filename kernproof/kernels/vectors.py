@@ -7,9 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpq_mat
 
-from kernproof.checker.witness import is_semidefinite
 from kernproof.errors import InputError
 from kernproof.kernels.algebra import Kernel
 from kernproof.kernels.base import PointType
@@ -137,5 +135,6 @@ class Bilinear(VectorKernel):
 
 def _exactly_psd(form: Floats) -> bool:
     """Rounding often leaves a singular matrix just indefinite, which must not refute it."""
-    rows = [[fmpq(*Fraction(repr(v)).as_integer_ratio()) for v in row] for row in form.tolist()]
-    return is_semidefinite(fmpq_mat(rows))
+    from kernproof.numeric.gram import analyse
+
+    return analyse([[Fraction(repr(entry)) for entry in row] for row in form.tolist()]).is_psd
