@@ -95,7 +95,7 @@ class BatchEvaluator:
         return check_code(self.kernel, replace(request, convention=self.convention))
 
     def _domain(self) -> Domain:
-        """All of space, unless the data are in a part of it and the kernel takes no others."""
+        """R^n, or a smaller domain if the data lie in it and the kernel is undefined outside."""
         data, size = self.points, self.points.shape[1]
         whole = self.convention.library == "integers"
         parts = [(data >= 0).all(), (data > 0).all()]

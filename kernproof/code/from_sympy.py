@@ -13,7 +13,7 @@ import sympy
 from kernproof.claim.expr import PI, E, Expr, X, Z, add, call, multiply, number
 from kernproof.claim.functions import FUNCTIONS
 from kernproof.code.sympy_symbols import assign_roles, require_real
-from kernproof.code.tracing.constants import decimal, has_delicate_constant, recognise
+from kernproof.code.tracing.constants import decimal, has_tiny_or_rounded_constant, recognise
 from kernproof.errors import InputError
 
 
@@ -58,7 +58,8 @@ def read_with_roles(expression: Any, roles: Mapping[Any, Expr]) -> Reading:
 
 def has_rounded_float(expression: Any) -> bool:
     return any(
-        has_delicate_constant(recognise(float(each))) for each in expression.atoms(sympy.Float)
+        has_tiny_or_rounded_constant(recognise(float(each)))
+        for each in expression.atoms(sympy.Float)
     )
 
 

@@ -97,16 +97,16 @@ class SampledFacts:
         return bool(np.abs(np.diag(written - meant)).min() > GROSS * np.abs(meant).max())
 
     def is_below_rounding(self, formula: Expr, guard: Guard, active: Expr) -> bool:
-        """The quantity that the guard watches is swept over all sizes, whatever the points are."""
-        watched = self._watched(active)
+        """Whether the guard changes the value only by rounding, at any size of its operand."""
+        quantity = self._guarded_quantity(active)
         written, meant, active = (
-            substitute(each, {watched: _SWEPT})
+            substitute(each, {quantity: _SWEPT})
             for each in (formula, substitute(formula, dict([guard])), active)
         )
-        if active.points or not watched.points or not self._is_one_number(written):
+        if active.points or not quantity.points or not self._is_one_number(written):
             return False
         sweep = _SIZES
-        if self.least_seen(watched) < 0 or not self.is_nonnegative(watched):
+        if self.least_seen(quantity) < 0 or not self.is_nonnegative(quantity):
             sweep = np.concatenate([-_SIZES[:0:-1], _SIZES])
         for index, setting in enumerate(self._settings):
             pair = self._points[[index, -1 - index]]
@@ -119,8 +119,8 @@ class SampledFacts:
                 return False
         return True
 
-    def _watched(self, expr: Expr) -> Expr:
-        """The innermost part through which alone the expression depends on the points."""
+    def _guarded_quantity(self, expr: Expr) -> Expr:
+        """The innermost part that holds every occurrence of x and z in the expression."""
         candidates = (node for node in walk(expr) if node.points)
         sole = [node for node in candidates if not substitute(expr, {node: _SWEPT}).points]
         numbers = [node for node in sole if not self._shape(node)]

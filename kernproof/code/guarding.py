@@ -41,8 +41,8 @@ class Guarded:
     obligations: tuple[Expr, ...] = ()  # those of the trace, without their guards
 
     @property
-    def has_fine_constant(self) -> bool:
-        """Whether a fine fault could be the work of a rounded constant, or of an unknown guard."""
+    def has_inexact_constant(self) -> bool:
+        """Whether a rounded constant or an unrecognised guard might cause a tiny failure."""
         return has_stray_epsilon(self.meant.formula) or has_rounded_constant(self.meant.formula)
 
     def notes(self) -> list[str]:
@@ -62,10 +62,10 @@ class Guarded:
 
         written = fault(evaluate.gram(self.written.formula, points, None, values))
         return written >= fault(failure.gram) / 2 and not (
-            fault(self._continued(points, values)) >= written / 2
+            fault(self._gram_without_guards(points, values)) >= written / 2
         )
 
-    def _continued(self, points: Floats, values: Values) -> Floats:
+    def _gram_without_guards(self, points: Floats, values: Values) -> Floats:
         """The Gram matrix without guards. Where it is undefined, values from nearby stand in."""
         space = Space(self.meant.domain, points.shape[1])
         step = NEARBY * min(least_gap(points), 1) * np.cos(np.arange(points.shape[1]))

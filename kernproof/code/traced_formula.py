@@ -34,7 +34,9 @@ class TracedFormula:
 
     @property
     def is_exact(self) -> bool:
-        return not (self.guarded.guards or self.guarded.has_fine_constant or self.trace.dimension)
+        return not (
+            self.guarded.guards or self.guarded.has_inexact_constant or self.trace.dimension
+        )
 
     def with_guards_kept(self) -> TracedFormula:
         return replace(self, guarded=Guarded(self.guarded.written, self.guarded.written))

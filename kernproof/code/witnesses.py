@@ -58,7 +58,7 @@ def code_failure_at(
                 np.array(weights) @ gram @ weights < 0
                 and inspector.negativity(gram) > inspector.calibration.floor * len(points)
                 and not inspector.is_near_overflow(points)
-                and (not traced.guarded.has_fine_constant or inspector.is_negative(points))
+                and (not traced.guarded.has_inexact_constant or inspector.is_negative(points))
             )
             found = CodeFailure("negative", "form", points, gram, weights) if fails else None
         else:

@@ -44,7 +44,7 @@ class TypedFormula:
 
 
 def refuse_lookalikes(typed: TypedFormula) -> None:
-    """Those of any formula. Subscripts are apart: in a feature, `x1` is an entry."""
+    """Refuses them in any formula. Subscripts are checked apart: a feature may have `x1`."""
     _refuse_function_names(typed)
     _refuse_transposes(typed)
     _refuse_glued_names(typed)

@@ -1,4 +1,4 @@
-"""The seed and the effort of a test run, and who is told of its verdicts."""
+"""The default seed and effort of a test run, and the listener that collects its verdicts."""
 
 from __future__ import annotations
 

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from kernproof.code.fuzzing.calling import Floats, Points, Runner
+from kernproof.code.tracing.constants import MAX_GUARD
 from kernproof.numeric.witness.space import Space
 
 SINGLE = float(np.finfo(np.float32).eps)
@@ -26,7 +27,6 @@ NUDGE_ULPS = 16
 PERTURBATION = 0.02  # of the least gap: a larger move, for errors that a few ulps do not change
 # A rounding error survives one move with a chance of under 2/3; a large set has many errors.
 MOVES, MIN_MOVES = 20, 3
-MAX_GUARD = 1e-6 * (1 + 1e-9)  # with room for the rounding of 1 - 1e-6
 HUGE_INTEGER = 10**4
 SINGLE_PRECISION_NOISE = (
     1e-11  # third differences above this come from single precision inside the code

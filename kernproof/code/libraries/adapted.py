@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -12,6 +13,11 @@ import numpy as np
 from kernproof.code.libraries.ranges import Range
 
 TRAINING = "training"  # among the values for `paths` and `source`: run it as fitting does
+
+
+def is_instance(value: object, module: str, name: str) -> bool:
+    """`isinstance` for the class of an optional library, without importing that library."""
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
 
 
 class Paths(NamedTuple):

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.code.libraries.adapted import TRAINING, Adapted, CallSource, Paths
+from kernproof.code.libraries.adapted import TRAINING, Adapted, CallSource, Paths, is_instance
 from kernproof.code.libraries.gpytorch_formulas import Reader, is_own
 from kernproof.code.libraries.learnable import (
     Weight,
@@ -32,8 +32,7 @@ _QUIET = threading.RLock()  # the filter of warnings is shared between threads
 
 
 def is_gpytorch(kernel: object) -> bool:
-    module = sys.modules.get("gpytorch.kernels")
-    return module is not None and isinstance(kernel, module.Kernel)
+    return is_instance(kernel, "gpytorch.kernels", "Kernel")
 
 
 def adapt_gpytorch(original: Any) -> Adapted:
@@ -111,7 +110,7 @@ def _orders(kernel: Any) -> dict[str, Any]:
 
 
 def _cross(kernel: Refitted, X: Any, Z: Any) -> Any:
-    """Equal batches take the path of k(X), so one more point keeps them apart."""
+    """k(X, Z). GPyTorch treats equal batches as k(X), so an extra point makes them differ."""
     if not X.equal(Z):
         return _run(kernel, X, Z)
     return _run(kernel, X, Z[[*range(len(Z)), 0]])[..., :-1]

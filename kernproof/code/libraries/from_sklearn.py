@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import copy
 import re
-import sys
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from kernproof.code.libraries.adapted import Adapted, CallSource, Paths
+from kernproof.code.libraries.adapted import Adapted, CallSource, Paths, is_instance
 from kernproof.code.libraries.from_callable import literal
 from kernproof.code.libraries.ranges import Range, bounded, ranges_of
 
@@ -19,8 +18,7 @@ _LENGTH_SCALES = re.compile(r"length_?scales?$")
 
 
 def is_sklearn(kernel: object) -> bool:
-    module = sys.modules.get("sklearn.gaussian_process.kernels")
-    return module is not None and isinstance(kernel, module.Kernel)
+    return is_instance(kernel, "sklearn.gaussian_process.kernels", "Kernel")
 
 
 def adapt_sklearn(kernel: Any) -> Adapted:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.code.libraries.adapted import Adapted, CallSource, Paths
+from kernproof.code.libraries.adapted import Adapted, CallSource, Paths, is_instance
 from kernproof.code.libraries.from_callable import adapt_callable
 from kernproof.code.tracing.array import Traced
 from kernproof.code.tracing.clone import Cloner
@@ -19,8 +19,7 @@ BLOCK = 64  # JAX compiles anew for each shape, so every matrix is made of tiles
 
 
 def is_tinygp(kernel: object) -> bool:
-    module = sys.modules.get("tinygp.kernels")
-    return module is not None and isinstance(kernel, module.Kernel)
+    return is_instance(kernel, "tinygp.kernels", "Kernel")
 
 
 def adapt_tinygp(kernel: Any, parameters: Mapping[str, Any], assumed: Iterable[str]) -> Adapted:

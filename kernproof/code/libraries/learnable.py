@@ -120,7 +120,7 @@ def _constraint_of(module: Any, key: str) -> Any:
 
 
 def variations(held: Sequence[Weight], generator: np.random.Generator) -> Iterator[dict[str, Any]]:
-    """Other values, without end: for all weights at once and for one alone, in turn."""
+    """An endless stream of other values, alternately for all weights and for a single one."""
     if held:
         yield {each.name: each.negated() for each in held}
     while held:

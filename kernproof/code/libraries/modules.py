@@ -8,10 +8,11 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
+from kernproof.code.libraries.adapted import is_instance
+
 
 def is_module(kernel: object) -> bool:
-    networks = sys.modules.get("torch.nn")
-    return networks is not None and isinstance(kernel, networks.Module)
+    return is_instance(kernel, "torch.nn", "Module")
 
 
 def is_layer(module: Any) -> bool:

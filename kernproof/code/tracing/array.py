@@ -62,13 +62,13 @@ class Traced:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return tuple(map(told_length, cells_of(self).shape))
+        return tuple(map(requested_length, cells_of(self).shape))
 
     @property
     def size(self) -> Any:
         if current().library == "torch":
             return lambda dim=slice(None): self.shape[dim]
-        return told_length(cells_of(self).size)
+        return requested_length(cells_of(self).size)
 
     @property
     def ndim(self) -> int:
@@ -217,7 +217,7 @@ def size_of(length: int) -> int:
     return Size(length, current().sizes[length]) if length in current().sizes else length
 
 
-def told_length(length: int) -> int:
+def requested_length(length: int) -> int:
     """A length that the code has asked for."""
     current().note_length(length)
     return size_of(length)
@@ -242,10 +242,10 @@ def cells_of(value: Any) -> Cells:
 
 
 def as_traced(value: Any) -> Traced:
-    return value if isinstance(value, Traced) else _made(value)
+    return value if isinstance(value, Traced) else _wrap(value)
 
 
-def _made(value: Any) -> Traced:
+def _wrap(value: Any) -> Traced:
     kind, entries = type_of(value), cells_of(value)
     return (
         of_type(Traced(entries), kind) if isinstance(value, list | tuple) else Traced(entries, kind)
@@ -288,10 +288,9 @@ def as_type(value: Any, kind: ScalarType) -> Traced:
 
 
 def typed(real: Callable[..., Any], action: Callable[..., Traced], *operands: Any) -> Traced:
-    """Computes `action` exactly, and holds the result in the type that `real` would give.
+    """Computes `action` exactly, and casts the result to the type that `real` would give.
 
-    That is all there is to NumPy's types: a sum of masks that is held as a mask is their "or",
-    and a product that is held in eight bits wraps.
+    So a sum of masks that NumPy keeps as a mask is their "or", and an int8 product wraps around.
     """
     values = [as_traced(operand) for operand in operands]
     kind = dtypes.result_type(real, *(value._type for value in values))

@@ -18,7 +18,8 @@ DOUBLE, SINGLE = 2.0**-52, 2.0**-23
 _LIMITS = {DOUBLE: (12, 5000), SINGLE: (5, 12)}
 MAX_NUMERATOR_RATIO = 100
 PLAIN_DIGITS = 6  # a longer decimal is most likely something else, rounded
-GUARD = Fraction(1, 10**6)  # a constant this small is there to keep rounding errors at bay
+# A constant up to 1e-6 may be a guard against rounding. The excess allows for 1 - (1 - 1e-6).
+MAX_GUARD = 1e-6 * (1 + 1e-9)
 
 
 def _times(ratio: Fraction, unit: Expr) -> Expr:
@@ -87,10 +88,10 @@ def has_rounded_constant(formula: Expr) -> bool:
     return any(node.op == "num" and _digits(node.data) > PLAIN_DIGITS for node in walk(formula))
 
 
-def has_delicate_constant(formula: Expr) -> bool:
-    """Whether a fault too fine for floats to see could be the work of a rounded constant."""
+def has_tiny_or_rounded_constant(formula: Expr) -> bool:
+    """Then a failure too small for floats to see may be due to that constant."""
     values = (node.data for node in walk(formula) if node.op == "num")
-    return any(0 < value <= GUARD for value in values) or has_rounded_constant(formula)
+    return any(0 < value <= MAX_GUARD for value in values) or has_rounded_constant(formula)
 
 
 def _digits(value: Fraction) -> int:

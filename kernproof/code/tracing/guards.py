@@ -25,8 +25,8 @@ from kernproof.claim.expr import (
 )
 from kernproof.claim.functions import FUNCTIONS
 from kernproof.claim.numbers import rational_value
+from kernproof.code.tracing.constants import MAX_GUARD
 
-MAX_GUARD = 1e-6 * (1 + 1e-9)  # with room for the rounding of 1 - 1e-6
 NEAR_EDGE = 1e-2  # an argument that stays farther from the edge needs no epsilon
 _EDGES = (-1, 0, 1)  # where the domains of the language's functions end
 _SCALINGS = ("*", "/", "^", "sqrt", "abs", "list", "min", "max")
@@ -61,7 +61,7 @@ class Facts(Protocol):
 
 @dataclass(frozen=True)
 class _Place:
-    """What becomes of the value of a node, on its way to the result."""
+    """How the value of a node is used in the rest of the formula."""
 
     in_result: bool = False  # it is only added and scaled
     in_divisor: bool = False
@@ -271,7 +271,7 @@ def _only_at(edge: int, value: Expr, special: Expr, general: Expr) -> Expr:
 
 
 def _zeros(value: Expr) -> dict[Expr, Expr]:
-    """What is 0 along with the value: for abs(t)/2, also abs(t) and t."""
+    """Expressions that are 0 whenever the value is: for abs(t)/2, also abs(t) and t."""
     is_kept = value.op in ("abs", "sqrt", "/", "^", "neg")
     if value.op == "*" and all(rational_value(each) for each in value.args[:-1]):
         return {value: ZERO} | _zeros(value.args[-1])

@@ -26,7 +26,7 @@ from kernproof.code.tracing.array import (
     is_constant,
     of_type,
     operation,
-    told_length,
+    requested_length,
     type_of,
 )
 from kernproof.code.tracing.constants import DOUBLE, ULPS
@@ -184,7 +184,7 @@ def _sum(*terms: Any) -> Any:
 
 def _length(value: Any) -> int:
     rows = isinstance(value, list) and any(isinstance(each, Traced | list) for each in value)
-    return told_length(len(value)) if rows or isinstance(value, Traced) else len(value)
+    return requested_length(len(value)) if rows or isinstance(value, Traced) else len(value)
 
 
 def _range(*ends: int) -> Iterable[int]:

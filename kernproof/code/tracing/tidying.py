@@ -1,4 +1,4 @@
-"""Rewrites a traced formula as a person would write it. Each step keeps value and shape."""
+"""Simplifies a traced formula to what a person would write. No step changes a value or a shape."""
 
 from __future__ import annotations
 

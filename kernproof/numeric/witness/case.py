@@ -18,7 +18,7 @@ from kernproof.claim.shapes import Shapes
 from kernproof.numeric.evaluate import grams, paired, to_float
 from kernproof.numeric.float_functions import ROUNDING, Array
 from kernproof.numeric.witness.space import Space
-from kernproof.numeric.witness.unknowns import Choice, put_in
+from kernproof.numeric.witness.unknowns import Choice, substitute_unknowns
 
 # The cost of each kind of step, in units of work. A unit is about a microsecond on a laptop.
 NUMPY_CALL = 8
@@ -40,7 +40,9 @@ class WorkMeter:
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """A dimension, a value for each parameter, and a formula for each unknown."""
+    """One concrete kernel of a claim: a dimension, parameter values, and a formula for each
+    unknown.
+    """
 
     claim: Claim
     space: Space
@@ -50,11 +52,11 @@ class Case:
 
     @property
     def fits(self) -> bool:
-        return put_in(self.claim, self.choice, self.space.dimension) is not None
+        return substitute_unknowns(self.claim, self.choice, self.space.dimension) is not None
 
     @cached_property
     def _concrete(self) -> tuple[Expr, dict[str, str]]:
-        concrete = put_in(self.claim, self.choice, self.space.dimension)
+        concrete = substitute_unknowns(self.claim, self.choice, self.space.dimension)
         assert concrete is not None, "a case that does not fit is never evaluated"
         return concrete
 
@@ -90,11 +92,11 @@ class Case:
         return paired(self.formula, xs, zs, self.floats)
 
     def errors(self, sets: Array, matrices: Array) -> Array:
-        """An estimate of what cancellation did to the Gram matrices of the sets."""
+        """Estimates the cancellation error in each entry of the Gram matrices."""
         self.meter.work += 2 * self.float_cost(matrices.size)
-        shaken = grams(_perturb_sums(self.formula), sets, {**self.floats, _EPSILON: ROUNDING})
+        perturbed = grams(_perturb_sums(self.formula), sets, {**self.floats, _EPSILON: ROUNDING})
         with np.errstate(all="ignore"):
-            return np.nan_to_num(np.abs(shaken - matrices), posinf=0)
+            return np.nan_to_num(np.abs(perturbed - matrices), posinf=0)
 
     @cached_property
     def scale(self) -> float:
@@ -145,10 +147,12 @@ def _perturb_sums(node: Expr) -> Expr:
     """The formula with each sum moved by the rounding of its terms."""
     if node.op in _EXACT_ARGUMENTS or not node.args:
         return node
-    shaken = node.with_args(map(_perturb_sums, node.args))
+    perturbed = node.with_args(map(_perturb_sums, node.args))
     inexact = [term for term in node.args if (term.args[0] if term.op == "neg" else term).args]
     if node.op == "+" and inexact:
-        return shaken + parameter(_EPSILON) * add(call("abs", term) for term in inexact)
+        return perturbed + parameter(_EPSILON) * add(call("abs", term) for term in inexact)
     if node.op == "dot":
-        return shaken - parameter(_EPSILON) * call("dot", *(call("abs", a) for a in node.args)) / 4
-    return shaken
+        return (
+            perturbed - parameter(_EPSILON) * call("dot", *(call("abs", a) for a in node.args)) / 4
+        )
+    return perturbed

@@ -20,7 +20,7 @@ from kernproof.numeric.witness.space import FARTHEST, Space, fractions
 
 MAGNITUDES = np.array(round_scales(1e-40, 1e40))  # wide enough for the square of any SI length
 FACTORS = fractions("1 3 1/3 10 1/10")  # around the value that is found
-ORDINARY = 10  # within this factor of 1, the plain values of a parameter serve
+ORDINARY_FACTOR = 10  # within this factor of 1, the plain values of a parameter serve
 SMALL_WEIGHT = Fraction(1, 10**6)  # all but removes a summand, and meets `> 0`
 DECAY = 1 / 8  # of the correlation across the domain; faults of geometry show at long range
 MIN_VARIATION = 1e-3  # a parameter that changes the correlations less is not a scale
@@ -35,7 +35,7 @@ def fitted_to_domain(case: Case, allowed: Parameters) -> Iterator[Values]:
     scales: Values = {}
     for name in names[:MAX_SCALES]:
         value = _fitted_value(replace(case, parameters={**case.parameters, **scales}), name, pairs)
-        if value is not None and not 1 / ORDINARY <= value <= ORDINARY:
+        if value is not None and not 1 / ORDINARY_FACTOR <= value <= ORDINARY_FACTOR:
             scales[name] = value
     if not scales:
         return
@@ -59,7 +59,7 @@ def _far_pairs(space: Space) -> Array:
 
 
 def _fitted_value(case: Case, name: str, pairs: Array) -> Fraction | None:
-    """The value at which the pairs have lost the share DECAY of their correlation."""
+    """The value at which the correlation of the far pairs has dropped by the share DECAY."""
     sets = np.tile(pairs, (len(MAGNITUDES), 1, 1))
     grams = case.grams(sets, {**case.floats, name: np.repeat(MAGNITUDES, len(pairs))})
     here, there, between = grams[:, 0, 0], grams[:, 1, 1], grams[:, 0, 1]

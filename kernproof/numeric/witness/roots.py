@@ -27,7 +27,7 @@ _GRID = np.concatenate([-_POSITIVE[::-1], [0.0], _POSITIVE])
 
 @dataclass(frozen=True)
 class Critical:
-    """The formula changes its ways where `expr` is zero. At a pole it is undefined there."""
+    """Where `expr` is zero, the formula has a kink, an edge of its domain, or a pole."""
 
     expr: Expr
     is_pole: bool

@@ -14,8 +14,8 @@ from kernproof.numeric.witness.parameters import PLAIN
 from kernproof.numeric.witness.precise import Candidate, PreciseKernel
 from kernproof.numeric.witness.space import fractions
 
-BUDGET = 50_000  # units of work: the verdict is waiting
-WEIGHING = 600  # units of work to find the weights of a few points
+BUDGET = 50_000  # units of work; small, since the verdict waits for it
+WEIGHTS_COST = 600  # units of work to find the weights of a few points
 MAX_DIGITS = 14
 FEW_ENTRIES = 48  # in all; beyond that they are rounded together, not one by one
 
@@ -31,7 +31,7 @@ class _Shrinker:
         self.failure, self._allow = failure, allow
         self._kernel = PreciseKernel(failure.case, failure.bits)
         self._limit = failure.case.meter.work + BUDGET
-        self._complexity = self._weighed(failure, self._kernel)
+        self._complexity = self._complexity_with_weights(failure, self._kernel)
         self._tried: set[tuple[object, ...]] = set()
 
     def take_first(self, moves: Iterator[_Move]) -> bool:
@@ -54,16 +54,18 @@ class _Shrinker:
             if (
                 found
                 and found.kind == now.kind
-                and (new := self._weighed(found, kernel)) < self._complexity
+                and (new := self._complexity_with_weights(found, kernel)) < self._complexity
             ):
                 self.failure, self._kernel, self._complexity = found, kernel, new
                 return True
         return False
 
-    def _weighed(self, failure: Candidate, kernel: PreciseKernel) -> tuple[float, ...]:
+    def _complexity_with_weights(
+        self, failure: Candidate, kernel: PreciseKernel
+    ) -> tuple[float, ...]:
         if failure.kind != "negative" or len(failure.points) == 1:
             return _complexity(failure.case, failure.points)
-        failure.case.meter.work += WEIGHING
+        failure.case.meter.work += WEIGHTS_COST
         weights = kernel.weights(failure.points)
         return (
             (math.inf,) if weights is None else _complexity(failure.case, failure.points, weights)
@@ -76,7 +78,7 @@ def shrink(failure: Candidate, allow: Callable[[Mapping[str, Fraction]], bool]) 
     before = None
     while before is not shrinker.failure:
         before = shrinker.failure
-        for moves in (_lower, _rows, _fewer, _parameters, _together, _one_entry):
+        for moves in (_lower, _evenly_spaced, _fewer, _parameters, _all_points_moved, _one_entry):
             while shrinker.take_first(moves(shrinker.failure)):
                 pass
     return shrinker.failure
@@ -84,7 +86,7 @@ def shrink(failure: Candidate, allow: Callable[[Mapping[str, Fraction]], bool]) 
 
 @lru_cache(maxsize=4096)
 def _length(value: Fraction) -> float:
-    """About the effort of calculating with it: 1 comes before 2, 2 before -1, -1 before 1/2."""
+    """How hard it is to calculate with by hand: 1 is easier than 2, 2 than -1, -1 than 1/2."""
     size = abs(value)
     digits = len(write_number(size)) + math.log10(value.denominator) / 2
     return digits + 0.5 * (value < 0) + 0.4 * float(size / (1 + size))
@@ -98,7 +100,7 @@ def _complexity(
     return len(points), case.space.dimension, round(effort, 9)
 
 
-def _rows(failure: Candidate) -> Iterator[_Move]:
+def _evenly_spaced(failure: Candidate) -> Iterator[_Move]:
     """Evenly spaced points in their place, whose weights are those of a finite difference."""
     case, first = failure.case, min(failure.points)
     if failure.kind == "negative" and len(failure.points) > 2:
@@ -154,7 +156,7 @@ def _parameters(failure: Candidate) -> Iterator[_Move]:
                 yield replace(failure.case, parameters={**values, name: other}), failure.points
 
 
-def _together(failure: Candidate) -> Iterator[_Move]:
+def _all_points_moved(failure: Candidate) -> Iterator[_Move]:
     """All points rounded, moved or scaled at once."""
     case, points = failure.case, failure.points
     nearest, first = case.space.nearest, min(points)

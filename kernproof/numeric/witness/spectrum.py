@@ -28,8 +28,8 @@ from kernproof.numeric.witness.subsets import whole_weights
 DENSE = 400  # points; up to here the eigenvector is cheap, and needs fewer of them than a wave
 FFT_OPERATION = 0.03  # units of work for each frequency
 
-# For each dimension, lattices of rising size. A rod resolves the frequency along its length only,
-# and so gets by with far fewer points than a cube.
+# For each dimension, lattices of rising size. A "rod" is long on its first axis and short on the
+# others: it resolves the frequency along that axis only, with far fewer points than a cube.
 _SIDES: dict[int, tuple[tuple[int, ...], ...]] = {
     1: ((32,), (256,), (2048,), (16384,)),
     2: ((8, 8), (128, 3), (20, 20), (256, 8), (48, 48), (512, 24)),
@@ -39,7 +39,7 @@ _SIDES: dict[int, tuple[tuple[int, ...], ...]] = {
     6: ((48, 2, 2, 2, 2, 2), (3,) * 6),
     7: ((32, 2, 2, 2, 2, 2, 2),),
 }
-# An alias of the lattice may fill a narrow negative stretch, so rods try many spacings.
+# Aliasing may hide a narrow negative part of the spectrum, so rods try many spacings.
 _FINEST = [tenths / 10 for tenths in (*range(10, 16), *range(16, 40, 2), *range(40, 100, 5))]
 
 

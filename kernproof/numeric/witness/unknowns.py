@@ -1,4 +1,4 @@
-"""Concrete kernels, functions, maps and matrices to put in for a claim's unknowns."""
+"""Concrete kernels, functions, maps and matrices to substitute for the unknowns of a claim."""
 
 from __future__ import annotations
 
@@ -60,7 +60,9 @@ def choices(claim: Claim, rng: np.random.Generator) -> Iterator[Choice]:
 
 
 @lru_cache(maxsize=256)
-def put_in(claim: Claim, choice: Choice, dimension: int) -> tuple[Expr, dict[str, str]] | None:
+def substitute_unknowns(
+    claim: Claim, choice: Choice, dimension: int
+) -> tuple[Expr, dict[str, str]] | None:
     """The formula without unknowns, and the text of each. None if the shapes do not fit."""
     if not choice:
         return claim.formula, {}
