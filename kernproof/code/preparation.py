@@ -154,7 +154,9 @@ def prepare(kernel: Any, request: Request) -> Prepared:
     strategy = request.points if is_strategy(request.points) else None
     examples = max(10, round(COLLECTED_EXAMPLES * request.effort))
     drawn = (
-        _listed(request.points) if strategy is None else _drawn(strategy, examples, request.seed)
+        _as_point_list(request.points)
+        if strategy is None
+        else _drawn(strategy, examples, request.seed)
     )
     objects = simplest_first(drawn)[: round(MAX_OBJECTS * max(1, request.effort))]
     conventions = {None: request.convention or detection.for_objects(code, objects)}
@@ -169,7 +171,7 @@ def _drawn(strategy: Any, examples: int, seed: int) -> list[Any]:
     return collect(strategy, examples, int(seed))
 
 
-def _listed(points: Any) -> list[Any]:
+def _as_point_list(points: Any) -> list[Any]:
     if not isinstance(points, list | tuple | np.ndarray) or not len(points):
         advice = "for a domain such as R^3, write domain=" if isinstance(points, str) else ""
         raise InputError("points are a Hypothesis strategy or a list of points", suggestion=advice)

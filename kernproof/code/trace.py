@@ -16,7 +16,7 @@ from kernproof.claim.parser import MAX_LENGTH
 from kernproof.claim.shapes import ShapeError, Shapes
 from kernproof.code.libraries.adapted import Adapted, Paths
 from kernproof.code.libraries.ranges import symbols
-from kernproof.code.tracing import scalar_ops as cells
+from kernproof.code.tracing import scalar_ops
 from kernproof.code.tracing.array import DIMENSION, Traced, as_type, cells_of
 from kernproof.code.tracing.clone import Cloner
 from kernproof.code.tracing.positions import MAX_TRACED_DIMENSION, Positions
@@ -233,7 +233,7 @@ def _matrix(value: Any, rows: int, columns: int) -> Any:
     entries = cells_of(value)
     if entries.shape != (rows, columns) and (entries.size, rows * columns) != (1, 1):
         raise UntraceableError("its result has the wrong shape")
-    numbers = [cells.as_expr(cell) for cell in entries.flat]
+    numbers = [scalar_ops.as_expr(cell) for cell in entries.flat]
     return np.array(numbers, dtype=object).reshape(rows, columns)
 
 

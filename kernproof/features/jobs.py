@@ -46,11 +46,13 @@ def finite_maps(claim: Claim, ordered: bool) -> Iterator[Listing]:
     with suppress(UnprovedError):
         try:
             for found in separable_maps(context, working.formula, probe, ordered):
-                yield _listed(claim, working, found, ordered, notes)
+                yield _finite_listing(claim, working, found, ordered, notes)
         except TooManyFeaturesError as error:
-            raise _refusal(_counted(working, error, ordered), claim) from None
+            raise _too_many_features(_with_exact_count(working, error, ordered), claim) from None
         if found and not (found.minimal or ordered):
-            yield _listed(claim, working, newton_map(context, working.formula, probe), False, notes)
+            yield _finite_listing(
+                claim, working, newton_map(context, working.formula, probe), False, notes
+            )
 
 
 def other_maps(claim: Claim, order: int | None, ordered: bool) -> Iterator[Listing | str]:
@@ -61,7 +63,7 @@ def other_maps(claim: Claim, order: int | None, ordered: bool) -> Iterator[Listi
         general = GeneralTermFinder(working, partial(_features, probe), order, ordered)(
             context, kernel
         )
-        listing = _general(claim, kernel, general, ordered, notes)
+        listing = _general_listing(claim, kernel, general, ordered, notes)
         if order is not None and general.count is None:
             insist(general.truncated, "a series with a symbolic degree has no first terms")
             listing = replace(listing, order=order, kernel=general.truncated or kernel)
@@ -72,11 +74,11 @@ def other_maps(claim: Claim, order: int | None, ordered: bool) -> Iterator[Listi
         if order is not None or not claim.domain.finite_points(SMALL_DOMAIN):
             return
     except TooManyFeaturesError as error:
-        raise _refusal(error, claim) from None
+        raise _too_many_features(error, claim) from None
     except UnprovedError as error:
         yield error.reason
     with suppress(UnprovedError):
-        yield _listed(claim, working, newton_map(context, kernel, probe), False, notes)
+        yield _finite_listing(claim, working, newton_map(context, kernel, probe), False, notes)
 
 
 def require_features(claim: Claim, table: Table) -> None:
@@ -108,7 +110,7 @@ def simplified(claim: Claim) -> Expr:
         return claim.formula  # it may be undefined somewhere, and so has no normal form
 
 
-def _listed(
+def _finite_listing(
     claim: Claim, working: Claim, found: Finite, ordered: bool, notes: list[str]
 ) -> Listing:
     count, table = number(len(found.table.rows)), found.table
@@ -117,7 +119,7 @@ def _listed(
     )
 
 
-def _general(
+def _general_listing(
     claim: Claim, kernel: Expr, general: GeneralMap, ordered: bool, notes: list[str]
 ) -> Listing:
     def rows(families: tuple[Family, ...]) -> tuple[Row, ...]:
@@ -151,7 +153,9 @@ def _features(probe: Probe, context: Context, kernel: Expr) -> list[Expr]:
     return list(found.table.features())
 
 
-def _counted(claim: Claim, error: TooManyFeaturesError, ordered: bool) -> TooManyFeaturesError:
+def _with_exact_count(
+    claim: Claim, error: TooManyFeaturesError, ordered: bool
+) -> TooManyFeaturesError:
     """The exact count of a polynomial in dot(x, z), which its form may only bound."""
     size = claim.domain.dimension
     if error.exact or size is None or len(claim.domain.blocks) > 1:
@@ -175,7 +179,7 @@ def _by_form(context: Context, kernel: Expr) -> list[Expr]:
     return list(TableBuilder(context).of_kernel(kernel).features())
 
 
-def _refusal(error: TooManyFeaturesError, claim: Claim) -> InputError:
+def _too_many_features(error: TooManyFeaturesError, claim: Claim) -> InputError:
     count = f"{error.count:,}" if error.count < 10**PRINTED_DIGITS else _magnitude(error.count)
     free = has_interior(claim.domain)
     return InputError(

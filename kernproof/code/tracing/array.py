@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernproof.claim.expr import Expr, parameter
-from kernproof.code.tracing import dtypes
-from kernproof.code.tracing import scalar_ops as cells
+from kernproof.code.tracing import dtypes, scalar_ops
 from kernproof.code.tracing.dtypes import ScalarType
 from kernproof.code.tracing.scalar_ops import Cell
 from kernproof.code.tracing.session import UntraceableError, current
@@ -116,7 +115,7 @@ class Traced:
             target[_index(key, self)] = cells_of(value)[()]
             return
         selection = entrywise(lambda _, new: new, self[key], value)
-        merged = entrywise(cells.choose, key, selection._cells, target)
+        merged = entrywise(scalar_ops.choose, key, selection._cells, target)
         target[...] = of_type(merged, self._type)._cells
 
     def __bool__(self) -> bool:
@@ -144,7 +143,7 @@ class Traced:
         return typed(abs, named("abs"), self)
 
     def __invert__(self) -> Traced:
-        return _logical(operator.invert, cells.negation, self)
+        return _logical(operator.invert, scalar_ops.negation, self)
 
     __add__, __radd__, __iadd__ = _arithmetic(operator.add, lambda a, b: operation("+", a, b))
     __sub__, __rsub__, __isub__ = _arithmetic(operator.sub, lambda a, b: subtract(a, b))
@@ -158,9 +157,13 @@ class Traced:
     __mod__, __rmod__, __imod__ = _arithmetic(operator.mod, lambda a, b: remainder(a, b))
     __pow__, __rpow__, __ipow__ = _operators(lambda a, b: _power(a, b))
     __matmul__, __rmatmul__, __imatmul__ = _operators(lambda a, b: METHODS["matmul"](a, b))
-    __and__, __rand__, __iand__ = _operators(lambda a, b: _logical(operator.and_, cells.both, a, b))
-    __or__, __ror__, __ior__ = _operators(lambda a, b: _logical(operator.or_, cells.either, a, b))
-    __lt__, __le__, __gt__, __ge__, __eq__, __ne__ = cells.comparisons(
+    __and__, __rand__, __iand__ = _operators(
+        lambda a, b: _logical(operator.and_, scalar_ops.both, a, b)
+    )
+    __or__, __ror__, __ior__ = _operators(
+        lambda a, b: _logical(operator.or_, scalar_ops.either, a, b)
+    )
+    __lt__, __le__, __gt__, __ge__, __eq__, __ne__ = scalar_ops.comparisons(
         lambda a, b, sign: typed(operator.eq, named(sign), a, b)
     )
 
@@ -186,9 +189,11 @@ class Size(int):
     def _compare(self, other: Any, sign: str) -> bool:
         if self.expr.op == "param" and self.expr != POSITION:
             if isinstance(other, Size) and other.expr == self.expr:
-                return bool(cells.apply(sign, 0.0, 0.0))
+                return bool(scalar_ops.apply(sign, 0.0, 0.0))
             if type(other) is int and other <= 1:
-                answers = {bool(cells.apply(sign, length, float(other))) for length in (1.0, 2.0)}
+                answers = {
+                    bool(scalar_ops.apply(sign, length, float(other))) for length in (1.0, 2.0)
+                }
                 if len(answers) == 1:  # the same for every length
                     return answers.pop()
         self.refuse()
@@ -201,7 +206,7 @@ class Size(int):
     __mul__, __rmul__, _ = _operators(lambda a, b: _on_sizes(operator.mul, a, b))
     __truediv__, __rtruediv__, _ = _operators(lambda a, b: as_traced(a) / b)
     __pow__, __rpow__, _ = _operators(lambda a, b: as_traced(a) ** b)
-    __lt__, __le__, __gt__, __ge__, __eq__, __ne__ = cells.comparisons(_compare)
+    __lt__, __le__, __gt__, __ge__, __eq__, __ne__ = scalar_ops.comparisons(_compare)
     __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = __divmod__ = __and__ = __rshift__ = refuse
     __int__ = __float__ = __hash__ = __abs__ = __round__ = __repr__ = __format__ = refuse
 
@@ -233,12 +238,12 @@ def cells_of(value: Any) -> Cells:
         return np.stack([cells_of(part) for part in value]) if value else np.empty(0, object)
     if not isinstance(value, np.ndarray):
         cell = value.expr if isinstance(value, Size) else value
-        return np.array(cell if isinstance(cell, Expr) else cells.constant(cell), dtype=object)
+        return np.array(cell if isinstance(cell, Expr) else scalar_ops.constant(cell), dtype=object)
     if value.dtype == object:
         return value
     if value.size > MAX_CONSTANTS:
         raise UntraceableError("its formula is too long")
-    return np.array([*map(cells.constant, value.flat)], dtype=object).reshape(value.shape)
+    return np.array([*map(scalar_ops.constant, value.flat)], dtype=object).reshape(value.shape)
 
 
 def as_traced(value: Any) -> Traced:
@@ -265,7 +270,7 @@ def type_of(value: Any) -> ScalarType:
 
 
 def _type_of_cells(entries: Cells) -> ScalarType:
-    return np.bool_ if entries.size and all(map(cells.is_truth, entries.flat)) else np.float64
+    return np.bool_ if entries.size and all(map(scalar_ops.is_truth, entries.flat)) else np.float64
 
 
 def of_type(value: Traced, kind: ScalarType) -> Traced:
@@ -341,7 +346,7 @@ def entrywise(function: Callable[..., Cell], *operands: Any) -> Traced:
 
 
 def operation(op: str, *operands: Any) -> Traced:
-    return entrywise(partial(cells.apply, op), *operands)
+    return entrywise(partial(scalar_ops.apply, op), *operands)
 
 
 def named(op: str) -> Callable[..., Traced]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from kernproof.claim.expr import Expr, call, number
 from kernproof.claim.numbers import rational_value
-from kernproof.code.tracing import scalar_ops as cells
+from kernproof.code.tracing import scalar_ops
 from kernproof.code.tracing.scalar_ops import Cell
 from kernproof.code.tracing.session import UntraceableError, current
 
@@ -65,9 +65,9 @@ def result_type(function: Callable[..., Any], *kinds: ScalarType) -> ScalarType:
 def cast(cell: Cell, kind: ScalarType) -> Cell:
     """The cell as a value of this type. For an integer type it must be whole already."""
     if is_boolean(kind):
-        return cell if cells.is_truth(cell) else cells.apply("!=", cell, 0.0)
-    if cells.is_truth(cell):
-        return cells.as_expr(cell) if isinstance(cell, Expr) else cells.known(float(cell))
+        return cell if scalar_ops.is_truth(cell) else scalar_ops.apply("!=", cell, 0.0)
+    if scalar_ops.is_truth(cell):
+        return scalar_ops.as_expr(cell) if isinstance(cell, Expr) else scalar_ops.known(float(cell))
     return _wrapped(cell, np.iinfo(kind)) if issubclass(kind, np.integer) else cell
 
 
@@ -76,7 +76,7 @@ def truncated(cell: Cell, kind: ScalarType) -> Cell:
     limits = np.iinfo(kind)
     if isinstance(cell, Expr) or not limits.min <= float(cell) <= limits.max:
         raise UntraceableError(f"it converts values to {limits.dtype}")
-    return cells.known(math.trunc(cell))
+    return scalar_ops.known(math.trunc(cell))
 
 
 def _wrapped(cell: Cell, limits: np.iinfo[Any]) -> Cell:
@@ -87,7 +87,7 @@ def _wrapped(cell: Cell, limits: np.iinfo[Any]) -> Cell:
     if not max(-low, high, period) < MAX_EXACT:
         raise UntraceableError(f"its {limits.dtype} values may overflow")
     if not isinstance(cell, Expr):
-        return cells.known((int(cell) - limits.min) % period + limits.min)
+        return scalar_ops.known((int(cell) - limits.min) % period + limits.min)
     return cell - number(period) * call("floor", (cell + number(-limits.min)) / number(period))
 
 

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from kernproof.claim.expr import Expr
-from kernproof.code.tracing import dtypes
-from kernproof.code.tracing import scalar_ops as cells
+from kernproof.code.tracing import dtypes, scalar_ops
 from kernproof.code.tracing.array import (
     METHODS,
     Size,
@@ -70,20 +69,20 @@ def _accumulated(
 
 def _joined(op: str, empty: Cell, parts: list[Cell]) -> Cell:
     if any(isinstance(part, Expr) for part in parts):
-        return cells.apply(op, empty, *parts)
-    return reduce(partial(cells.apply, op), parts, empty)
+        return scalar_ops.apply(op, empty, *parts)
+    return reduce(partial(scalar_ops.apply, op), parts, empty)
 
 
 def _extreme(op: str, parts: list[Cell]) -> Cell:
     if current().library == "torch":
         raise UntraceableError(f"it calls torch's {op}")
     if len(parts) > 1 and all(isinstance(part, Expr) for part in parts):
-        return Expr(f"{op} of", tuple(map(cells.as_expr, parts)))
-    return reduce(partial(cells.apply, op), parts)
+        return Expr(f"{op} of", tuple(map(scalar_ops.as_expr, parts)))
+    return reduce(partial(scalar_ops.apply, op), parts)
 
 
 def _mean(parts: list[Cell]) -> Cell:
-    return cells.apply("/", _joined("+", 0.0, parts), cells_of(size_of(len(parts))).item())
+    return scalar_ops.apply("/", _joined("+", 0.0, parts), cells_of(size_of(len(parts))).item())
 
 
 total = _reduction(np.sum, partial(_joined, "+", 0.0))
@@ -97,8 +96,8 @@ _REDUCTIONS: Table = {
     "amax": greatest,
     "min": least,
     "amin": least,
-    "all": _reduction(np.all, lambda parts: reduce(cells.both, [True, *parts])),
-    "any": _reduction(np.any, lambda parts: reduce(cells.either, [False, *parts])),
+    "all": _reduction(np.all, lambda parts: reduce(scalar_ops.both, [True, *parts])),
+    "any": _reduction(np.any, lambda parts: reduce(scalar_ops.either, [False, *parts])),
 }
 
 
@@ -123,13 +122,13 @@ class _Term:
 
     def _with(self, op: str, other: Any) -> _Term:
         current().spend(1)
-        return _Term(cells.apply(op, self.cell, _Term(other).cell))
+        return _Term(scalar_ops.apply(op, self.cell, _Term(other).cell))
 
     def __add__(self, other: Any) -> _Term:
         return self._with("+", other)
 
     def __sub__(self, other: _Term) -> _Term:
-        return self._with("+", cells.apply("neg", other.cell))
+        return self._with("+", scalar_ops.apply("neg", other.cell))
 
     def __mul__(self, other: Any) -> _Term:
         return self._with("*", other)
@@ -391,7 +390,7 @@ def _spread(name: str) -> Callable[..., Any]:
 
 def _item(value: Any) -> Any:
     number = concrete(as_traced(value), "it turns a value into a float").item()
-    return cells.constant(number) if isinstance(number, float) else number
+    return scalar_ops.constant(number) if isinstance(number, float) else number
 
 
 METHODS.update(

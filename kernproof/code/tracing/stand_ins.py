@@ -14,8 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.code.tracing import distances, dtypes, special, tensors
-from kernproof.code.tracing import scalar_ops as cells
+from kernproof.code.tracing import distances, dtypes, scalar_ops, special, tensors
 from kernproof.code.tracing.array import (
     POSITION,
     Size,
@@ -145,7 +144,7 @@ def on_constants(function: Any) -> Callable[..., Any] | None:
 def fixed(value: Any) -> Any:
     """Floats as traced constants, and any array as one that cannot be written to."""
     if isinstance(value, float | np.floating):
-        return cells.constant(value)
+        return scalar_ops.constant(value)
     if not isinstance(value, np.ndarray):
         return value
     if value.dtype.kind not in "fiubc":

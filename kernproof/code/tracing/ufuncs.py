@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from kernproof.claim.functions import FUNCTIONS
-from kernproof.code.tracing import dtypes
-from kernproof.code.tracing import scalar_ops as cells
+from kernproof.code.tracing import dtypes, scalar_ops
 from kernproof.code.tracing.array import (
     Traced,
     as_array,
@@ -37,7 +36,7 @@ exp, log, sqrt = named("exp"), named("log"), named("sqrt")
 
 def where(condition: Any, chosen: Any, otherwise: Any) -> Traced:
     kind = dtypes.result_type(_choice, *(as_traced(each)._type for each in (chosen, otherwise)))
-    return of_type(entrywise(cells.choose, condition, chosen, otherwise), kind)
+    return of_type(entrywise(scalar_ops.choose, condition, chosen, otherwise), kind)
 
 
 def _choice(chosen: Any, otherwise: Any) -> Any:
@@ -77,7 +76,7 @@ UNARY: Table = {
     "log2": lambda t: log(t) / log(2),
     "log10": lambda t: log(t) / log(10),
     "sinc": lambda t: operation("sinc", math.pi * as_traced(t)),
-    "logical_not": partial(entrywise, cells.negation),
+    "logical_not": partial(entrywise, scalar_ops.negation),
 }
 BINARY: Table = {
     **_ufuncs(2),
@@ -98,8 +97,8 @@ BINARY: Table = {
     "remainder": remainder,
     "hypot": lambda a, b: sqrt(as_traced(a) ** 2 + as_traced(b) ** 2),
     "heaviside": lambda t, middle: where(operation("==", t, 0), middle, operation(">", t, 0)),
-    "logical_and": partial(entrywise, cells.both),
-    "logical_or": partial(entrywise, cells.either),
+    "logical_and": partial(entrywise, scalar_ops.both),
+    "logical_or": partial(entrywise, scalar_ops.either),
 }
 
 
@@ -117,7 +116,7 @@ class Ufunc:
             return result
         if not isinstance(target, Traced):
             raise UntraceableError("it writes into an array that is not traced")
-        merged = entrywise(cells.choose, where, as_type(result, target._type), target)
+        merged = entrywise(scalar_ops.choose, where, as_type(result, target._type), target)
         target[...] = of_type(merged, target._type)
         return target
 

@@ -30,7 +30,7 @@ class Finite:
 def separable_maps(
     context: Context, kernel: Expr, probe: Probe, ordered: bool = False, rising: bool = False
 ) -> Iterator[Finite]:
-    """Ever shorter maps, the most readable first. Raises UnprovedError if there is none."""
+    """Checked maps, each shorter than the last. Raises UnprovedError if there is none."""
     fewest = None
     try:
         table = _by_form(context, kernel, ordered, rising)
@@ -73,7 +73,7 @@ def _by_form(context: Context, kernel: Expr, ordered: bool, rising: bool) -> Tab
 
 
 def newton_map(context: Context, kernel: Expr, probe: Probe) -> Finite:
-    """For a rank that is finite because of the domain, or of pieces, as that of max(0, x*z)."""
+    """For a kernel whose rank is finite only on this domain, or piecewise, as max(0, x*z)."""
     domain = context.scope.domain
     insist(domain.dimension, "the dimension is not fixed")
     listed = domain.finite_points(MAX_LISTED_POINTS)

@@ -41,7 +41,7 @@ class Probe:
     settings: Callable[[], Sequence[Values]]
 
     def _evaluator(self, values: Values) -> BallEvaluator:
-        """An unknown function is taken to be a wave of its own."""
+        """Each unknown function is replaced by a sine of its own frequency."""
         unknowns = enumerate(self.claim.assumptions.unknowns, 2)
         waves = {
             name: call("sin", call("sum", (X + 1 / (ONE * k)) ** 2) * k)
@@ -102,7 +102,7 @@ def _nonzero(value: Any) -> bool:
 
 
 def has_interior(domain: Domain) -> bool:
-    """Whether no polynomial vanishes on it; the integers count."""
+    """Whether no nonzero polynomial vanishes on all of it. This holds for the integers too."""
     return not any(block.geometry.equation_degree or block.line.values for block in domain.blocks)
 
 

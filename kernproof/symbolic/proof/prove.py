@@ -107,7 +107,7 @@ def _by_cases(goal: Goal) -> Derivation | None:
     ]
 
     def split(test: Expr) -> Derivation:
-        first, second = (_in_case(goal.costing(2), each) for each in (test, negation(test)))
+        first, second = (_in_case(goal.with_less_fuel(2), each) for each in (test, negation(test)))
         return goal.by("cases", first, second, condition=test)
 
     return goal.first(open_tests[:2], split)

@@ -113,7 +113,9 @@ class Goal:
     def term(self) -> Term:
         return self.context.term(self.expr)
 
-    def sub(self, expr: Expr, kind: Cone | None = None, on: Domain | Line | None = None) -> Goal:
+    def subgoal(
+        self, expr: Expr, kind: Cone | None = None, on: Domain | Line | None = None
+    ) -> Goal:
         """A subgoal, by default in the same cone and on the same domain."""
         context = self.context if on is None else self.context.on(on)
         return Goal(
@@ -123,15 +125,15 @@ class Goal:
     def derivative(self, expr: Expr, kind: Cone, on: Line, cost: int) -> Goal:
         if self.fuel < max(cost, 1) or len(self.context.on(on).term(expr)) > MAX_DERIVATIVE_SIZE:
             raise UnprovedError("this leads too far")
-        return replace(self.sub(expr, kind, on), fuel=self.fuel - cost, is_derivative=True)
+        return replace(self.subgoal(expr, kind, on), fuel=self.fuel - cost, is_derivative=True)
 
-    def costing(self, fuel: int = 1) -> Goal:
+    def with_less_fuel(self, fuel: int = 1) -> Goal:
         """The same goal with less fuel. Raises UnprovedError if too little is left."""
         if self.fuel < fuel:
             raise UnprovedError("this leads too far")
         return replace(self, fuel=self.fuel - fuel)
 
-    def once(self, *key: object) -> bool:
+    def first_try(self, *key: object) -> bool:
         """True only on the first call with this key, cone and scope, so that no tactic loops."""
         key = (self.context.scope, self.kind, self.fuel > 0, *key)
         fresh = key not in self.search.tried
@@ -141,7 +143,7 @@ class Goal:
     def attempt(self) -> Derivation | None:
         """A derivation by any tactic, or None. Results are remembered."""
         search, key = self.search, (self.context.scope, self.kind, self.expr)
-        if key in search.found or search.depth >= MAX_DEPTH or not self.once(self.expr):
+        if key in search.found or search.depth >= MAX_DEPTH or not self.first_try(self.expr):
             return search.found.get(key)
         search.spend(self.expr)
         search.depth += 1

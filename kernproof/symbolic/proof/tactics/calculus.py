@@ -43,7 +43,7 @@ def _derivative_cost(goal: Goal) -> int:
 
 def monotone_by_derivative(goal: Goal) -> Derivation | None:
     """f is completely monotone if f >= 0 and -f' is completely monotone."""
-    if not (goal.fuel and goal.once("derivative", goal.term)):
+    if not (goal.fuel and goal.first_try("derivative", goal.term)):
         return None
     f = _smooth_form(goal)
     premise = goal.derivative(
@@ -54,7 +54,7 @@ def monotone_by_derivative(goal: Goal) -> Derivation | None:
 
 def bernstein_by_derivative(goal: Goal) -> Derivation | None:
     """f is a Bernstein function if f >= 0 and f' is completely monotone."""
-    if not (goal.fuel and goal.once("derivative", goal.term)):
+    if not (goal.fuel and goal.first_try("derivative", goal.term)):
         return None
     f = _smooth_form(goal)
     premise = goal.derivative(_derivative(goal, f), MONOTONE, OPEN_HALF_LINE, 1)
@@ -63,7 +63,7 @@ def bernstein_by_derivative(goal: Goal) -> Derivation | None:
 
 def series_by_derivative(goal: Goal) -> Derivation | None:
     """f has no negative coefficient if f(0) >= 0 and f' has none."""
-    if not (goal.fuel and goal.once("derivative", goal.term)):
+    if not (goal.fuel and goal.first_try("derivative", goal.term)):
         return None
     f = _smooth_form(goal)
     goal.context.require(at(f, 0) >= 0)
@@ -79,19 +79,19 @@ def series_minus_polynomial(goal: Goal) -> Derivation | None:
     degrees = {part: polynomial_degree(context.term(part)) for part in parts}
     f = total(part for part in parts if degrees[part] is None)
     order = 1 + max((degree for degree in degrees.values() if degree is not None), default=-1)
-    if not (order and f.points and goal.once("tail", goal.term)):
+    if not (order and f.points and goal.first_try("tail", goal.term)):
         return None
     head = context.term(taylor_polynomial(context, f, order))
     rest = goal.term - context.term(f) + head
-    found = [goal.sub(written(rest)).prove()] if rest else []
-    tail = goal.sub(f - written(head)).by("tail", goal.sub(f).prove(), order=order)
+    found = [goal.subgoal(written(rest)).prove()] if rest else []
+    tail = goal.subgoal(f - written(head)).by("tail", goal.subgoal(f).prove(), order=order)
     return joined(goal, "plus", [tail, *found])
 
 
 def periodic_derivatives(goal: Goal) -> Derivation | None:
     """Four derivatives bring sin(b*x) and cos(b*x) back, times b^4, so they drop out."""
     waves = [atom for atom in goal.term.atoms if atom.op in ("sin", "cos") and atom.points]
-    if not (waves and goal.fuel and goal.once("recurrence", goal.term)):
+    if not (waves and goal.fuel and goal.first_try("recurrence", goal.term)):
         return None
     line, f = goal.context.on(REALS), _smooth_form(goal)
     factor = written(line.term(slope(line, written(waves[0].args[0])) ** 4))
@@ -120,7 +120,7 @@ def as_cosh_and_sinh(goal: Goal) -> Derivation | None:
         even, odd = waves.get(u.scaled(sign), (Term({}), Term({})))
         waves[u.scaled(sign)] = even + c, odd + c.scaled(sign)
         parts.append(sign)
-    if -1 not in parts or not goal.once("hyperbolic", goal.term):
+    if -1 not in parts or not goal.first_try("hyperbolic", goal.term):
         return None
     terms = [
         product([written(c), call(name, written(u)) if u else ONE])
@@ -128,15 +128,15 @@ def as_cosh_and_sinh(goal: Goal) -> Derivation | None:
         for name, c in zip(("cosh", "sinh") if u else ("cosh",), pair, strict=False)
         if c
     ]
-    return goal.sub(total(terms)).attempt()
+    return goal.subgoal(total(terms)).attempt()
 
 
 def even_series_at_sqrt(goal: Goal) -> Derivation | None:
     """An even series at sqrt(x)."""
-    if call("sqrt", X) not in walk(written(goal.term)) or not goal.once("root", goal.term):
+    if call("sqrt", X) not in walk(written(goal.term)) or not goal.first_try("root", goal.term):
         return None
     even = goal.context.on(HALF_LINE).term(at(goal.expr, X**2))
-    return goal.by("even_series", goal.sub(written(even), on=REALS).prove())
+    return goal.by("even_series", goal.subgoal(written(even), on=REALS).prove())
 
 
 def series_divided_by_x(goal: Goal) -> Derivation | None:
@@ -145,7 +145,7 @@ def series_divided_by_x(goal: Goal) -> Derivation | None:
         return None
     away = goal.context.given(call("!=", X, 0))
     f = written(away.algebra.canonical(away.term(X * goal.expr)))
-    return goal.by("divide_series", goal.costing().sub(f).prove())
+    return goal.by("divide_series", goal.with_less_fuel().subgoal(f).prove())
 
 
 def quotient_by_power(goal: Goal) -> Derivation | None:
@@ -153,20 +153,22 @@ def quotient_by_power(goal: Goal) -> Derivation | None:
     inside = interior(goal.context)
     term = inside.term(goal.expr)
     a = -min((e for atom, e in term.fraction[1] if atom.op == "point"), default=0)
-    if not a or not goal.once("average", goal.term):
+    if not a or not goal.first_try("average", goal.term):
         return None
     f = written(inside.term(X ** number(a)) * term)
-    closed = goal.sub(written(inside.term(_derivative(goal, f) * X ** number(1 - a))), on=HALF_LINE)
+    closed = goal.subgoal(
+        written(inside.term(_derivative(goal, f) * X ** number(1 - a))), on=HALF_LINE
+    )
     closed.context.require_equal(at(f, 0), 0)
     closed.context.require_defined(closed.expr)
-    return goal.by("average", closed.costing().prove(), f=f, a=number(a))
+    return goal.by("average", closed.with_less_fuel().prove(), f=f, a=number(a))
 
 
 def remove_singularity(goal: Goal) -> Derivation | None:
     """A quotient such as sin(u)/u or u^a besselk(a,u), as the function that is continuous at 0."""
     inside = interior(goal.context)
     away = written(inside.term(goal.expr))
-    if not goal.once("filled", inside.term(goal.expr)):
+    if not goal.first_try("filled", inside.term(goal.expr)):
         return None
     holes: dict[Expr, Expr] = {}
 
@@ -185,8 +187,8 @@ def remove_singularity(goal: Goal) -> Derivation | None:
     regular = written(positive.algebra.canonical(positive.term(open_form)))
     parts = factors(simplify_substitution(substitute(regular, holes)))
     for part in parts:
-        goal.once("filled", inside.term(part))
-    return goal.costing().sub(product(parts)).attempt()
+        goal.first_try("filled", inside.term(part))
+    return goal.with_less_fuel().subgoal(product(parts)).attempt()
 
 
 def _through_a_regular_function(goal: Goal, node: Expr) -> tuple[Expr, Expr] | None:
@@ -226,7 +228,7 @@ def hyperbolic_quotient(goal: Goal) -> Derivation | None:
     sums = [(base, e) for base, e in sums if len(base) == 2 and base.offset and base.points]
     if not sums or any(atom.op != "exp" for base, _ in sums for atom in base.atoms):
         return None
-    if not goal.once("hyperbolic", goal.term):
+    if not goal.first_try("hyperbolic", goal.term):
         return None
     base, exponent = sums[0]
     (monomial,) = (m for m in base.parts if m)
@@ -235,13 +237,13 @@ def hyperbolic_quotient(goal: Goal) -> Derivation | None:
     def with_factor(option: tuple[str, Expr]) -> Derivation | None:
         name, half = option
         square = written(inside.term(half**2))
-        logarithm = half_line_function_of(goal.sub(goal.expr, BERNSTEIN), name, square)
+        logarithm = half_line_function_of(goal.subgoal(goal.expr, BERNSTEIN), name, square)
         assert logarithm is not None
-        logarithm = scaled(goal.sub(goal.expr, BERNSTEIN), number(-exponent), logarithm)
-        factor = goal.sub(call("exp", -logarithm.expr)).by("schoenberg", logarithm)
+        logarithm = scaled(goal.subgoal(goal.expr, BERNSTEIN), number(-exponent), logarithm)
+        factor = goal.subgoal(call("exp", -logarithm.expr)).by("schoenberg", logarithm)
         rest = written(inside.algebra.canonical(inside.term(goal.expr / factor.expr)))
         goal.context.require_defined(rest)
-        return goal.by("times", factor, goal.costing().sub(rest).prove())
+        return goal.by("times", factor, goal.with_less_fuel().subgoal(rest).prove())
 
     return goal.first(
         [("log sinh", u), ("log sinh", u / 2), ("log cosh", u / 2)][::-1], with_factor

@@ -39,13 +39,13 @@ def scaled(goal: Goal, factor: Expr, found: Derivation) -> Derivation:
     if goal.context.term(factor) == UNIT:
         return found
     factor = tidy(goal.context, factor)
-    return goal.sub(product([factor, found.expr])).by("scale", found, factor=factor)
+    return goal.subgoal(product([factor, found.expr])).by("scale", found, factor=factor)
 
 
 def joined(goal: Goal, rule: str, parts: Sequence[Derivation]) -> Derivation:
     """The sum ("plus") or product ("times") of the parts."""
     combine = total if rule == "plus" else product
-    return goal.sub(combine(p.expr for p in parts)).by(rule, *parts) if parts[1:] else parts[0]
+    return goal.subgoal(combine(p.expr for p in parts)).by(rule, *parts) if parts[1:] else parts[0]
 
 
 def sum_of_parts(goal: Goal) -> Derivation | None:
@@ -89,17 +89,17 @@ def product_of_parts(goal: Goal) -> Derivation | None:
 def _product(goal: Goal, factor: Expr, f: Expr, rest: list[Expr]) -> Derivation | None:
     conjugated = product([f, *rest, at(f, Z)])
     if not rest:
-        return scaled(goal, factor, goal.sub(conjugated).by("rank_one", f=f))
+        return scaled(goal, factor, goal.subgoal(conjugated).by("rank_one", f=f))
     stripped = factor != ONE or f != ONE
     if goal.kind.multiplicative:
         found = _in_groups(goal, rest, product, whole=stripped or len(rest) == 1)
     else:
-        found = [goal.sub(product(rest)).prove()]
+        found = [goal.subgoal(product(rest)).prove()]
     if not found:
         return None
     core = joined(goal, "times", found)
     return scaled(
-        goal, factor, core if f == ONE else goal.sub(conjugated).by("conjugate", core, f=f)
+        goal, factor, core if f == ONE else goal.subgoal(conjugated).by("conjugate", core, f=f)
     )
 
 
@@ -134,13 +134,13 @@ def _in_groups(
     `whole` allows a single group of all the parts.
     """
     tries = Goal.attempt_doubtful if len(parts) > 1 else Goal.attempt
-    alone = {index: tries(goal.sub(part)) for index, part in enumerate(parts)}
+    alone = {index: tries(goal.subgoal(part)) for index, part in enumerate(parts)}
     groups = []
     while failed := [index for index, found in alone.items() if found is None]:
         options = dict.fromkeys(_groupings(goal, parts, list(alone), failed))
         useful = [each for each in options if len(each) > 1 and (whole or len(each) < len(parts))]
         for group in useful[:MAX_GROUPINGS]:
-            if found := goal.sub(combine([parts[index] for index in group])).attempt_doubtful():
+            if found := goal.subgoal(combine([parts[index] for index in group])).attempt_doubtful():
                 groups.append(found)
                 alone = {index: each for index, each in alone.items() if index not in group}
                 break

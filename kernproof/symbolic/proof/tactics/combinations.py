@@ -34,7 +34,7 @@ def combination(goal: Goal) -> Derivation | None:
     parts = distributed(goal.expr)
     joint = [part for part in parts if part.points == BOTH]
     stencils = list(dict.fromkeys(_stencils(goal)))
-    if len(joint) < 2 or not stencils or not goal.once("combination", goal.term):
+    if len(joint) < 2 or not stencils or not goal.first_try("combination", goal.term):
         return None
     bare = dict.fromkeys(product(f for f in factors(part) if f.points) for part in joint)
     options = each_of(list(bare)[:4], stencils)
@@ -53,26 +53,26 @@ def _stencils(goal: Goal) -> Iterator[Stencil]:
 
 
 def _combined(goal: Goal, kernel: Expr, stencil: Stencil) -> Derivation | None:
-    wide, pairs = widened(goal.costing(), REALS), list(zip(*stencil, strict=True))
+    wide, pairs = widened(goal.with_less_fuel(), REALS), list(zip(*stencil, strict=True))
     whole = total(v * w * at(kernel, p, at(q, Z)) for p, v in pairs for q, w in pairs)
     c = ratio(goal.context, goal.term, goal.context.term(whole))
     if not c:
         return None
     if goal.context.signs.shows(c, ">="):
-        premise = wide.sub(kernel).attempt() or wide.sub(negated(kernel), CND).prove()
+        premise = wide.subgoal(kernel).attempt() or wide.subgoal(negated(kernel), CND).prove()
     else:
-        premise, whole, c = wide.sub(kernel, CND).prove(), -whole, -c
+        premise, whole, c = wide.subgoal(kernel, CND).prove(), -whole, -c
     maps, weights = (call("list", *each) for each in stencil)
     tidied = written(wide.context.term(whole))
-    found = wide.sub(tidied).by("combine", premise, maps=maps, weights=weights)
-    return scaled(goal, written(c), narrowed(goal.sub(tidied), found))
+    found = wide.subgoal(tidied).by("combine", premise, maps=maps, weights=weights)
+    return scaled(goal, written(c), narrowed(goal.subgoal(tidied), found))
 
 
 def conditioned(goal: Goal) -> Derivation | None:
     """k(x,z) - c k(x,o) k(o,z) with 0 <= c k(o,o) <= 1: the posterior after observing o."""
     parts = distributed(goal.expr)
     seen = [part for part in parts if part.points == BOTH and is_separable(goal.context.term(part))]
-    if not 0 < len(seen) < len(parts) or not goal.once("conditioned", goal.term):
+    if not 0 < len(seen) < len(parts) or not goal.first_try("conditioned", goal.term):
         return None
     kernel = total(part for part in parts if part not in seen)
     options = each_of(
@@ -115,10 +115,10 @@ def _conditioned(
     unseen = context.term(weight * (1 - weight * at(kernel, o, o)))
     slack = written(context.algebra.canonical(unseen))
     context.require(slack >= 0)
-    residual = wide.sub(kernel + seen - slack * square if slack != ZERO else kernel + seen)
+    residual = wide.subgoal(kernel + seen - slack * square if slack != ZERO else kernel + seen)
     weights = call("list", 1, negated(product([weight, section])))
     stencil = {"maps": call("list", X, o), "weights": weights}
-    found = [residual.by("combine", wide.sub(kernel).prove(), **stencil)]
+    found = [residual.by("combine", wide.subgoal(kernel).prove(), **stencil)]
     if slack != ZERO:
-        found.append(scaled(wide, slack, wide.sub(square).by("rank_one", f=section)))
+        found.append(scaled(wide, slack, wide.subgoal(square).by("rank_one", f=section)))
     return narrowed(goal, joined(wide, "plus", found))

@@ -37,7 +37,7 @@ from kernproof.symbolic.proof.tactics.leaves import half_of
 def increment(goal: Goal) -> Derivation | None:
     """g(f(x) + f(z)) - g(psi), as in bifractional Brownian motion."""
     parts = distributed(goal.expr)
-    if len(parts) != 2 or not goal.once("increment", goal.term):
+    if len(parts) != 2 or not goal.first_try("increment", goal.term):
         return None
     options = (each for pair in permutations(parts) for each in _two_values(goal, *pair))
     return goal.first(options, lambda option: _increment(goal, *option))
@@ -65,16 +65,16 @@ def _increment(goal: Goal, g: Expr, a: Expr, b: Expr) -> Derivation | None:
     context = goal.context
     context.require_equal(at(g, a) - at(g, b), goal.expr)
     line = OPEN_HALF_LINE if context.holds(a > 0) and context.holds(b > 0) else HALF_LINE
-    function = goal.sub(g, BERNSTEIN, line).attempt()
-    function = function or goal.sub(negated(g), MONOTONE, line).prove()
-    step = goal.costing().sub(a + negated(b)).prove()
+    function = goal.subgoal(g, BERNSTEIN, line).attempt()
+    function = function or goal.subgoal(negated(g), MONOTONE, line).prove()
+    step = goal.with_less_fuel().subgoal(a + negated(b)).prove()
     return goal.by("increment", function, step, f=half_of(goal, a))
 
 
 def difference_of_shifts(goal: Goal) -> Derivation | None:
     """g(t + c) - g(t), or its opposite, as in sqrt(t + 4) - sqrt(t + 1)."""
     parts = distributed(goal.expr)
-    if len(parts) != 2 or not goal.once("translates", goal.term):
+    if len(parts) != 2 or not goal.first_try("translates", goal.term):
         return None
     options = (
         (early, step)
@@ -85,7 +85,7 @@ def difference_of_shifts(goal: Goal) -> Derivation | None:
 
     def with_step(option: tuple[Expr, Expr]) -> Derivation:
         early, step = option
-        g = goal.sub(early).attempt() or goal.sub(negated(early), BERNSTEIN).prove()
+        g = goal.subgoal(early).attempt() or goal.subgoal(negated(early), BERNSTEIN).prove()
         return goal.by("difference", g, step=step)
 
     return goal.first(options, with_step)
@@ -108,7 +108,7 @@ def symmetric_polynomial(goal: Goal) -> Derivation | None:
     """A polynomial in sums over the entries, with the terms sorted by which entries coincide."""
     monomials = collect(goal.term, lambda atom: atom.points)
     sums = all(a.op == "sum" and e == int(e) > 0 for m in monomials for a, e in m)
-    if not (sums and len(monomials) > 1 and goal.once("distinct", goal.term)):
+    if not (sums and len(monomials) > 1 and goal.first_try("distinct", goal.term)):
         return None
     weights: dict[tuple[Term, ...], list[Term]] = defaultdict(list)
     for monomial, c in monomials.items():
@@ -136,8 +136,8 @@ def _partitions(items: list[Term]) -> Iterator[list[list[Term]]]:
 
 def _at_distinct_entries(goal: Goal, bodies: tuple[Term, ...], weight: Expr) -> Derivation:
     if not bodies:
-        return goal.sub(weight).prove()
+        return goal.subgoal(weight).prove()
     kernels, line = list(map(written, bodies)), goal.context.scope.domain.lines[0]
-    premises = [goal.sub(kernel, on=line).prove() for kernel in kernels]
-    whole = goal.sub(written(goal.context.term(over_distinct(kernels))))
+    premises = [goal.subgoal(kernel, on=line).prove() for kernel in kernels]
+    whole = goal.subgoal(written(goal.context.term(over_distinct(kernels))))
     return scaled(goal, weight, whole.by("distinct_entries", *premises, phi=X))

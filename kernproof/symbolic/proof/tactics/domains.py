@@ -34,7 +34,9 @@ def over_entries(goal: Goal) -> Derivation | None:
         return None
     (body,) = args
     if not is_generic(goal.context.shape(body)):
-        return goal.sub((total if op == "sum" else product)(goal.context.entries(body))).attempt()
+        return goal.subgoal(
+            (total if op == "sum" else product)(goal.context.entries(body))
+        ).attempt()
     kernel, phi, line = body, X, goal.context.scope.domain.lines[0]
     if not all(map(is_entrywise, walk(body))):
         split = behind_a_map(body)
@@ -42,7 +44,7 @@ def over_entries(goal: Goal) -> Derivation | None:
             return None
         (kernel, phi), line = split, range_of(goal, split[1])
     rule = "sum_of_entries" if op == "sum" else "product_of_entries"
-    return goal.by(rule, goal.sub(kernel, on=line).prove(), phi=phi)
+    return goal.by(rule, goal.subgoal(kernel, on=line).prove(), phi=phi)
 
 
 def range_of(goal: Goal, expr: Expr) -> Line:
@@ -57,7 +59,7 @@ def range_of(goal: Goal, expr: Expr) -> Line:
 
 
 def behind_map(goal: Goal) -> Derivation | None:
-    """k(f(x), f(z)) with a number f, where k may yield to the rules about the line."""
+    """k(f(x), f(z)) with a scalar f: proves k on the range of f, by the rules for the line."""
     split = behind_a_map(goal.expr)
     if split is None or goal.context.shape(split[1]):
         return None
@@ -66,22 +68,24 @@ def behind_map(goal: Goal) -> Derivation | None:
     if phi == X and not (block.line.integer or block.line.values):
         return None
     line = range_of(goal, phi)
-    return goal.by("compose", goal.costing().sub(kernel, on=line).prove(), phi=phi)
+    return goal.by("compose", goal.with_less_fuel().subgoal(kernel, on=line).prove(), phi=phi)
 
 
 def shifted(goal: Goal) -> Derivation | None:
-    """Takes a constant beside x + z, as guards a denominator from 0, into the points."""
+    """Removes the constant c of a denominator x + z + c, by shifting both points by c/2."""
     context = goal.context
     if context.scope.domain.dimension != 1:
         return None
     for atom in goal.term.atoms:
         parts = by_points(atom.args[0]) if atom.op == "group" and is_joint(atom) else None
         slope = parts and ratio(context, parts["x"] + parts["z"] + parts["xz"], context.term(X + Z))
-        if parts and parts[""] and slope and goal.once("shifted", goal.term):
+        if parts and parts[""] and slope and goal.first_try("shifted", goal.term):
             step = written(context.term(written(parts[""]) / (2 * written(slope))))
-            moved = goal.costing().sub(at(goal.expr, X - step, Z - step), on=_above(goal, X + step))
+            moved = goal.with_less_fuel().subgoal(
+                at(goal.expr, X - step, Z - step), on=_above(goal, X + step)
+            )
             plain = transform(moved.expr, partial(_plain_sum, moved))
-            return goal.by("compose", moved.sub(plain).prove(), phi=X + step)
+            return goal.by("compose", moved.subgoal(plain).prove(), phi=X + step)
     return None
 
 
@@ -97,10 +101,11 @@ def widened(goal: Goal, line: Line) -> Goal:
     """The goal on the box over `line`."""
     domain = goal.context.scope.domain
     box = Domain.box(line, domain.dimension)
-    return goal if box == domain else goal.sub(goal.expr, on=box)
+    return goal if box == domain else goal.subgoal(goal.expr, on=box)
 
 
 def narrowed(goal: Goal, found: Derivation) -> Derivation:
+    """Restricts a derivation on a wider domain to the goal's own."""
     if found.step.scope == goal.context.scope:
         return found
     return goal.by("compose", found, phi=X)
@@ -120,7 +125,7 @@ def zero_at_the_end(goal: Goal) -> Derivation | None:
         return None
     end, inside = number(line.low), replace(line, low_open=True)
     context.require_equal(at(goal.expr, X, end), 0)
-    core = goal.sub(
+    core = goal.subgoal(
         written(context.on(inside).algebra.canonical(context.on(inside).term(goal.expr))), on=inside
     )
     phi = call(
@@ -129,13 +134,13 @@ def zero_at_the_end(goal: Goal) -> Derivation | None:
         X,
         number(line.low + 1 if line.high is None else (line.low + line.high) / 2),
     )
-    moved = goal.sub(at(core.expr, phi, at(phi, Z))).by("compose", core.prove(), phi=phi)
+    moved = goal.subgoal(at(core.expr, phi, at(phi, Z))).by("compose", core.prove(), phi=phi)
     return goal.by("conjugate", moved, f=call("where", X > end, 1, 0))
 
 
 def centred(goal: Goal) -> Derivation | None:
     """k(x,z) = psi(x,o) + psi(o,z) - psi(x,z) - psi(o,o) + c, where psi is -k."""
-    if len(goal.term) < 2 or not goal.once("centred", goal.term):
+    if len(goal.term) < 2 or not goal.first_try("centred", goal.term):
         return None
     return goal.first(_origins(goal), lambda place: _centred(goal, *place))
 
@@ -165,10 +170,10 @@ def _centred(goal: Goal, wide: Goal, origin: Expr) -> Derivation | None:
     rest = wide.context.term(at(kernel, X, o) + at(kernel, o, Z) - at(kernel, o, o))
     if rest.points:
         return None
-    psi = wide.sub(negated(kernel), CND)
-    psi = psi.sub(_without_lone_summands(psi.expr))
-    found = [wide.sub(total([kernel, written(-rest)])).by("centre", psi.prove(), origin=origin)]
-    found += [wide.sub(written(rest)).prove()] if rest else []
+    psi = wide.subgoal(negated(kernel), CND)
+    psi = psi.subgoal(_without_lone_summands(psi.expr))
+    found = [wide.subgoal(total([kernel, written(-rest)])).by("centre", psi.prove(), origin=origin)]
+    found += [wide.subgoal(written(rest)).prove()] if rest else []
     return narrowed(goal, joined(wide, "plus", found))
 
 
@@ -188,9 +193,9 @@ def entropy(goal: Goal) -> Derivation | None:
         return None
     wide = widened(goal, HALF_LINE)
 
-    def filled(t: Expr) -> Expr:
+    def t_log_t(t: Expr) -> Expr:
         return call("where", call("==", t, 0), 0, t * call("log", t))
 
-    psi = wide.sub(-filled(s), CND).by("convex_of_sum", f=X, a=ONE)
-    found = wide.sub(filled(s) - filled(X) - filled(Z)).by("centre", psi, origin=ZERO)
-    return scaled(goal, written(c), narrowed(goal.sub(shannon), found))
+    psi = wide.subgoal(-t_log_t(s), CND).by("convex_of_sum", f=X, a=ONE)
+    found = wide.subgoal(t_log_t(s) - t_log_t(X) - t_log_t(Z)).by("centre", psi, origin=ZERO)
+    return scaled(goal, written(c), narrowed(goal.subgoal(shannon), found))

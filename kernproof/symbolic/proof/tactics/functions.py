@@ -56,7 +56,7 @@ _MAYBE_EVEN = ("cosh", "sec", "besseli")
 
 
 def known(goal: Goal, kind: Cone, name: str, on: Line, a: Expr = ZERO) -> Derivation:
-    function = goal.sub(formula_of(kind, name, a), kind, on)
+    function = goal.subgoal(formula_of(kind, name, a), kind, on)
     return function.by("known", name=name, **({} if a == ZERO else {"a": a}))
 
 
@@ -65,7 +65,9 @@ def series_of(goal: Goal, name: str, on: Line, inner: Expr, a: Expr = ZERO) -> D
     if inner == X and goal.kind == SERIES:
         return known(goal, SERIES, name, goal.context.scope.domain.lines[0], a)
     function = known(goal, SERIES, name, on, a)
-    return goal.sub(at(function.expr, inner)).by("series", function, goal.sub(inner).prove())
+    return goal.subgoal(at(function.expr, inner)).by(
+        "series", function, goal.subgoal(inner).prove()
+    )
 
 
 def half_line_function_of(goal: Goal, name: str, inner: Expr, a: Expr = ZERO) -> Derivation | None:
@@ -82,8 +84,8 @@ def half_line_function_of(goal: Goal, name: str, inner: Expr, a: Expr = ZERO) ->
         "besselk",
     )
     function = known(goal, kind, name, OPEN_HALF_LINE if singular else HALF_LINE, a)
-    argument = goal.sub(inner, NEGATIVE_OF.get(goal.kind, goal.kind)).prove()
-    return goal.sub(at(function.expr, inner)).by(rule, function, argument)
+    argument = goal.subgoal(inner, NEGATIVE_OF.get(goal.kind, goal.kind)).prove()
+    return goal.subgoal(at(function.expr, inner)).by(rule, function, argument)
 
 
 def identity(goal: Goal) -> Derivation | None:
@@ -104,7 +106,7 @@ def exponential(goal: Goal) -> Derivation | None:
     if goal.kind != PSD:
         return None
     if goal.context.holds(base >= 0):
-        return goal.by("geometric", goal.sub(exponent, CND).prove(), base=base)
+        return goal.by("geometric", goal.subgoal(exponent, CND).prove(), base=base)
     return goal.by("autoregression", phi=X, base=base)
 
 
@@ -122,7 +124,9 @@ def exp_of(goal: Goal, argument: Expr) -> Derivation | None:
     def by_schoenberg() -> Derivation | None:
         if goal.kind not in NEGATIVE_OF:
             return None
-        return goal.by("schoenberg", goal.sub(negated(argument), NEGATIVE_OF[goal.kind]).prove())
+        return goal.by(
+            "schoenberg", goal.subgoal(negated(argument), NEGATIVE_OF[goal.kind]).prove()
+        )
 
     if goal.kind == MONOTONE and argument == -X:
         return goal.by("known", name="exp")
@@ -139,7 +143,7 @@ def power(goal: Goal) -> Derivation | None:
 def _power(goal: Goal, base: Expr, exponent: Expr) -> Derivation | None:
     context = goal.context
     if exponent == ONE:
-        return goal.sub(base).attempt()
+        return goal.subgoal(base).attempt()
     if not goal.kind.multiplicative:
         return half_line_function_of(goal, "power", base, tidy(context, exponent))
     if context.holds(exponent <= 0):
@@ -147,7 +151,7 @@ def _power(goal: Goal, base: Expr, exponent: Expr) -> Derivation | None:
         ways = [_binomial_series, _reciprocal_power, _by_logarithm]
         return goal.first(ways, lambda way: way(goal, base, a))
     if context.normal.is_integer(exponent):
-        return goal.by("power", goal.sub(base).prove(), exponent=exponent)
+        return goal.by("power", goal.subgoal(base).prove(), exponent=exponent)
     goal.search.failures.append(UnprovedError("", call("integer", exponent)))
     return _by_logarithm(goal, base, negated(exponent))
 

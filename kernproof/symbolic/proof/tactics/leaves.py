@@ -84,7 +84,7 @@ def indicator(goal: Goal) -> Derivation | None:
     u = expr.args[0].args[0] - expr.args[0].args[1]
     maps = [X, written(by_points(goal.context.term(u))["x"])]
     return goal.first(maps, lambda phi: goal.by("white_noise", phi=phi)) or goal.first(
-        (u, negated(u)), lambda psi: goal.by("geometric", goal.sub(psi, CND).prove(), base=ZERO)
+        (u, negated(u)), lambda psi: goal.by("geometric", goal.subgoal(psi, CND).prove(), base=ZERO)
     )
 
 
@@ -101,7 +101,11 @@ def same_side(goal: Goal) -> Derivation | None:
         a, b = b, a
     sides = (call("where", side, 1, 0) for side in (f > 0, f < 0))
     together = total(side * at(side, Z) for side in sides)
-    return goal.costing().sub(total([b, product([total([a, negated(b)]), together])])).attempt()
+    return (
+        goal.with_less_fuel()
+        .subgoal(total([b, product([total([a, negated(b)]), together])]))
+        .attempt()
+    )
 
 
 def noise_of_varying_size(goal: Goal) -> Derivation | None:
@@ -110,7 +114,7 @@ def noise_of_varying_size(goal: Goal) -> Derivation | None:
     if len(noise.atoms) != 1 or any((noise.atoms[0], 1) not in m for m in term.parts):
         return None
     f = call("sqrt", written(goal.context.term(at(goal.expr, X, X))))
-    return goal.by("conjugate", goal.sub(call("delta", X, Z)).prove(), f=f)
+    return goal.by("conjugate", goal.subgoal(call("delta", X, Z)).prove(), f=f)
 
 
 def gamma_of_sum(goal: Goal) -> Derivation | None:
@@ -118,7 +122,7 @@ def gamma_of_sum(goal: Goal) -> Derivation | None:
     if op == "binomial":
         a, b = args
         below = (1 / call("factorial", written(goal.context.term(each))) for each in (b, a - b))
-        return goal.sub(product([call("factorial", a), *below])).attempt()
+        return goal.subgoal(product([call("factorial", a), *below])).attempt()
     if op not in ("gamma", "factorial"):
         return None
     return goal.by("moments", f=half_of(goal, args[0] + int(op == "factorial")))
@@ -136,13 +140,17 @@ def gcd_as_exponential(goal: Goal) -> Derivation | None:
     if not bare or goal.expr.op not in ("gcd", "+"):
         return None
     exponentials = {node: call("exp", call("log", node)) for node in bare}
-    return goal.sub(substitute(goal.expr, exponentials)).attempt()
+    return goal.subgoal(substitute(goal.expr, exponentials)).attempt()
 
 
 def moving_average(goal: Goal) -> Derivation | None:
     """A function of the lag, on the integers, that is 0 from some lag on."""
     domain = goal.context.scope.domain
-    if domain.dimension != 1 or not domain.lines[0].integer or not goal.once("lags", goal.term):
+    if (
+        domain.dimension != 1
+        or not domain.lines[0].integer
+        or not goal.first_try("lags", goal.term)
+    ):
         return None
     g, line = at(goal.expr, X, ZERO), goal.context.on(HALF_LINE)
     lags = [lag + 1 for lag in range(MAX_LAGS) if not line.term(at(g, lag)).is_zero]
@@ -165,7 +173,7 @@ def squared_distance(goal: Goal) -> Derivation | None:
         if found and (found[1].op != "list" or expr.op != "+"):
             c, phi = found
             square = written_distance(goal, phi)
-            return scaled(goal, c, goal.sub(square).by("squared_distance", phi=phi))
+            return scaled(goal, c, goal.subgoal(square).by("squared_distance", phi=phi))
     return None
 
 

@@ -48,7 +48,7 @@ def separable_form(goal: Goal) -> Term | None:
 
 def finite_rank(goal: Goal) -> Derivation | None:
     term = separable_form(goal)
-    if term is None or not goal.once("rank", term):
+    if term is None or not goal.first_try("rank", term):
         return None
     matrix = coefficient_matrix(goal.context, term)
     blocks = [_block(goal, matrix, features) for features in _connected_blocks(matrix)]
@@ -72,9 +72,9 @@ def _block(
     maps = [written(Term({f: 1})) for f in features]
     rows = [[written(matrix.get(f, {}).get(g, NOUGHT)) for g in features] for f in features]
     if features == [()]:
-        return goal.sub(rows[0][0]).by("constant", value=rows[0][0])
+        return goal.subgoal(rows[0][0]).by("constant", value=rows[0][0])
     if len(features) == 1:
-        square = goal.sub(product([maps[0], at(maps[0], Z)])).by("rank_one", f=maps[0])
+        square = goal.subgoal(product([maps[0], at(maps[0], Z)])).by("rank_one", f=maps[0])
         return scaled(goal, rows[0][0], square)
     form = Term.sum(
         c * Term({f: 1}) * goal.context.term(at(maps[features.index(g)], Z))
@@ -82,7 +82,7 @@ def _block(
         for g, c in matrix.get(f, {}).items()
     )
     square_matrix = call("list", *(call("list", *row) for row in rows))
-    return goal.sub(written(form)).by(
+    return goal.subgoal(written(form)).by(
         "quadratic_form", features=call("list", *maps), matrix=square_matrix
     )
 
@@ -98,13 +98,13 @@ def additive_part(goal: Goal) -> Derivation | None:
     term = separable_form(goal) or goal.term
     parts = by_points(term)
     lone = term - parts["xz"]
-    if not lone or not goal.once("additive", term):
+    if not lone or not goal.first_try("additive", term):
         return None
     f = written(parts["x"] + parts[""].scaled(Fraction(1, 2)))
     rule, data = ("additive", {"f": f}) if lone.points else ("constant", {"value": written(lone)})
-    found = [goal.sub(written(lone)).by(rule, **data)]
+    found = [goal.subgoal(written(lone)).by(rule, **data)]
     if parts["xz"]:
-        found.append(goal.sub(written(parts["xz"])).prove())
+        found.append(goal.subgoal(written(parts["xz"])).prove())
     return joined(goal, "plus", found)
 
 
@@ -116,13 +116,13 @@ def hidden_additive_part(goal: Goal) -> Derivation | None:
         return None
     f = context.term(at(goal.expr, X, 0 * X))
     lone = f + context.term(at(f.expr(), Z))
-    if not f.points or not goal.once("anchored", goal.term):
+    if not f.points or not goal.first_try("anchored", goal.term):
         return None
     rest = goal.expr - written(lone)
     if all(atom.op != "where" for atom in goal.term.atoms):
         rest = written(context.algebra.canonical(goal.term - lone))
-    additive = goal.sub(written(lone)).by("additive", f=written(f))
-    return goal.by("plus", additive, opposite(goal.costing().sub(rest)))
+    additive = goal.subgoal(written(lone)).by("additive", f=written(f))
+    return goal.by("plus", additive, opposite(goal.with_less_fuel().subgoal(rest)))
 
 
 def constant_minus_kernel(goal: Goal) -> Derivation | None:
@@ -131,14 +131,16 @@ def constant_minus_kernel(goal: Goal) -> Derivation | None:
     if not any(e < 0 and is_joint(atom) for monomial, _ in goal.term for atom, e in monomial):
         return None
     sill = context.algebra.canonical(context.term(at(goal.expr, X, 0 * X)))
-    if sill.points or not sill or not goal.once("saturating", goal.term):
+    if sill.points or not sill or not goal.first_try("saturating", goal.term):
         return None
     below = written(context.algebra.canonical(goal.term - sill))
-    return goal.by("plus", goal.sub(written(sill)).prove(), opposite(goal.costing().sub(below)))
+    return goal.by(
+        "plus", goal.subgoal(written(sill)).prove(), opposite(goal.with_less_fuel().subgoal(below))
+    )
 
 
 def opposite(goal: Goal) -> Derivation:
-    positive = goal.sub(negated(goal.expr), POSITIVE_OF[goal.kind])
+    positive = goal.subgoal(negated(goal.expr), POSITIVE_OF[goal.kind])
     return goal.by("negate", positive.prove())
 
 
@@ -148,28 +150,33 @@ def capped_variogram(goal: Goal) -> Derivation | None:
     if goal.expr.op != "min" or len(goal.expr.args) != 2 or len(sills) != 1:
         return None
     (c,), (u,) = sills, (arg for arg in goal.expr.args if arg.points)
-    below = opposite(goal.sub(-call("max", 0, c - u)))
-    return goal.by("plus", goal.sub(c).prove(), below)
+    below = opposite(goal.subgoal(-call("max", 0, c - u)))
+    return goal.by("plus", goal.subgoal(c).prove(), below)
 
 
 def rewritten(goal: Goal) -> Derivation | None:
     """Tries other forms of the goal: factored, or with like terms collected."""
     term = goal.term
-    if not goal.once("rewritten", term):
+    if not goal.first_try("rewritten", term):
         return None
     if not term.points:
         return goal.by("constant", value=written(term))
-    return goal.first(_other_forms(goal, term), lambda form: goal.sub(form).attempt_doubtful())
+    return goal.first(_other_forms(goal, term), lambda form: goal.subgoal(form).attempt_doubtful())
 
 
 def homogenise_on_simplex(goal: Goal) -> Derivation | None:
     """On a simplex, a constant is a sum over the entries too: 1 is sum(x + z)/2."""
     (block, *others), constant = goal.context.scope.domain.blocks, by_points(goal.term)[""]
-    if block.kind != "simplex" or others or not constant or not goal.once("simplex", goal.term):
+    if (
+        block.kind != "simplex"
+        or others
+        or not constant
+        or not goal.first_try("simplex", goal.term)
+    ):
         return None
-    box = widened(goal.costing(), HALF_LINE)
+    box = widened(goal.with_less_fuel(), HALF_LINE)
     form = written(goal.term - constant) + written(constant) * call("sum", X + Z) / 2
-    return narrowed(goal, box.sub(form).prove())
+    return narrowed(goal, box.subgoal(form).prove())
 
 
 def rewritten_without_derivatives(goal: Goal) -> Derivation | None:

@@ -27,7 +27,7 @@ def markov_or_spline(goal: Goal) -> Derivation | None:
     if goal.context.scope.domain.dimension != 1:
         return None
     kinks = [a for a in goal.term.nested_atoms if is_joint(a) and a.op in ("abs", ">", "where")]
-    if not kinks or not goal.once("ordered", goal.term):
+    if not kinks or not goal.first_try("ordered", goal.term):
         return None
     line, strict = interval_of(goal.context), goal.context.given(X < Z)
     term = strict.term(goal.expr)
@@ -43,7 +43,7 @@ def markov_or_spline(goal: Goal) -> Derivation | None:
 
 
 def _as_kernel(goal: Goal, piece: Expr) -> Goal:
-    return goal.sub(at(piece, LESSER, GREATER))
+    return goal.subgoal(at(piece, LESSER, GREATER))
 
 
 def _markov(goal: Goal, piece: Expr) -> Derivation | None:
@@ -62,19 +62,19 @@ def _spline(goal: Goal, piece: Expr) -> Derivation:
     triangle = context.given(X <= Z)
     whole = _as_kernel(goal, piece)
     if (triangle.term(piece) - triangle.term(at(piece, Z, X))).is_zero:
-        return goal.sub(piece).prove()
+        return goal.subgoal(piece).prove()
     if found := goal.first([piece], lambda each: _markov(goal, each)):
         return found
     corner = context.term(at(piece, start, start))
     if not corner.is_zero:
         f, weight = written(context.term(at(piece, start, X))), 1 / written(corner)
-        square = scaled(goal, weight, goal.sub(product([f, at(f, Z)])).by("rank_one", f=f))
+        square = scaled(goal, weight, goal.subgoal(product([f, at(f, Z)])).by("rank_one", f=f))
         rest = triangle.algebra.canonical(triangle.term(piece - square.expr))
         return whole.by("plus", square, _spline(goal, written(rest)))
     if found := goal.first([piece], lambda each: _bessel(goal, each, start)):
         return found
     mixed = written(triangle.term(slope(triangle, slope(triangle, piece, X), Z)))
-    lower = goal if _is_polynomial(triangle.term(piece)) else goal.costing(2)
+    lower = goal if _is_polynomial(triangle.term(piece)) else goal.with_less_fuel(2)
     return whole.by("mixed_derivative", _spline(lower, mixed), piece=piece)
 
 

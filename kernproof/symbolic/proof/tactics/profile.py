@@ -41,7 +41,7 @@ from kernproof.symbolic.proof.tactics.functions import CLOSED_DISC, OPEN_DISC, s
 
 
 def function_of_inner_kernel(goal: Goal) -> Derivation | None:
-    if not goal.once("profile", goal.expr):
+    if not goal.first_try("profile", goal.expr):
         return None
     ways = [_by_half_line, _by_series, _by_distance] if goal.kind == PSD else [_by_half_line]
     options = ((way, pair) for pair in profiles(goal.context, goal.expr) for way in ways)
@@ -58,9 +58,9 @@ def _by_half_line(goal: Goal, profile: Expr, inner: Expr) -> Derivation | None:
     kind, rule = (MONOTONE, "monotone_of") if goal.kind == PSD else (BERNSTEIN, "bernstein_of")
     for g, core in _either_sign(profile, inner):
         diagonal = at(core, X, X)
-        if context.holds(diagonal >= 0) and (psi := goal.sub(core, CND).attempt()):
+        if context.holds(diagonal >= 0) and (psi := goal.subgoal(core, CND).attempt()):
             line = OPEN_HALF_LINE if context.holds(diagonal > 0) else HALF_LINE
-            function = goal.sub(simplify_substitution(g), kind, line)
+            function = goal.subgoal(simplify_substitution(g), kind, line)
             function.context.require_defined(function.expr)
             return goal.by(rule, function.prove(), psi)
     return None
@@ -71,9 +71,9 @@ def _by_series(goal: Goal, profile: Expr, inner: Expr) -> Derivation | None:
     for g, core in _either_sign(profile, inner):
         diagonal = at(core, X, X)
         if context.term(diagonal) and context.holds(diagonal >= 0):
-            kernel = goal.sub(core).attempt()
+            kernel = goal.subgoal(core).attempt()
             if kernel:
-                function = goal.sub(
+                function = goal.subgoal(
                     simplify_substitution(g, nonnegative=False),
                     SERIES,
                     _series_interval(goal, core),
@@ -111,7 +111,7 @@ def _by_distance(goal: Goal, g: Expr, core: Expr) -> Derivation | None:
     if not (found and dimension):
         return None
     c, phi = found
-    function = goal.sub(
+    function = goal.subgoal(
         simplify_substitution(at(g, product([c, X**2]))), radial(dimension), HALF_LINE
     )
     function.context.require_defined(function.expr)
@@ -153,7 +153,7 @@ def _gegenbauer(goal: Goal, dimension: int) -> Derivation | None:
             coefficients[k] = coefficients.get(k, NOUGHT) - weight.scaled(c)
         if not weight.is_zero:
             polynomial = Term.sum((t.term**k).scaled(c) for k, c in enumerate(basis))
-            basic = goal.sub(at(written(polynomial), COSINE)).by("gegenbauer", degree=degree)
+            basic = goal.subgoal(at(written(polynomial), COSINE)).by("gegenbauer", degree=degree)
             found.append(scaled(goal, written(weight), basic))
     return joined(goal, "plus", found) if found else None
 
@@ -162,7 +162,7 @@ def _geodesic(goal: Goal, dimension: int) -> Derivation | None:
     g = Profile(goal.context, call("acos", COSINE))(goal.expr)
     if g is None:
         return None
-    return goal.by("geodesic", goal.sub(g, radial(dimension | 1), HALF_LINE).prove())
+    return goal.by("geodesic", goal.subgoal(g, radial(dimension | 1), HALF_LINE).prove())
 
 
 def _mean_distance(goal: Goal, dimension: int) -> Derivation | None:
@@ -176,8 +176,8 @@ def _mean_distance(goal: Goal, dimension: int) -> Derivation | None:
         if not c:
             return None
         mean = context.term(mean_power(dimension, a))
-        found = goal.sub(written(mean) - tidy(context, power)).by("mean_distance", a=a)
-        rest = [goal.sub(written(slack)).prove()] if (slack := constant - c * mean) else []
+        found = goal.subgoal(written(mean) - tidy(context, power)).by("mean_distance", a=a)
+        rest = [goal.subgoal(written(slack)).prove()] if (slack := constant - c * mean) else []
         return joined(goal, "plus", [scaled(goal, written(c), found), *rest])
 
     return goal.first(dict.fromkeys(tidy(context, 2 * e) for e in exponents), with_exponent)
@@ -218,13 +218,13 @@ def _gneiting(goal: Goal, quotient: Expr, t: Expr, psi: Expr, phi: Expr) -> Deri
     length = context.length(phi)
     if g.points or length is None:
         return None
-    function = goal.sub(substitute(g, {HOLE: t}), MONOTONE, HALF_LINE).prove()
+    function = goal.subgoal(substitute(g, {HOLE: t}), MONOTONE, HALF_LINE).prove()
     weight = raised(psi, number(Fraction(length, 2)))
-    mixture = goal.sub(product([*inside, 1 / weight]))
-    found = [mixture.by("gneiting", function, goal.sub(psi, CND).prove(), phi=phi)]
+    mixture = goal.subgoal(product([*inside, 1 / weight]))
+    found = [mixture.by("gneiting", function, goal.subgoal(psi, CND).prove(), phi=phi)]
     outside = [part for part in factors(goal.expr) if part not in inside]
     rest = written(context.term(product([*outside, weight])))
-    found += [] if rest == ONE else [goal.costing().sub(rest).prove()]
+    found += [] if rest == ONE else [goal.with_less_fuel().subgoal(rest).prove()]
     return joined(goal, "times", found)
 
 
@@ -244,6 +244,6 @@ def poisson(goal: Goal) -> Derivation | None:
             return None
         phi = found[1] if found[0] == ONE else call("sqrt", found[0]) * found[1]
         a = tidy(goal.context, negated(exponent))
-        return goal.by("poisson", goal.sub(psi, CND).prove(), phi=phi, a=a)
+        return goal.by("poisson", goal.subgoal(psi, CND).prove(), phi=phi, a=a)
 
     return goal.first(options, with_divisor)

@@ -28,7 +28,7 @@ def _dilated(goal: Goal, name: str, rate: Expr, a: Expr = ZERO) -> Derivation:
     rate = tidy(goal.context, rate if goal.context.holds(rate >= 0) else call("abs", rate))
     if rate == ONE:
         return found
-    return goal.sub(at(found.expr, product([rate, X]))).by("dilate", found, factor=rate)
+    return goal.subgoal(at(found.expr, product([rate, X]))).by("dilate", found, factor=rate)
 
 
 def rate_of(context: Context, argument: Term) -> Term | None:
@@ -50,7 +50,7 @@ def in_every_dimension(goal: Goal) -> Derivation | None:
         atom.op in ("sin", "cos", "abs", ">") and atom.points for atom in goal.term.nested_atoms
     ):
         return None
-    square = goal.sub(simplify_substitution(at(goal.expr, call("sqrt", X))), MONOTONE)
+    square = goal.subgoal(simplify_substitution(at(goal.expr, call("sqrt", X))), MONOTONE)
     return goal.by("every_dimension", square.prove())
 
 
@@ -137,7 +137,7 @@ def _euclid_hat(goal: Goal, piece: Expr, end: Expr) -> Derivation | None:
     if a is None or not c:
         return None
     unit = product([piece, 1 / written(c)])
-    hat = goal.sub(call("where", X < end, unit, 0)).by("euclid_hat", piece=unit, end=end, a=a)
+    hat = goal.subgoal(call("where", X < end, unit, 0)).by("euclid_hat", piece=unit, end=end, a=a)
     return scaled(goal, written(c), hat)
 
 
@@ -148,8 +148,8 @@ def _montee(goal: Goal, piece: Expr, end: Expr) -> Derivation:
     goal.context.given(X < end).require_defined(lower)
     endless = any(atom.op == "exp" and atom.args[0].fraction[1] for atom in fall.atoms)
     insist(not endless, "this has derivatives of every order at its end")
-    premise = goal.sub(call("where", X < end, lower, 0), radial(goal.kind.dimension + 2))
-    return goal.sub(call("where", X < end, piece, 0)).by(
+    premise = goal.subgoal(call("where", X < end, lower, 0), radial(goal.kind.dimension + 2))
+    return goal.subgoal(call("where", X < end, piece, 0)).by(
         "montee", premise.prove(), piece=piece, end=end
     )
 

@@ -131,7 +131,7 @@ def piecewise_transform(goal: Goal) -> Derivation | None:
     integrals = [written(_integral(context, each or [], orders)) for each in expansions]
     data = {"pieces": pieces, "knots": knots, "integrals": integrals, "poles": poles}
     lists = {name: call("list", *values) for name, values in data.items()}
-    found = goal.sub(goal.expr, radial(dimension)).by("compact_spectrum", **lists)
+    found = goal.subgoal(goal.expr, radial(dimension)).by("compact_spectrum", **lists)
     return found if dimension == goal.kind.dimension else goal.by("lower_dimension", found)
 
 
