@@ -39,7 +39,7 @@ def in_fewer_dimensions(trials: Trials) -> Advice | None:
         return None
     text = f"proved on {best[0].domain}"
     if limit := _first_failure(trials, high, failing):
-        text += f", refuted {'from' if _fails_in_all_higher_dimensions(trials.claim) else 'on'} {limit[0].domain}"
+        text += f", refuted {'from' if _embeds(trials.claim) else 'on'} {limit[0].domain}"
     return Advice("dimension", text, *best, limit)
 
 
@@ -55,7 +55,7 @@ def _first_failure(
     return None
 
 
-def _fails_in_all_higher_dimensions(claim: Claim) -> bool:
+def _embeds(claim: Claim) -> bool:
     """Whether a witness survives one more entry, and so refutes every higher dimension."""
     has_zero = Fraction(0) in claim.domain.lines[0]
     harmless = {X - Z, Z - X, *([X, Z, X + Z] if has_zero else [])}
