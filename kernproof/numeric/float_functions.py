@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from kernproof.claim.expr import fold
 from kernproof.claim.functions import FUNCTIONS
-from kernproof.claim.functions.record import Function
+from kernproof.claim.functions.record import Function, conjuncts
 
 Array: TypeAlias = NDArray[np.float64]
 
@@ -40,6 +40,8 @@ def _special(function: Function) -> Callable[..., Any]:
 def _on_its_domain(function: Function) -> Callable[..., Any]:
     is_in_numpy = isinstance(function.numpy, str) and function.numpy.startswith("np.")
     value: Callable[..., Any] = function.in_numpy(np, None) if is_in_numpy else _special(function)
+    # Outside a closed domain NumPy gives NaN by itself.
+    is_closed = all(part.op in ("<=", ">=") for part in conjuncts(function.condition))
     ends = [
         (index, float(end))
         for index in range(function.arity)
@@ -47,11 +49,14 @@ def _on_its_domain(function: Function) -> Callable[..., Any]:
         if end and "=" in sign
     ]
 
-    def checked(*given: Array) -> Any:
+    def at_ends(*given: Array) -> Any:
         args = list(given)
         for index, end in ends:
             is_near = np.abs(args[index] - end) <= ROUNDING * abs(end)
             args[index] = np.where(is_near, end, args[index])
+        return value(*args) if is_closed and is_in_numpy else checked(*args)
+
+    def checked(*args: Array) -> Any:
         known = dict(zip(function.arguments, args, strict=True))
         inside = fold(
             function.condition,
@@ -60,7 +65,7 @@ def _on_its_domain(function: Function) -> Callable[..., Any]:
         )
         return _only(inside, value(*args))
 
-    return value if function.is_total else checked
+    return value if function.is_total else at_ends
 
 
 def _power(base: Array, exponent: Array) -> Any:
@@ -110,8 +115,7 @@ ENTRYWISE: dict[str, Callable[..., Any]] = {
     **{sign: _comparison(test) for sign, test in _TESTS.items()},
     "where": lambda test, a, b: _only(test == test, np.where(test == 1, a, b)),
     **{name: _on_its_domain(function) for name, function in FUNCTIONS.items()},
-    "sqrt": np.sqrt,  # these two need no test of their domain, which would double their cost
-    "tan": np.tan,
+    "tan": np.tan,  # no float is a pole
     "sinc": lambda t: np.where(t == 0, 1.0, np.sin(t) / t),
     "binomial": _binomial,
     "gcd": _gcd,

@@ -15,7 +15,7 @@ from kernproof.checker.algebra.terms import NOUGHT, UNIT, Atom, Rational, Term
 from kernproof.checker.failure import UnprovedError, insist
 from kernproof.claim.domains import Domain
 from kernproof.claim.expr import Expr, add, call, multiply
-from kernproof.claim.functions import FUNCTIONS
+from kernproof.claim.functions import FUNCTIONS, in_sums
 from kernproof.claim.shapes import Shape, ShapeError, Shapes
 
 _NEGATION = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
@@ -182,7 +182,7 @@ class Normaliser:
         if op in FUNCTIONS:
             return self._function(node)
         if op == "dot":
-            return self(call("sum", args[0] * args[1]))
+            return self(in_sums(node))
         if op == "delta":
             return self(call("where", call("==", call("sum", (args[0] - args[1]) ** 2), 0), 1, 0))
         if op == "where":
@@ -335,7 +335,9 @@ class Normaliser:
     def _reduction(self, node: Expr) -> Term:
         op, vector = node.op, node.args[0]
         if op == "norm":
-            return self._norm(node)
+            if node.args[1:] and node.args[1].op != "inf":
+                self._need(node.args[1] > 0, node)
+            return self(in_sums(node))
         shape = self.shape(vector)
         if not is_generic(shape):
             entries = self.entries(vector)
@@ -350,15 +352,6 @@ class Normaliser:
         atom = self.algebra.atom(op, (entry,), lambda: node, self.signs.range(entry), key=shape)
         atom.axis = None
         return atom.term
-
-    def _norm(self, node: Expr) -> Term:
-        vector, order = node.args[0], node.args[-1]
-        if len(node.args) == 1:
-            return self(call("sqrt", call("sum", vector**2)))
-        if order.op == "inf":
-            return self(call("max", call("abs", vector)))
-        self._need(order > 0, node)
-        return self(call("sum", call("abs", vector) ** order) ** (1 / order))
 
     def _unknown(self, node: Expr) -> Term:
         """The value of an unknown kernel, function or map, as an atom."""

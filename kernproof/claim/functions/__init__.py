@@ -51,3 +51,15 @@ def is_reduction(node: Expr) -> bool:
 def is_entrywise(node: Expr) -> bool:
     """Whether entry i of the node's value depends on entry i of its operands alone."""
     return not is_reduction(node) and node.op not in ("@", "list", "index", "slice", "map", "psd")
+
+
+def in_sums(node: Expr) -> Expr:
+    """A dot product or a norm, by its definition."""
+    first, last = node.args[0], node.args[-1]
+    if node.op == "dot":
+        return call("sum", first * last)
+    if len(node.args) == 1:
+        return call("sqrt", call("sum", first**2))
+    if last.op == "inf":
+        return call("max", call("abs", first))
+    return call("sum", call("abs", first) ** last) ** (1 / last)

@@ -14,7 +14,7 @@ import sympy
 from kernproof.checker.algebra import Entries, is_generic
 from kernproof.checker.features import Table
 from kernproof.claim.expr import COMPARISONS, Expr, X, call
-from kernproof.claim.functions import FUNCTIONS, is_reduction
+from kernproof.claim.functions import FUNCTIONS, in_sums, is_reduction
 from kernproof.claim.shapes import Shapes
 
 OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -82,16 +82,10 @@ class Translation:
 
     def _reduction(self, node: Expr) -> Any:
         op, (vector, *others) = node.op, node.args
-        if op == "dot":
-            return self.number(call("sum", vector * others[0]))
+        if op in ("dot", "norm"):
+            return self.number(in_sums(node))
         if op == "delta":
             return sympy.KroneckerDelta(self.number(call("sum", (vector - others[0]) ** 2)), 0)
-        if op == "norm" and not others:
-            return sympy.sqrt(self.number(call("sum", vector**2)))
-        if op == "norm" and others[0].op == "inf":
-            return self.number(call("max", call("abs", vector)))
-        if op == "norm":
-            return self.number(call("sum", call("abs", vector) ** others[0]) ** (1 / others[0]))
         entries = list(map(self.number, self._entries(vector)))
         if not is_generic(self._shapes(vector)):
             combine = OPERATIONS.get({"sum": "+", "prod": "*"}.get(op, op))
