@@ -19,7 +19,7 @@ from kernproof.kernels.parameters import (
     require_whole,
 )
 from kernproof.kernels.rkhs import KernelFunction
-from kernproof.kernels.statement import Writer, described, number
+from kernproof.kernels.statement import ClaimWriter, described, number
 from kernproof.kernels.wide_array import WideArray
 
 
@@ -101,7 +101,7 @@ class Constant(Kernel):
     def _diagonal(self, X: Batch) -> Any:
         return np.full(X.shape[0], float(self.value))
 
-    def _state(self, writer: Writer, x: str, z: str) -> str:
+    def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
         return number(self.value)
 
 
@@ -130,7 +130,7 @@ class Outer(Kernel):
     def _diagonal(self, X: Batch) -> Any:
         return self._values(X) ** 2
 
-    def _state(self, writer: Writer, x: str, z: str) -> str:
+    def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
         f = writer.assume("function", described(self.f), user_code=True)
         return f"{f}({x})*{f}({z})"
 
@@ -163,7 +163,7 @@ class Sum(_Pair):
     def _diagonal(self, X: Batch) -> Any:
         return self.k1.diagonal(X) + self.k2.diagonal(X)
 
-    def _state(self, writer: Writer, x: str, z: str) -> str:
+    def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
         return f"{writer.part(self.k1, x, z)} + {writer.part(self.k2, x, z)}"
 
     def __repr__(self) -> str:
@@ -179,7 +179,7 @@ class Product(_Pair):
     def _diagonal(self, X: Batch) -> Any:
         return self.k1.diagonal(X) * self.k2.diagonal(X)
 
-    def _state(self, writer: Writer, x: str, z: str) -> str:
+    def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
         return f"({writer.part(self.k1, x, z)})*({writer.part(self.k2, x, z)})"
 
     def __repr__(self) -> str:
@@ -226,7 +226,7 @@ class Scaled(_Entrywise):
     def _apply(self, values: Any) -> Any:
         return values * (self.factor if values.dtype == object else float(self.factor))
 
-    def _state(self, writer: Writer, x: str, z: str) -> str:
+    def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
         return f"{number(self.factor)}*({writer.part(self.kernel, x, z)})"
 
     def __repr__(self) -> str:
@@ -246,7 +246,7 @@ class Power(_Entrywise):
     def _apply(self, values: Any) -> Any:
         return values**self.exponent
 
-    def _state(self, writer: Writer, x: str, z: str) -> str:
+    def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
         return f"({writer.part(self.kernel, x, z)})^{self.exponent}"
 
     def __repr__(self) -> str:
@@ -259,7 +259,7 @@ class Exponential(_Entrywise):
     def _apply(self, values: Any) -> Any:
         return np.exp(np.asarray(values, float))
 
-    def _state(self, writer: Writer, x: str, z: str) -> str:
+    def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
         return f"exp({writer.part(self.kernel, x, z)})"
 
     def __repr__(self) -> str:
@@ -289,7 +289,7 @@ class Composed(_Derived):
     def _diagonal(self, X: Batch) -> Any:
         return self.kernel.diagonal(self._images(X))
 
-    def _state(self, writer: Writer, x: str, z: str) -> str:
+    def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
         phi = writer.assume("map", described(self.phi), user_code=True)
         return writer.part(self.kernel, f"{phi}({x})", f"{phi}({z})")
 
@@ -321,7 +321,7 @@ class Normalized(_Derived):
     def _diagonal(self, X: Batch) -> Any:
         return np.sign(self._squared_norms(self.kernel.diagonal(X)))
 
-    def _state(self, writer: Writer, x: str, z: str) -> str:
+    def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
         inner = writer.part(self.kernel, x, z)
         f = writer.assume("function", "the normaliser: 1/sqrt(k(x, x)), or 0 where k(x, x) = 0")
         return f"{f}({x})*({inner})*{f}({z})"

@@ -16,7 +16,7 @@ from kernproof.kernels.batches import (
     require_vectors,
 )
 from kernproof.kernels.parameters import Parameterised
-from kernproof.kernels.statement import Opaque, Statement, Writer
+from kernproof.kernels.statement import ClaimWriter, NoFormulaError, Statement
 from kernproof.kernels.tiles import lazy_gram
 from kernproof.numeric.blocks import blockwise_diagonal
 
@@ -68,10 +68,10 @@ class KernelBase(Parameterised):
 
     def statement(self, domain: str | None = None) -> Statement | None:
         """This kernel as a claim, or None if it holds code whose formula is not known."""
-        writer = Writer(domain)
+        writer = ClaimWriter(domain)
         try:
             return writer.statement(self)
-        except Opaque:
+        except NoFormulaError:
             return None
 
     def _checked(self, points: Any) -> Batch:
@@ -88,6 +88,6 @@ class KernelBase(Parameterised):
     def _diagonal(self, X: Batch) -> Any:
         return blockwise_diagonal(lambda rows: self.gram(X[rows]), X.shape[0])
 
-    def _state(self, writer: Writer, x: str, z: str) -> str:
-        """The formula at the points named `x` and `z`. It is never inherited: see `Writer.part`."""
-        raise Opaque
+    def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
+        """The formula at the points named `x` and `z`. A subclass does not inherit it."""
+        raise NoFormulaError

@@ -15,7 +15,7 @@ from kernproof.claim.shapes import ShapeError, Shapes
 from kernproof.errors import InputError
 from kernproof.kernels.batches import Batch, Floats, dense
 from kernproof.kernels.parameters import require_real
-from kernproof.kernels.statement import Opaque, Writer, number
+from kernproof.kernels.statement import ClaimWriter, NoFormulaError, number
 from kernproof.kernels.vectors import VectorKernel
 from kernproof.notation import read_claim
 from kernproof.numeric import evaluate
@@ -95,7 +95,7 @@ class Formula(VectorKernel):
         x_text, z_text = (np.array2string(each, threshold=8, separator=", ") for each in (x, z))
         return InputError(f"{self._claim.text} has no value at x = {x_text}, z = {z_text}")
 
-    def _state(self, writer: Writer, x: str, z: str) -> str:
+    def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
         claim = self._claim
         values = {parameter(name): number(self._given[name]) for name in claim.parameters}
         formula = substitute(claim.formula, {key: parse_expression(v) for key, v in values.items()})
@@ -109,7 +109,7 @@ class Formula(VectorKernel):
         # is enough if evaluation refuses whatever image lies outside.
         refuses = not claim.domain_inferred or not self._fits((claim.domain.dimension or 0) + 1)
         if not (refuses and _is_proved(Claim(formula, claim.domain))):
-            raise Opaque
+            raise NoFormulaError
         return f"{writer.assume('kernel', f'{formula}, proved on {claim.domain}')}({x}, {z})"
 
 

@@ -13,7 +13,7 @@ from kernproof.errors import InputError
 from kernproof.kernels.batches import Batch, Floats, dense, finite
 from kernproof.kernels.parameters import require_whole
 from kernproof.kernels.products import inner_products, squared_norms, symmetrised
-from kernproof.kernels.statement import Opaque, Writer
+from kernproof.kernels.statement import ClaimWriter, NoFormulaError
 from kernproof.kernels.wide_array import WideArray
 from kernproof.kernels.words import BagOfWords, Tokenizer, WordKernel
 from kernproof.numeric.blocks import spans
@@ -185,10 +185,10 @@ class Lexical(WordKernel):
             parts.append((left * dense(right)).sum(axis=1) + squared_norms(rest))
         return WideArray(np.maximum(np.concatenate(parts), 0))
 
-    def _state(self, writer: Writer, x: str, z: str) -> str:
+    def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
         lexicon = vars(self)["_lexicon"]
         if lexicon is None:
-            raise Opaque  # the function was tested on some words only, and may fail on others
+            raise NoFormulaError  # it was tested on some words only, and may fail on others
         if lexicon.is_vectors:
             why = "an inner product of sums of word vectors"
         else:

@@ -28,12 +28,12 @@ class Statement:
     runs_user_code: bool
 
 
-class Opaque(Exception):
+class NoFormulaError(Exception):
     """A part of the kernel has no known formula."""
 
 
 @dataclass
-class Writer:
+class ClaimWriter:
     """Collects what the parts of one kernel assume, while they write their formulas."""
 
     domain: str | None
@@ -62,7 +62,7 @@ class Writer:
         """The formula of one part. `_state` is never inherited: a subclass may compute anything."""
         patched = any(callable(getattr(type(kernel), name, None)) for name in vars(kernel))
         if "_state" not in vars(type(kernel)) or patched:
-            raise Opaque
+            raise NoFormulaError
         return str(kernel._state(self, x, z))
 
     def assume(self, kind: str, meaning: str, user_code: bool = False) -> str:

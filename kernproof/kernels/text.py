@@ -9,7 +9,7 @@ import numpy as np
 from kernproof.kernels.algebra import Kernel
 from kernproof.kernels.base import PointType
 from kernproof.kernels.batches import Batch
-from kernproof.kernels.statement import Writer
+from kernproof.kernels.statement import ClaimWriter
 from kernproof.kernels.wide_array import WideArray
 
 
@@ -46,6 +46,6 @@ class TextKernel(Kernel):
         # Its own normalisation works where the raw values are beyond the range of floats.
         return self._with(normalize=True) if "_state" in vars(type(self)) else super().normalized()
 
-    def _as_assumed_kernel(self, writer: Writer, x: str, z: str, why: str) -> str:
+    def _as_assumed_kernel(self, writer: ClaimWriter, x: str, z: str, why: str) -> str:
         name = writer.assume("kernel", f"{self!r}, {why}")
         return f"{name}({x}, {z})"

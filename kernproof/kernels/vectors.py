@@ -14,7 +14,7 @@ from kernproof.kernels.base import PointType
 from kernproof.kernels.batches import Batch, Floats, dense, finite
 from kernproof.kernels.parameters import require_nonnegative, require_whole
 from kernproof.kernels.products import inner_products, squared_distances, squared_norms, symmetrised
-from kernproof.kernels.statement import Writer, number
+from kernproof.kernels.statement import ClaimWriter, number
 
 LARGEST_WRITTEN_MATRIX = 6  # a larger one makes a formula that nobody can read
 
@@ -35,7 +35,7 @@ class Linear(VectorKernel):
     def _diagonal(self, X: Batch) -> Any:
         return squared_norms(X)
 
-    def _state(self, writer: Writer, x: str, z: str) -> str:
+    def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
         return f"dot({x}, {z})"
 
 
@@ -61,7 +61,7 @@ class Polynomial(VectorKernel):
     def _diagonal(self, X: Batch) -> Any:
         return self._of(squared_norms(X))
 
-    def _state(self, writer: Writer, x: str, z: str) -> str:
+    def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
         factor = "" if self.gamma == 1 else f"{number(self.gamma)}*"
         offset = f" + {number(self.coef0)}" if self.coef0 else ""
         return f"({factor}dot({x}, {z}){offset})^{self.degree}"
@@ -84,7 +84,7 @@ class Gaussian(VectorKernel):
     def _diagonal(self, X: Batch) -> Any:
         return np.ones(X.shape[0])
 
-    def _state(self, writer: Writer, x: str, z: str) -> str:
+    def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
         factor = "" if self.gamma == 1 else f"{number(self.gamma)}*"
         return f"exp(-{factor}norm({x} - {z})^2)"
 
@@ -122,7 +122,7 @@ class Bilinear(VectorKernel):
         # Rounding can take a point in the null space of B just below 0.
         return np.maximum(np.einsum("ij,ij->i", self._times_form(X), dense(X)), 0)
 
-    def _state(self, writer: Writer, x: str, z: str) -> str:
+    def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
         form = vars(self)["_form"]
         if x == "x":
             writer.dimension_domain = f"R^{len(form)}"

@@ -11,7 +11,7 @@ import numpy as np
 from kernproof.kernels.batches import Batch
 from kernproof.kernels.parameters import require_callable, require_flags
 from kernproof.kernels.products import inner_products, squared_norms
-from kernproof.kernels.statement import Writer
+from kernproof.kernels.statement import ClaimWriter
 from kernproof.kernels.text import TextKernel
 from kernproof.kernels.wide_array import WideArray
 
@@ -70,5 +70,5 @@ class BagOfWords(WordKernel):
     def _unnormalised_diagonal(self, X: Batch) -> WideArray:
         return WideArray(squared_norms(self._counts(X)[0]))
 
-    def _state(self, writer: Writer, x: str, z: str) -> str:
+    def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
         return self._as_assumed_kernel(writer, x, z, "an inner product of word counts")

@@ -63,7 +63,7 @@ class KernelOnPoints:
         return self.evaluator.diagonal(_unbatch(points))
 
     def verdict(self, domain: str | None, **options: Any) -> Verdict:
-        from kernproof.matrices.judging import verdict_for_data
+        from kernproof.matrices.data_verdict import verdict_for_data
 
         if domain:
             return self.evaluator.verdict(domain, **options)

@@ -1,6 +1,5 @@
 """The check of a counterexample, in exact and ball arithmetic."""
 
-from kernproof.checker.semidefinite import is_semidefinite
 from kernproof.checker.witness.ball_numbers import ImpreciseError, UndefinedError, ball, rational
 from kernproof.checker.witness.balls import PRECISIONS, BallEvaluator, Place, float_value
 from kernproof.checker.witness.check import (
@@ -27,6 +26,5 @@ __all__ = [
     "float_value",
     "is_function_of_difference",
     "is_function_of_inner_products",
-    "is_semidefinite",
     "rational",
 ]

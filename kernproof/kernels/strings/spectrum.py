@@ -12,7 +12,7 @@ import numpy as np
 from kernproof.kernels.batches import Batch
 from kernproof.kernels.parameters import require_flags
 from kernproof.kernels.products import inner_products, squared_norms
-from kernproof.kernels.statement import Writer
+from kernproof.kernels.statement import ClaimWriter
 from kernproof.kernels.strings.orders import Orders, weighted_orders
 from kernproof.kernels.strings.symbols import encode, split
 from kernproof.kernels.text import TextKernel
@@ -81,5 +81,5 @@ class Spectrum(TextKernel):
         terms = (weight * squared_norms(counts) for weight, counts in self._counts(X))
         return WideArray(sum(terms, np.zeros(len(X))))
 
-    def _state(self, writer: Writer, x: str, z: str) -> str:
+    def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
         return self._as_assumed_kernel(writer, x, z, "an inner product of substring counts")

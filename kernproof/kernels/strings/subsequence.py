@@ -14,7 +14,7 @@ import numpy as np
 from kernproof.errors import InputError
 from kernproof.kernels.batches import Batch
 from kernproof.kernels.parameters import require_flags, require_real
-from kernproof.kernels.statement import Writer
+from kernproof.kernels.statement import ClaimWriter
 from kernproof.kernels.strings import textbook
 from kernproof.kernels.strings.orders import Orders, weighted_orders
 from kernproof.kernels.strings.symbols import encode, split
@@ -113,7 +113,7 @@ class Subsequence(TextKernel):
         weights = weighted_orders(self.order, self.weights)
         return float_range.diagonal(encode(X, self.words), weights, float(self.decay))
 
-    def _state(self, writer: Writer, x: str, z: str) -> str:
+    def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
         return self._as_assumed_kernel(writer, x, z, "an inner product of subsequence weights")
 
     # Exact and symbolic values, by the textbook's dynamic programme.
