@@ -20,17 +20,3 @@ from kernproof.checker.witness_format import (
     WitnessKind,
     write_number,
 )
-
-__all__ = [
-    "MAX_ENTRIES",
-    "MAX_POINTS",
-    "Definition",
-    "ExactWitness",
-    "Point",
-    "Proved",
-    "Refuted",
-    "UnprovedError",
-    "WitnessKind",
-    "insist",
-    "write_number",
-]

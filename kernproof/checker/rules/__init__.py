@@ -42,36 +42,4 @@ from kernproof.checker.rules.sphere import (
     sphere_dimension,
 )
 
-__all__ = [
-    "BERNSTEIN",
-    "CND",
-    "COSINE",
-    "FAMILIES",
-    "GREATER",
-    "HALF_LINE",
-    "LESSER",
-    "MAX_DISTINCT",
-    "MAX_GRAM_POINTS",
-    "MAX_LAGS",
-    "MONOTONE",
-    "NEGATIVE_OF",
-    "OPEN_HALF_LINE",
-    "POSITIVE_OF",
-    "PSD",
-    "RULES",
-    "SERIES",
-    "WAVES",
-    "Cone",
-    "Judgement",
-    "formula_of",
-    "gegenbauer_coefficients",
-    "inner_interval",
-    "mean_power",
-    "origin_point",
-    "over_distinct",
-    "radial",
-    "sphere_dimension",
-    "taylor_polynomial",
-]
-
 FAMILIES = (closure, domains, known, series, schoenberg, order, bochner, spectrum, sphere, discrete)

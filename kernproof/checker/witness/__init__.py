@@ -10,21 +10,3 @@ from kernproof.checker.witness.check import (
     exact_text,
 )
 from kernproof.checker.witness.terms import is_function_of_difference, is_function_of_inner_products
-
-__all__ = [
-    "DIGITS",
-    "PRECISIONS",
-    "BallEvaluator",
-    "ImpreciseError",
-    "Place",
-    "UndefinedError",
-    "ball",
-    "check_witness",
-    "decimal_text",
-    "evaluator_for",
-    "exact_text",
-    "float_value",
-    "is_function_of_difference",
-    "is_function_of_inner_products",
-    "rational",
-]
