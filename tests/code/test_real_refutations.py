@@ -147,6 +147,16 @@ def test_trying_tensors_on_numpy_code_gives_no_warning(recwarn):
     assert not [each for each in recwarn if "__array_wrap__" in str(each.message)]
 
 
+def test_an_overflow_that_scipy_does_not_report_does_not_refute():
+    from scipy.special import gamma
+
+    def normalised(x, z):
+        return gamma(x + z) / np.sqrt(gamma(2 * x) * gamma(2 * z))
+
+    assert fuzz(normalised, "(0,inf)", **QUICK).status == "undecided"
+    assert fuzz(normalised, "[0,inf)", **QUICK).witness.kind == "undefined"  # a pole is real
+
+
 def test_a_search_that_never_began_is_no_pass():
     with pytest.raises(AssertionError, match="points were tried"):
         assert_valid_kernel("tanh(x*z)", timeout=1e-9)
