@@ -108,7 +108,9 @@ class Investigation:
             "its formula fails only where the code does not, or by less than rounding"
         )
         if witness.kind != "undefined":
-            agrees = witnesses.code_agrees_at(witness, values, traced.claim, self._runs)
+            agrees = traced.is_exact and witnesses.code_agrees_at(
+                witness, values, traced.claim, self._runs
+            )
             self._evidence = replace(
                 self._evidence, is_exact=traced.is_exact, code_agrees_at_witness=agrees
             )

@@ -157,6 +157,12 @@ def test_an_overflow_that_scipy_does_not_report_does_not_refute():
     assert fuzz(normalised, "[0,inf)", **QUICK).witness.kind == "undefined"  # a pole is real
 
 
+@pytest.mark.thorough
+def test_a_witness_with_the_dimension_as_a_symbol_is_not_carried_over():
+    verdict = kp.check(lambda x, z: (x @ z) * min(1, 100.5 - len(x)), timeout=60)
+    assert verdict.status == "undecided"
+
+
 def test_a_search_that_never_began_is_no_pass():
     with pytest.raises(AssertionError, match="points were tried"):
         assert_valid_kernel("tanh(x*z)", timeout=1e-9)

@@ -31,11 +31,11 @@ def _overflows_unreported(runner: Runner, points: Points) -> bool:
     seen = []
 
     class Watched(np.ndarray[Any, Any]):
-        def __array_ufunc__(self, function: Any, method: str, *args: Any, **options: Any) -> Any:
+        def __array_ufunc__(self, ufunc: Any, method: str, *args: Any, **options: Any) -> Any:
             operands = [*map(plain, args)]
             options |= {"out": tuple(map(plain, options["out"]))} if "out" in options else {}
-            result = getattr(function, method)(*operands, **options)
-            if function.__name__ in _FAST_GROWING_SPECIAL:
+            result = getattr(ufunc, method)(*operands, **options)
+            if ufunc.__name__ in _FAST_GROWING_SPECIAL:
                 is_past_poles = (operands[0] >= 0) & (operands[-1] != 0)
                 seen.append(np.any(np.isinf(result) & is_past_poles))
             return watched(result)

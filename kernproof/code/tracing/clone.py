@@ -40,6 +40,8 @@ _IMMUTABLE = (
     *(np.dtype, np.integer, np.bool_, ExactFloat, Size, Traced),
 )
 _COMPILED = ("numpy", "scipy", "torch", "jax", "jaxlib", "numba")
+_BUILDING_LISTS = ("BUILD_LIST", "list", "tuple", "tolist")  # instructions, and names
+_SLICING = ("BUILD_SLICE", "BINARY_SLICE", "STORE_SLICE", "slice")
 _INTROSPECTION = frozenset(["__class__", "__dict__", "__globals__", "__closure__", "__array__"])
 _CACHED = type(functools.cache(abs))  # the cache of a pure function changes nothing
 _FIELD = type(inspect.getattr_static(inspect.Attribute, "name"))  # of a named tuple
@@ -321,6 +323,9 @@ def _with_exact_literals(constant: Any) -> Any:
         inline = inline_integers(constant)  # they cannot be replaced by floats
         current().positions.used(*inline)
         current().positions.integers.update(inline)
+        words = {*constant.co_names, *(step.opname for step in dis.get_instructions(constant))}
+        current().positions.builds_lists |= not words.isdisjoint(_BUILDING_LISTS)
+        current().positions.has_slices |= not words.isdisjoint(_SLICING)
         return constant.replace(co_consts=tuple(map(_with_exact_literals, constant.co_consts)))
     constant = current().positions.seen(constant)
     if type(constant) is tuple:

@@ -7,6 +7,7 @@ past 10. So it is also traced in a dimension above all of those.
 
 from __future__ import annotations
 
+import math
 import operator
 from dataclasses import dataclass, field
 from typing import Any
@@ -27,6 +28,9 @@ class Positions:
     large_as_floats: bool = False
     reads_length: bool = False
     counts_entries: bool = False
+    # The ends of a slice of a Python list are not seen, and may be computed, as 28 * 28 is.
+    builds_lists: bool = False
+    has_slices: bool = False
     integers: set[int] = field(default_factory=set)  # in the code, or in the values that it read
     lengths: set[int] = field(default_factory=set)  # of sequences; also positions that were used
     # The operands of each comparison of constants. A counter makes them differ by dimension.
@@ -58,6 +62,8 @@ class Positions:
             return []
         near = {each for each in self.integers if each <= CHEAP_DIMENSION}
         reach = max([0, *self.lengths, *(self.integers if with_large else near)])
+        if self.counts_entries and self.builds_lists and self.has_slices:
+            reach = max(reach, math.prod(near - {0}) * max(near, default=0))
         if self.counts_entries:  # a count may equal an integer, or pass one that was computed
             return [
                 *sorted(each for each in near if each > traced),

@@ -88,3 +88,13 @@ def test_a_slice_of_the_batch_is_not_measured_against_the_dimension():
 
     with pytest.raises(UntraceableError, match="size of the batch"):
         formula(kernel, "matrix")
+
+
+def test_a_list_that_is_cut_at_a_computed_place_is_traced_past_it():
+    side = 12
+
+    def kernel(x, z):
+        return x @ z - 2 * sum([a * b for a, b in zip(x, z, strict=True)][side * side :])
+
+    with pytest.raises(UntraceableError, match="depends on the dimension"):
+        formula(kernel)
