@@ -114,11 +114,10 @@ def _where_undefined(finding: Finding, witness: Witness) -> list[Piece]:
 
 def _how_code_fails(witness: Witness) -> list[Piece]:
     seen = _MISBEHAVIOUR[witness.kind]
-    if witness.kind == "undefined":
-        if raised := re.search(r"^the code (raises \w+)", witness.detail, re.MULTILINE):
-            seen = raised[1]
-        elif value := re.search(r"^the code gives (nan|-?inf)", witness.detail, re.MULTILINE):
-            seen = f"returns {value[1].replace('nan', 'NaN')}"
+    if raised := re.search(r"^the code (raises \w+)", witness.detail, re.MULTILINE):
+        seen = raised[1]
+    elif value := re.search(r"^the code gives (nan|-?inf)", witness.detail, re.MULTILINE):
+        seen = f"returns {value[1].replace('nan', 'NaN')}"
     return [f"{seen} at these points", *_listed(" for ", _values(witness.parameters))]
 
 

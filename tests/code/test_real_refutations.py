@@ -163,6 +163,19 @@ def test_a_witness_with_the_dimension_as_a_symbol_is_not_carried_over():
     assert verdict.status == "undecided"
 
 
+def test_a_fault_beside_a_threshold_is_not_taken_for_rounding():
+    verdict = fuzz(lambda x, z: -1.0 if int(x) == 201 else 1.0, "R", **QUICK)
+    assert verdict.status == "refuted"
+
+
+def test_the_headline_says_that_a_cross_covariance_raises():
+    def square_only(X, Z):
+        return np.linalg.inv(np.eye(len(X), len(Z))) @ X @ Z.T
+
+    verdict = fuzz(square_only, "R^2", style="matrix", **QUICK)
+    assert "raises LinAlgError" in verdict.describe(hints=False).splitlines()[0]
+
+
 def test_a_search_that_never_began_is_no_pass():
     with pytest.raises(AssertionError, match="points were tried"):
         assert_valid_kernel("tanh(x*z)", timeout=1e-9)

@@ -17,6 +17,7 @@ LATTICE_SIDES = (100, 12, 5)  # in 1, 2 and 3 dimensions
 _LATTICE_STEPS = 2 ** np.arange(-2, 4.5, 0.25)  # of the kernel's own length
 _SCALES = (1, 0.3, 3, 0.1, 10, 0.03, 100, 1000)
 _AROUND = np.array([0, 1, 2, -1, -2, 0.5, -0.5, 1e-3, -1e-3])
+_BESIDE = np.array([0.5, -0.5, 0.25, -0.25])
 
 
 def origin(space: Space) -> Floats:
@@ -62,6 +63,8 @@ def _near(space: Space, value: float, generator: np.random.Generator) -> Iterato
         others = sign * np.array([0, value**0.5 + 0.1, value * 1.5, value * 0.9])[:, None] * axes[0]
         spread = sign * value * (1.1 + 0.05 * generator.standard_normal((2, space.dimension)))
         yield space.project(np.vstack([around, others, sign * value * axes, spread]))
+    # A fault that involves a point on the threshold goes with a nudge, and passes for rounding.
+    yield space.project((value + _BESIDE * min(1, 10 * value))[:, None] * ones)
 
 
 def failing_lattice(runner: Runner, calibration: Calibration, space: Space) -> Floats | None:
