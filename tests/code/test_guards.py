@@ -139,3 +139,10 @@ def test_a_kernel_that_is_valid_with_its_guard_is_proved_as_it_stands():
 def test_a_floor_as_wide_as_the_length_scale_is_no_guard():
     verdict = kp.check(lambda x, z: np.exp(-np.maximum((x - z) ** 2, 1e-6) / 1e-6), "R", timeout=60)
     assert verdict.status != "proved"
+
+
+def test_the_epsilon_of_single_precision_is_a_guard_in_code_that_is_only_run():
+    def kernel(x, z):
+        return float(x @ z) / (norm(x) * norm(z) + np.finfo(np.float32).eps)
+
+    assert kp.check(kernel, "R^2", timeout=60).status == "undecided"

@@ -22,7 +22,8 @@ _WRAPPED = ("__wrapped__", "pyfunc")  # by a cache or a compiler; by np.vectoriz
 
 def thresholds(*code: object) -> list[float]:
     """The numbers written in the code, since a rare branch may begin at one of them."""
-    numbers = (each for each in _reachable(code) if type(each) is int or isinstance(each, float))
+    kinds = float | np.floating | np.integer
+    numbers = (each for each in _reachable(code) if type(each) is int or isinstance(each, kinds))
     sizes = (
         float(abs(each)) for each in numbers if abs(each) < 1e15 and abs(each) not in (0, 1, 2)
     )
@@ -89,6 +90,8 @@ def _parts(value: Any) -> Iterator[object]:
 def _of_function(function: FunctionType) -> Iterator[object]:
     for code in nested_code(function.__code__):
         yield from (*code.co_consts, *inline_integers(code))
+        if {"finfo", "float32"} <= set(code.co_names):
+            yield float(np.finfo(np.float32).eps)
         for value in (function.__globals__.get(name) for name in code.co_names):
             if isinstance(value, ModuleType):
                 yield from (vars(value).get(name) for name in code.co_names)

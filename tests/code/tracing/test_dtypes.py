@@ -38,8 +38,8 @@ def test_the_trace_of_a_random_program_is_its_code(seeds):
             traced = formula(kernel)
         except UntraceableError:
             continue
-        np.testing.assert_allclose(
-            gram(traced, points), expected, atol=1e-9, err_msg=program.source
+        np.testing.assert_allclose(  # terms of 1e7 may cancel
+            gram(traced, points), expected, atol=1e-7, err_msg=program.source
         )
         compared += 1
     assert compared > 0.7 * len(seeds)
