@@ -23,7 +23,9 @@ _WRAPPED = ("__wrapped__", "pyfunc")  # by a cache or a compiler; by np.vectoriz
 def thresholds(*code: object) -> list[float]:
     """The numbers written in the code, since a rare branch may begin at one of them."""
     kinds = float | np.floating | np.integer
-    numbers = (each for each in _reachable(code) if type(each) is int or isinstance(each, kinds))
+    numbers: Iterator[Any] = (
+        each for each in _reachable(code) if type(each) is int or isinstance(each, kinds)
+    )
     sizes = (
         float(abs(each)) for each in numbers if abs(each) < 1e15 and abs(each) not in (0, 1, 2)
     )
