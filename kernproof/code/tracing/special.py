@@ -47,7 +47,10 @@ MATH: Table = {
     name: _on_one_number(function)
     for name, function in {
         **{name: each for name, each in UNARY.items() if name not in MATH_ON_VALUES},
-        **{name: named(name) for name in FUNCTIONS.keys() & vars(math) - MATH_ON_VALUES.keys()},
+        **{
+            name: named(name)
+            for name in sorted(FUNCTIONS.keys() & vars(math) - MATH_ON_VALUES.keys())
+        },
         "log": lambda t, base=None: log(t) if base is None else log(t) / log(base),
         "pow": named("^"),
         "hypot": lambda *entries: norm(entries),
