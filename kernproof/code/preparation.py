@@ -28,7 +28,11 @@ from kernproof.code.libraries.from_tinygp import adapt_tinygp, is_tinygp
 from kernproof.code.libraries.from_torch import adapt_torch, is_torch, learnable_around
 from kernproof.code.libraries.ranges import Range, exactly, gathered
 from kernproof.code.request import Request
-from kernproof.code.tracing.closure_scan import thresholds, watch_for_changes
+from kernproof.code.tracing.closure_scan import (
+    may_overflow_unreported,
+    thresholds,
+    watch_for_changes,
+)
 from kernproof.errors import InputError
 from kernproof.kernels import Kernel
 from kernproof.numeric import evaluate
@@ -139,7 +143,7 @@ def prepare(kernel: Any, request: Request) -> Prepared:
         thresholds=thresholds(kernel, *adapted.parts),
         conditional=bool(request.conditional),
         variations=adapted.variations,
-        silent=is_tinygp(kernel),
+        silent=is_tinygp(kernel) or may_overflow_unreported(kernel, *adapted.parts),
         parameter_sweeps=lambda: _parameter_sweeps(ranges, first, assumptions),
     )
     if request.points is None:

@@ -157,6 +157,17 @@ def test_an_overflow_that_scipy_does_not_report_does_not_refute():
     assert fuzz(normalised, "[0,inf)", **QUICK).witness.kind == "undefined"  # a pole is real
 
 
+@pytest.mark.parametrize("domain", ["N", "[0,inf)"])
+def test_factorials_that_overflow_do_not_refute(domain):
+    from scipy import special
+
+    def pascal(x, z):
+        x, z = np.asarray(x), np.asarray(z)
+        return special.gamma(x + z + 1) / special.gamma(x + 1) / special.gamma(z + 1)
+
+    assert fuzz(pascal, domain, **QUICK).status == "undecided"
+
+
 @pytest.mark.thorough
 def test_a_witness_with_the_dimension_as_a_symbol_is_not_carried_over():
     verdict = kp.check(lambda x, z: (x @ z) * min(1, 100.5 - len(x)), timeout=60)

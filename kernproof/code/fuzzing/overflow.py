@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import sys
 from contextlib import nullcontext
-from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from kernproof.code.fuzzing.calling import Points, Runner
 
@@ -15,40 +12,13 @@ _NEVER_ZERO = frozenset(["exp", "exp2", "softplus", "sigmoid", "expit", "erfc", 
 _NEVER_ONE = frozenset(["sigmoid", "expit", "tanh", "erf"])
 _PRODUCTS = frozenset(["mul", "rmul", "imul", "pow", "rpow", "square", "prod"])
 _GROWING = frozenset(["exp", "exp2", "expm1", "cosh", "sinh"])
-_FAST_GROWING_SPECIAL = frozenset(["gamma", "erfi", "i0", "i1", "iv", "binom", "poch", "expi"])
 
 
 def overflows_in_scipy(runner: Runner, points: Points) -> bool:
     """The special functions keep quiet about an overflow unless asked."""
     special = sys.modules.get("scipy.special")
     with special.errstate(overflow="raise", underflow="raise") if special else nullcontext():
-        is_reported = type(runner.run(points).error).__name__ == "SpecialFunctionError"
-    return is_reported or (special is not None and _overflows_unreported(runner, points))
-
-
-def _overflows_unreported(runner: Runner, points: Points) -> bool:
-    """Some, as gamma(200), keep quiet even then. The points watch what is computed from them."""
-    seen = []
-
-    class Watched(np.ndarray[Any, Any]):
-        def __array_ufunc__(self, ufunc: Any, method: str, *args: Any, **options: Any) -> Any:
-            operands = [*map(plain, args)]
-            options |= {"out": tuple(map(plain, options["out"]))} if "out" in options else {}
-            result = getattr(ufunc, method)(*operands, **options)
-            if ufunc.__name__ in _FAST_GROWING_SPECIAL:
-                is_past_poles = (operands[0] >= 0) & (operands[-1] != 0)
-                seen.append(np.any(np.isinf(result) & is_past_poles))
-            return watched(result)
-
-    def watched(value: Any) -> Any:
-        is_float = isinstance(value, np.ndarray | np.floating) and value.dtype.kind == "f"
-        return np.asarray(value).view(Watched) if is_float else value
-
-    def plain(value: Any) -> Any:
-        return np.asarray(value) if isinstance(value, Watched) else value
-
-    replace(runner, cross=lambda *pair: runner.cross(*map(watched, pair))).run(points)
-    return any(seen)
+        return type(runner.run(points).error).__name__ == "SpecialFunctionError"
 
 
 def overflows_in_torch(runner: Runner, points: Points) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
@@ -17,6 +18,7 @@ MAX_OBJECTS = 400  # nearest first, so a limit drops only the far ends of large 
 MAX_THRESHOLDS = 16
 _LIBRARIES = ("numpy", "scipy", "sklearn", "torch", "gpytorch", "jax", "tinygp", "kernproof")
 _STANDARD = ("builtins", "collections", "logging")
+_FAST_GROWING = ("gamma", "factorial", "comb", "binom", "poch", "erfi", "expi", "i0", "i1", "iv")
 _WRAPPED = ("__wrapped__", "pyfunc")  # by a cache or a compiler; by np.vectorize
 
 
@@ -30,6 +32,13 @@ def thresholds(*code: object) -> list[float]:
         float(abs(each)) for each in numbers if abs(each) < 1e15 and abs(each) not in (0, 1, 2)
     )
     return [*dict.fromkeys(sizes)][:MAX_THRESHOLDS]
+
+
+def may_overflow_unreported(*code: object) -> bool:
+    """Whether it reaches a function of SciPy that gives inf in silence, as gamma(200) does."""
+    special = sys.modules.get("scipy.special")
+    growing = {id(getattr(special, name)) for name in _FAST_GROWING} if special else set()
+    return any(id(each) in growing for each in _reachable(code))
 
 
 def watch_for_changes(*code: object) -> Callable[[], bool]:
@@ -90,20 +99,23 @@ def _parts(value: Any) -> Iterator[object]:
 
 
 def _of_function(function: FunctionType) -> Iterator[object]:
+    enclosed = [*_enclosed(function)]
     for code in nested_code(function.__code__):
         yield from (*code.co_consts, *inline_integers(code))
         if {"finfo", "float32"} <= set(code.co_names):
             yield float(np.finfo(np.float32).eps)
-        for value in (function.__globals__.get(name) for name in code.co_names):
+        named = [function.__globals__.get(name) for name in code.co_names]
+        yield from named
+        for value in (*named, *enclosed):
             if isinstance(value, ModuleType):
                 yield from (vars(value).get(name) for name in code.co_names)
-            yield value
-    yield from (function.__defaults__, tuple((function.__kwdefaults__ or {}).values()))
+    yield from (function.__defaults__, tuple((function.__kwdefaults__ or {}).values()), *enclosed)
+
+
+def _enclosed(function: FunctionType) -> Iterator[object]:
     for cell in function.__closure__ or ():
-        try:
+        with suppress(ValueError):  # a variable that is not bound yet
             yield cell.cell_contents
-        except ValueError:  # a variable that is not bound yet
-            continue
 
 
 def _is_users(code: Any) -> bool:
