@@ -3,6 +3,7 @@ import pytest
 from kernproof.checker.proof import check_proof
 from kernproof.claim import parse_claim
 from kernproof.claim.reading import claim_from_dict
+from kernproof.report.narration import narrate
 from kernproof.symbolic.proof.prove import QUICK_EFFORT, find_proof
 from tests.corpus import read_claims
 from tests.sampling import sampled
@@ -55,7 +56,7 @@ def test_false_claims_are_not_proved(record):
 
 
 def test_the_gaussian_reads_like_an_exercise_solution():
-    lines = proof_of(parse_claim("exp(-g*norm(x-z)^2)", assume="g > 0")).lines
+    lines = narrate(proof_of(parse_claim("exp(-g*norm(x-z)^2)", assume="g > 0")))
     assert [
         tuple("".join(map(str, p)) for p in (line.statement, line.reason)) for line in lines
     ] == [
