@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -19,10 +19,12 @@ from kernproof.code.libraries.ranges import symbols
 from kernproof.code.tracing import scalar_ops
 from kernproof.code.tracing.array import DIMENSION, Traced, as_type, cells_of
 from kernproof.code.tracing.clone import Cloner
+from kernproof.code.tracing.conditions import BRANCHES
 from kernproof.code.tracing.positions import MAX_TRACED_DIMENSION, Positions
 from kernproof.code.tracing.rolling import roll
 from kernproof.code.tracing.session import Session, UntraceableError, running
 from kernproof.code.tracing.tidying import tidy
+from kernproof.code.tracing.unknowns import Unknowns
 from kernproof.errors import InputError
 
 FREE_DIMENSIONS = (5, 7)  # the first to be traced on R^n; no batch has such a size
@@ -30,7 +32,8 @@ BATCH_SIZES = ((2, 4), (3, 2), (4, 3), (3, 8))  # the first two that differ from
 _BY_BATCH = "its value for two points depends on the rest of the batch"
 _BY_DIMENSION = "it depends on the dimension: give a fixed one, such as R^3"
 
-_Result: TypeAlias = tuple[Expr, tuple[Expr, ...]]  # a formula and its obligations
+# A formula, its obligations and its conditions.
+_Result: TypeAlias = tuple[Expr, tuple[Expr, ...], tuple[Expr, ...]]
 
 
 @dataclass(frozen=True)
@@ -41,18 +44,22 @@ class Trace:
     obligations: tuple[Expr, ...]
     readings: dict[str, str]  # for each constant, the float that was read as it
     dimension: str | None  # the parameter that stands for the dimension, if there is one
+    conditions: tuple[Expr, ...] = ()  # without which the formula is not that of the code
+    unknowns: Unknowns = field(default_factory=Unknowns)
 
 
 def trace(kernel: Adapted, domain: Domain, style: str, specimen: Any) -> Trace:
     """`specimen` is an argument as the code really gets it. Raises UntraceableError."""
     readings: dict[str, str] = {}
+    unknowns = Unknowns()
 
     def traced_in(dimension: int, positions: Positions) -> _Result:
         free = not domain.dimension
-        return _Tracer(kernel, dimension, free, specimen, readings, positions).formula(style)
+        tracer = _Tracer(kernel, dimension, free, specimen, readings, positions, unknowns)
+        return (*tracer.formula(style), tracer.conditions())
 
     try:
-        formula, obligations = (
+        formula, obligations, conditions = (
             traced_in(domain.dimension, Positions())
             if domain.dimension
             else _in_every_dimension(traced_in)
@@ -72,6 +79,8 @@ def trace(kernel: Adapted, domain: Domain, style: str, specimen: Any) -> Trace:
         tuple(map(renamed, obligations)),
         readings,
         name if any(DIMENSION in walk(each) for each in (formula, *obligations)) else None,
+        tuple(map(renamed, conditions)),
+        unknowns,
     )
 
 
@@ -108,12 +117,23 @@ class _Tracer:
         specimen: Any,
         readings: dict[str, str],
         positions: Positions,
+        unknowns: Unknowns,
     ) -> None:
+        self._unknowns = unknowns
+        self._conditions: dict[Expr, None] = {}
         self._kernel, self._dimension, self._free = kernel, dimension, free
         self._specimen, self._readings, self._positions = specimen, readings, positions
         self._positive = {parameter(each.name) for each in kernel.ranges if each.is_positive}
 
-    def formula(self, style: str) -> _Result:
+    def conditions(self) -> tuple[Expr, ...]:
+        """Those of the runs so far, each about the points x and z."""
+        try:
+            raw = (self._at(each, *sorted(each.points)[:2]) for each in self._conditions)
+            return tuple(dict.fromkeys(map(self._finished, dict.fromkeys(raw))))
+        except UntraceableError:
+            raise UntraceableError(BRANCHES) from None
+
+    def formula(self, style: str) -> tuple[Expr, tuple[Expr, ...]]:
         if self._kernel.formula and not self._kernel.formula_takes_batches:
             with running(self._session(())):
                 x, z = (Traced(self._entries(name)) for name in ("x0", "z0"))
@@ -152,7 +172,11 @@ class _Tracer:
         session = self._session(sizes)
         with running(session):
             values, cloner = symbols(self._kernel.ranges), Cloner()
-            if self._kernel.formula:
+            if self._kernel.traced_paths:
+                paths = self._call_users_code(self._kernel.traced_paths, values)
+                for each in paths:
+                    cloner.replace(each, each)
+            elif self._kernel.formula:
                 paths = Paths(partial(self._kernel.formula, values))
                 cloner.replace(paths.cross, paths.cross)  # ours, and not to be copied
             else:
@@ -189,6 +213,8 @@ class _Tracer:
             self._readings,
             self._dimension if self._free else None,
             self._positions,
+            self._unknowns,
+            self._conditions,
         )
 
     def _entries(self, name: str) -> list[Expr]:

@@ -17,6 +17,7 @@ from kernproof.code.obligations import all_hold
 from kernproof.code.preparation import Prepared
 from kernproof.code.request import Request
 from kernproof.code.trace import Trace, trace
+from kernproof.code.tracing.conditions import BRANCHES
 from kernproof.code.tracing.session import UntraceableError
 from kernproof.engine import worker
 from kernproof.errors import InputError
@@ -83,6 +84,16 @@ def trace_formula(prepared: Prepared, request: Request, timeout: float | None) -
         text = f"k(x, z) = {found.formula}"
         claim = parse_claim(text, prepared.where, assume, bool(request.conditional))
         claim = replace(claim, typed=claim.text, domain_inferred=request.domain is None)
+        _require_conditions(claim, found, timeout)
         return TracedFormula(found, guarded(claim, found, prepared, timeout))
     except InputError as error:
         raise UntraceableError(f"its formula is beyond the limits ({error.message})") from None
+
+
+def _require_conditions(claim: Claim, found: Trace, timeout: float | None) -> None:
+    if not found.conditions:
+        return
+    with suppress(worker.GaveUpError):
+        if worker.run(all_hold, claim, found.conditions, timeout=timeout):
+            return
+    raise UntraceableError(f"{BRANCHES}, or indexes by one, that the domain does not settle")

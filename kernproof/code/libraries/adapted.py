@@ -53,6 +53,8 @@ class Adapted:
     # For a library whose code cannot be followed: its value for two traced vectors, or batches.
     formula: Callable[[Mapping[str, Any], Any, Any], Any] | None = None
     formula_takes_batches: bool = False  # as it must where the user's own code is part of it
+    # For a framework's front end: `paths` on traced batches, given traced values for the ranges.
+    traced_paths: Callable[[Mapping[str, Any]], Paths] | None = None
     # Parameters that training changes, but a proof takes at their present values.
     learnable_held: tuple[str, ...] = ()
     dimensions: tuple[int, ...] = ()  # that it or its parts state: the first to fit is the default

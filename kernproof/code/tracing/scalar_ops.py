@@ -146,13 +146,13 @@ def is_truth(cell: Cell) -> bool:
 def choose(condition: Cell, chosen: Cell, otherwise: Cell) -> Cell:
     if not isinstance(condition, Expr):
         return chosen if condition else otherwise
-    return call("where", _comparison(condition), as_expr(chosen), as_expr(otherwise))
+    return call("where", comparison(condition), as_expr(chosen), as_expr(otherwise))
 
 
 def negation(cell: Cell) -> Cell:
     if not isinstance(cell, Expr):
         return not cell
-    test = _comparison(cell)
+    test = comparison(cell)
     return apply(_OPPOSITE[test.op], *test.args)
 
 
@@ -172,7 +172,7 @@ def _truth(indicator: Expr) -> Expr:
     return Expr("truth", (indicator,))
 
 
-def _comparison(cell: Expr) -> Expr:
+def comparison(cell: Expr) -> Expr:
     value = as_expr(cell)
     if value.op == "where" and value.args[1:] == (ONE, ZERO):
         return value.args[0]

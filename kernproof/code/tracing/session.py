@@ -10,6 +10,7 @@ from typing import Any
 
 from kernproof.claim.expr import Expr
 from kernproof.code.tracing.positions import Positions
+from kernproof.code.tracing.unknowns import Unknowns
 
 MAX_OPERATIONS = 150_000  # about a second; a longer computation has no formula worth reading
 
@@ -25,6 +26,8 @@ class Session:
     readings: dict[str, str] = field(default_factory=dict)  # a float, and what it was read as
     free_dimension: int | None = None  # the dimension of this run, if it stands for every other
     positions: Positions = field(default_factory=Positions)
+    unknowns: Unknowns = field(default_factory=Unknowns)
+    conditions: dict[Expr, None] = field(default_factory=dict)  # comparisons taken for granted
     operations: int = 0
 
     @property
