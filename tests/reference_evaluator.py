@@ -88,10 +88,12 @@ def _entry(op, args):
 
 def _vector(node, names):
     op = node.op
-    if op in ("point", "param"):
+    if op in ("point", "param", "bound"):
         return names[node.data]
     if not node.args:
         return [real(node.data) if op == "num" else +getattr(mp, op)]
+    if op in ("integral", "sum over", "prod over"):
+        return [_bound(node, names)]
     if op == "@":
         return _product(node, names)
     args = [_vector(arg, names) for arg in node.args]
@@ -116,6 +118,29 @@ def _vector(node, names):
     if op == "dot":
         return [mp.fdot(first, last)]
     return [{"sum": sum, "prod": math.prod, "min": min, "max": max}[op](first)]
+
+
+def _bound(node, names):
+    body, variable, *ends = node.args
+    (low,), (high,) = ([-mp.inf] if str(end) == "-inf" else _vector(end, names) for end in ends)
+
+    def term(t):
+        (value,) = _vector(body, names | {variable.data: [mp.mpf(t)]})
+        if value is None:
+            raise Undefined
+        return value
+
+    if None in (low, high):
+        return None
+    try:
+        if node.op == "integral":
+            return mp.quad(term, [low, high])
+        if mp.isinf(high - low):
+            return mp.nsum(term, [mp.ceil(low), mp.floor(high)])
+        terms = map(term, range(int(mp.ceil(low)), int(mp.floor(high)) + 1))
+        return mp.fsum(terms) if node.op == "sum over" else mp.fprod(terms)
+    except Undefined:
+        return None
 
 
 def _product(node, names):

@@ -20,7 +20,7 @@ class Expr:
 
     op                         args                 data
     num                                             a Fraction >= 0 with a finite decimal form
-    pi, e, inf                                      (inf only as the p of a norm)
+    pi, e, inf                                      (inf only as the p of a norm, or as an end)
     point                                           "x" or "z"
     param, psd                                      the name of a parameter, or of a PSD matrix
     +, *                       two or more
@@ -29,6 +29,8 @@ class Expr:
     list                       entries, or rows
     index, slice               a vector             an int; (start, stop), each an int or None
     kernel, function, map      its arguments        the name of the unknown
+    binders.BINDERS            body, variable, ends
+    bound                                           the name of such a variable
     a name of functions.ARITY  its arguments
     """
 

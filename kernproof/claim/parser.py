@@ -10,6 +10,7 @@ from functools import reduce
 from itertools import pairwise
 from typing import NoReturn
 
+from kernproof.claim.binders import BINDERS, bind
 from kernproof.claim.expr import COMPARISONS, INF, PI, E, Expr, X, Z, call, number, parameter
 from kernproof.claim.functions import ABBREVIATIONS, ARITY, MODULES, SYNONYMS, is_reduction
 from kernproof.claim.numbers import rational_value
@@ -312,7 +313,16 @@ class Parser:
             return build(*args)
         name = SYNONYMS.get(name, name)
         self._count(name, token, len(args), ARITY[name])
+        if name in BINDERS.values() and len(args) > 1:
+            return self._binder(name, token, *args)
         return call(name, *args)
+
+    def _binder(self, name: str, token: Token, body: Expr, variable: Expr, *ends: Expr) -> Expr:
+        if variable.op != "param":
+            advice = f"write {name}(body, t, a, b), with a name t that is no point or constant"
+            self.fail(f"{variable} cannot be the variable of {name}", token, advice)
+        op = next(op for op, spelling in BINDERS.items() if spelling == name)
+        return bind(op, body, variable.data, *ends)
 
     def _count(self, name: str, token: Token, given: int, allowed: tuple[int, ...]) -> None:
         if given not in allowed:

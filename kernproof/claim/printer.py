@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from kernproof.claim.numerals import write_rational
 
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+BINDERS = {"integral": "integral", "sum over": "sum", "prod over": "prod"}  # with their spelling
 
 _COMPARISON, _SUM, _NEGATION, _PRODUCT, _POWER, _ATOM = range(6)
 _PRECEDENCE = {
@@ -57,7 +58,7 @@ def to_text(expr: Node, nested: bool = False) -> str:
         return f"{_operand(args[0], _ATOM)}[{place}]"
     comma = "," if all(map(_is_short, args)) else ", "
     inside = comma.join(to_text(arg, nested=True) for arg in args)
-    return f"[{inside}]" if op == "list" else f"{expr.data or op}({inside})"
+    return f"[{inside}]" if op == "list" else f"{expr.data or BINDERS.get(op, op)}({inside})"
 
 
 def _operand(expr: Node, least: int) -> str:

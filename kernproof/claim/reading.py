@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from kernproof.claim.binders import BINDERS
 from kernproof.claim.claim import Assumptions, Claim, doubtful_parameters
 from kernproof.claim.dimension import require_one_number, widest_domain
 from kernproof.claim.domains import parse_domain
@@ -133,6 +134,8 @@ def _is_open_end(comparison: Expr) -> bool:
 
 def _require_parameters_only(comparison: Expr, text: str) -> None:
     for node in walk(comparison):
+        if node.op in BINDERS:
+            raise InputError("an assumption cannot have a bound variable", text, node.span)
         if node.op in ("point", "kernel", "function", "map", "psd"):
             advice = _RESTRICT_POINTS if node.points else ""
             raise InputError("an assumption speaks of parameters only", text, node.span, "", advice)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TypeAlias
 
-from kernproof.claim.expr import Expr
+from kernproof.claim.binders import BINDERS, PRODUCT
+from kernproof.claim.expr import INF, Expr
 from kernproof.claim.functions import is_reduction
 from kernproof.claim.numbers import rational_value
 
@@ -43,8 +44,10 @@ class Shapes:
 
     def _infer(self, node: Expr) -> Shape:
         op = node.op
+        if op in BINDERS:
+            return self._binder(node)
         if op == "inf":
-            raise ShapeError("inf is no number: it can only be the p of norm(v, p)", node)
+            raise ShapeError("inf is no number: it is only an end, or the p of norm(v, p)", node)
         if op == "norm" and len(node.args) == 2:
             self._check_norm_order(node.args[1])
         shapes = [self(arg) for arg in (node.args[:1] if op == "norm" else node.args)]
@@ -67,6 +70,15 @@ class Shapes:
         elif shapes[0] != shapes[-1]:
             raise _mismatch(node, shapes[0], shapes[-1])
         return (f"{node.data}()",) if op == "map" else ()
+
+    def _binder(self, node: Expr) -> Shape:
+        body, _, low, high = node.args
+        if node.op == PRODUCT and (low == -INF or high == INF):
+            raise ShapeError("a product needs finite ends", node)
+        parts = [body] + [low] * (low != -INF) + [high] * (high != INF)
+        if any(map(self, parts)):
+            raise ShapeError(f"the body and ends of {BINDERS[node.op]} must be numbers", node)
+        return ()
 
     def _check_norm_order(self, order: Expr) -> None:
         if order.op == "inf":

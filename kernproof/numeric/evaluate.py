@@ -16,9 +16,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kernproof.claim.binders import BINDERS, INTEGRAL, PRODUCT, SUM, fixed_parts, free_variables
 from kernproof.claim.expr import INF, Expr, add, call, number, transform
 from kernproof.claim.functions import is_entrywise
 from kernproof.claim.numbers import rational_value
+from kernproof.numeric import quadrature
 from kernproof.numeric.float_functions import ENTRYWISE, Array
 
 Parameters: TypeAlias = Mapping[str, Any]  # a float, or one for each pair or each point set
@@ -142,6 +144,8 @@ class _Evaluation:
             return np.asarray(self._parameters[node.data], dtype=float).reshape(-1, 1, 1)
         if not node.args:
             return np.full((1, 1, 1), to_float(node.data) if op == "num" else getattr(math, op))
+        if op in BINDERS:
+            return self._binder(node)
         args = [self._value(arg) for arg in node.args]
         if op in ENTRYWISE and is_entrywise(node):
             return ENTRYWISE[op](*args)
@@ -156,6 +160,28 @@ class _Evaluation:
                 return part
             return np.where(np.isnan(vectors[0]).any(axis=0), np.nan, part)
         return _REDUCTIONS[op](*vectors)
+
+    def _binder(self, node: Expr) -> Any:
+        """The values of the variable are laid along the axis of the point sets."""
+        body, variable = node.args[:2]
+        low, high = (_as_vector(self._value(end))[0] for end in node.args[2:])
+        fixed = {part: self._value(part) for part in fixed_parts(body, frozenset([variable]))}
+        shape = np.broadcast_shapes(low.shape, high.shape, *(v.shape[-3:] for v in fixed.values()))
+
+        def at(nodes: Array) -> Array:
+            count, sets = len(nodes), shape[0]
+            inner = _Evaluation(self._points["x"], self._points["z"], self._parameters)
+            for part, value in fixed.items():
+                inner._known[part] = np.tile(value, (count, 1, 1)) if value.shape[-3] > 1 else value
+            spread = np.broadcast_to(nodes, (count, sets, *nodes.shape[2:]))
+            inner._known[variable] = spread.reshape(count * sets, *nodes.shape[2:])
+            values = np.broadcast_to(_as_vector(inner._value(body))[0], (count * sets, *shape[1:]))
+            return values.reshape(count, *shape)
+
+        return _BINDERS[node.op](at, low, high, math.prod(shape))
+
+
+_BINDERS = {INTEGRAL: quadrature.integral, SUM: quadrature.series, PRODUCT: quadrature.product}
 
 
 def _as_vector(value: Array) -> Array:
@@ -246,6 +272,8 @@ def _with_matrix_products(expr: Expr) -> Expr:
 
     def rewrite(node: Expr) -> Expr:
         if node.op not in ("norm", "sum", "dot") or len(node.points) < 2 or INF in node.args:
+            return node
+        if free_variables(node):
             return node
         inside = node.args[0]
         if node.op == "sum" and inside.op == "^" and inside.args[1] == _TWO:

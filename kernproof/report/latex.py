@@ -13,6 +13,7 @@ _SYMBOLS |= {"ς": r"\varsigma ", "∞": r"\infty ", "−": "-", "·": r"\cdot "
 _SYMBOLS |= {"≤": r"\le ", "≥": r"\ge ", "≠": r"\ne ", "⊤": r"\top ", "≈": r"\approx "}
 _SYMBOLS |= {"‖": r"\|", "⟨": r"\langle ", "⟩": r"\rangle ", "⌊": r"\lfloor ", "⌋": r"\rfloor "}
 _SYMBOLS |= {"ℝ": r"\mathbb{R}", "ℤ": r"\mathbb{Z}", "ℕ": r"\mathbb{N}", "↦": r"\mapsto "}
+_SYMBOLS |= {"∫": r"\int ", "∑": r"\sum ", "∏": r"\prod "}
 _SIGNS = _SYMBOLS | {" ": r"\,", "{": r"\{", "}": r"\}", ":": "{:}"}
 _OPENING, _CLOSING = {"|": r"\lvert ", "‖": r"\lVert "}, {"|": r"\rvert ", "‖": r"\rVert "}
 
@@ -75,6 +76,9 @@ class _Latex:
 
     def below(self, base: str, script: str) -> str:
         return f"{{{base}}}_{{{script}}}" if base.endswith("}") else f"{base}_{{{script}}}"
+
+    def between(self, sign: str, low: str, high: str) -> str:
+        return f"{sign}_{{{low}}}^{{{high}}}"
 
     def fence(self, brackets: str, inside: str, tall: bool) -> str:
         left = _OPENING.get(brackets[0]) or self.sign(brackets[0])

@@ -41,6 +41,10 @@ class _MathML:
     def below(self, base: str, script: str) -> str:
         return f"<msub>{base}{script}</msub>"
 
+    def between(self, sign: str, low: str, high: str) -> str:
+        tag = "msubsup" if "∫" in sign else "munderover"
+        return f"<{tag}>{sign}{low}{high}</{tag}>"
+
     def fence(self, brackets: str, inside: str, tall: bool) -> str:
         left, right = (
             "" if bracket == "." else f'<mo stretchy="{str(tall).lower()}">{bracket}</mo>'

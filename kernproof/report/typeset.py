@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from kernproof.claim import Block, Domain, Expr
+from kernproof.claim.binders import BINDERS, INTEGRAL, SUM
 from kernproof.claim.expr import COMPARISONS, walk
 from kernproof.claim.functions import FUNCTIONS
 from kernproof.claim.numerals import write_rational
@@ -23,6 +24,7 @@ GREEK = dict(zip(_GREEK_NAMES.split(), "αβγδεζηθικλμνξπρστυφ
 _COMPARISON, _SUM, _NEGATION, _PRODUCT, _POWER, _ATOM = range(6)
 _LEVELS = {"+": _SUM, "neg": _NEGATION, "*": _PRODUCT, "@": _PRODUCT, "/": _POWER, "^": _POWER}
 _LEVELS |= dict.fromkeys(COMPARISONS, _COMPARISON) | {"factorial": _POWER}
+_LEVELS |= dict.fromkeys(BINDERS, _NEGATION)
 _RELATIONS = {"<": "<", "<=": "≤", ">": ">", ">=": "≥", "==": "=", "!=": "≠"}
 _CONSTANTS = {"pi": "π", "e": "e", "inf": "∞"}
 _FENCES = {"abs": "||", "floor": "⌊⌋", "dot": "⟨⟩"}
@@ -41,6 +43,7 @@ class Notation(Protocol):
     def root(self, inside: str) -> str: ...
     def above(self, base: str, script: str) -> str: ...
     def below(self, base: str, script: str) -> str: ...
+    def between(self, sign: str, low: str, high: str) -> str: ...
     def fence(self, brackets: str, inside: str, tall: bool) -> str: ...
     def table(self, rows: Sequence[Sequence[str]], left: bool = False) -> str: ...
 
@@ -88,7 +91,15 @@ class Typesetter:
         if op == "list":
             rows = [row.args if row.op == "list" else (row,) for row in args]
             return self.matrix([list(map(self, row)) for row in rows])
-        return self._function(expr)
+        return self._binder(op, *args) if op in BINDERS else self._function(expr)
+
+    def _binder(self, op: str, body: Expr, variable: Expr, low: Expr, high: Expr) -> str:
+        n, inside = self.notation, self._operand(body, _PRODUCT)
+        if op == INTEGRAL:
+            measure = n.sign(" "), n.name("d", upright=True), self(variable)
+            return n.row(n.between(n.sign("∫"), self(low), self(high)), inside, *measure)
+        start = self._joined("=", [self(variable), self(low)])
+        return n.row(n.between(n.sign("∑" if op == SUM else "∏"), start, self(high)), inside)
 
     def number(self, text: str) -> str:
         """From "-3/7", "0.25" or "1.5e-9"; anything else stays as it is."""

@@ -107,7 +107,7 @@ def test_vectors_agree_with_mpmath(text):
 
 def test_every_entrywise_function_of_the_language_has_an_entry():
     reductions = {"sum", "prod", "dot", "norm", "delta", "where"}
-    assert ARITY.keys() - OPERATIONS.keys() == reductions
+    assert ARITY.keys() - OPERATIONS.keys() == reductions | {"integral"}
 
 
 @pytest.mark.parametrize(

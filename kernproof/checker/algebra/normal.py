@@ -13,6 +13,7 @@ from kernproof.checker.algebra.intervals import ANY, NONNEGATIVE, Interval
 from kernproof.checker.algebra.operations import Algebra
 from kernproof.checker.algebra.terms import NOUGHT, UNIT, Atom, Rational, Term
 from kernproof.checker.failure import UnprovedError, insist
+from kernproof.claim.binders import BINDERS, INTEGRAL, SUM, body_at, is_infinite
 from kernproof.claim.domains import Domain
 from kernproof.claim.expr import Expr, add, call, multiply
 from kernproof.claim.functions import FUNCTIONS, in_sums
@@ -28,6 +29,7 @@ _RANGE_BY_FORM = (
     *_HIDDEN,
 )  # their form can show more of the range than one monomial does
 MAX_FALLING_FACTORS = 64
+MAX_WRITTEN_OUT = 64  # terms of a sum or product with a bound variable
 
 
 def negation(comparison: Expr) -> Expr:
@@ -177,6 +179,8 @@ class Normaliser:
             return self._entry_or_product(node)
         if op in ("kernel", "function", "map"):
             return self._unknown(node)
+        if op in BINDERS:
+            return self._binder(node)
         if op in ("sum", "prod", "norm") or (op in ("min", "max") and len(args) == 1):
             return self._reduction(node)
         if op in FUNCTIONS:
@@ -352,6 +356,15 @@ class Normaliser:
         atom = self.algebra.atom(op, (entry,), lambda: node, self.signs.range(entry), key=shape)
         atom.axis = None
         return atom.term
+
+    def _binder(self, node: Expr) -> Term:
+        low, high = (None if is_infinite(end) else self(end).rational for end in node.args[2:])
+        if node.op != INTEGRAL and low is not None and high is not None:
+            first, last = math.ceil(low), math.floor(high)
+            if last - first < MAX_WRITTEN_OUT:
+                parts = [body_at(node, j) for j in range(first, last + 1)]
+                return self(add(parts) if node.op == SUM else multiply(parts))
+        raise UnprovedError(f"cannot show that {node} is defined")
 
     def _unknown(self, node: Expr) -> Term:
         """The value of an unknown kernel, function or map, as an atom."""

@@ -13,6 +13,7 @@ from typing import TypeAlias
 from flint import arb, ctx, fmpq
 
 from kernproof.checker.witness.ball_functions import OPERATIONS
+from kernproof.checker.witness.ball_integrals import enclose_integral
 from kernproof.checker.witness.ball_numbers import (
     EXACT_BITS,
     HALF,
@@ -27,12 +28,14 @@ from kernproof.checker.witness.ball_numbers import (
     rational,
     simplest,
 )
+from kernproof.claim.binders import BINDERS, INTEGRAL, SUM, body_at, fixed_parts, is_infinite
 from kernproof.claim.expr import INF, Expr
 from kernproof.claim.functions import is_reduction
 from kernproof.errors import CertificateError
 
 PRECISIONS = (128, 512, 2048, 8192, 32768)  # bits; the last resolves numbers of 4,000 digits twice
 MAX_REMEMBERED = 200_000  # results; some 100 MB at the most
+MAX_TERMS = 2000  # of a sum or product with a bound variable
 
 _FLOAT_BITS = 53
 _ARITHMETIC: dict[str, Callable[..., fmpq]] = {  # the common case, which needs no memory
@@ -115,9 +118,34 @@ class BallEvaluator:
         if value is None:
             if node.op == "point":
                 return (x if node.data == "x" else z).entries
+            if node.op in BINDERS:
+                known[node] = [self._binder(node, lambda part: self._value(part, x, z, of_pair))]
+                return known[node]
             args = [self._value(arg, x, z, of_pair) for arg in _operands(node)]
             value = known[node] = self._compute(node, args)
         return value
+
+    def _binder(self, node: Expr, value_of: Callable[[Expr], Value]) -> Entry:
+        """Over an infinite range the balls cannot tell."""
+        body, variable = node.args[:2]
+        if any(map(is_infinite, node.args[2:])):
+            return NoValue()
+        low, high = (value_of(end)[0] for end in node.args[2:])
+        if isinstance(low, NoValue) or isinstance(high, NoValue):
+            return _failure([low, high]) or NoValue()
+        if node.op == INTEGRAL:
+            parts = {part: value_of(part) for part in fixed_parts(body, frozenset([variable]))}
+            try:
+                fixed = {p: ball(_reals(v)[0]) for p, v in parts.items() if len(v) == 1}
+                return simplest(enclose_integral(body, variable, fixed, ball(low), ball(high)))
+            except (ImpreciseError, UndefinedError):  # an undefined part may never be reached
+                return NoValue()
+        below, last = (self._apply(node, "floor", t) for t in (self._apply(node, "neg", low), high))
+        if not (isinstance(below, fmpq) and isinstance(last, fmpq) and below + last < MAX_TERMS):
+            return NoValue()
+        terms = (value_of(body_at(node, j))[0] for j in range(-int(below.p), int(last.p) + 1))
+        op, empty = ("+", ZERO) if node.op == SUM else ("*", ONE)
+        return reduce(partial(self._apply, node, op), terms, empty)
 
     def _compute(self, node: Expr, args: list[Value]) -> Value:
         op = node.op

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from kernproof.claim.binders import BINDERS
 from kernproof.claim.expr import PI, Expr, call
 from kernproof.claim.functions.elementary import ELEMENTARY
 from kernproof.claim.functions.special import SPECIAL
@@ -13,7 +14,8 @@ FUNCTIONS = {function.name: function for function in (*ELEMENTARY, *SPECIAL)}
 # With the operations on whole vectors, and `where`.
 ARITY: dict[str, tuple[int, ...]] = {
     **{name: (function.arity,) for name, function in FUNCTIONS.items()},
-    **dict.fromkeys(["sum", "prod"], (1,)),
+    **dict.fromkeys(["sum", "prod"], (1, 4)),
+    "integral": (4,),
     **dict.fromkeys(["dot", "delta"], (2,)),
     **dict.fromkeys(["norm", "min", "max"], (1, 2)),
     "where": (3,),
@@ -45,7 +47,7 @@ def is_reduction(node: Expr) -> bool:
     """Whether the node makes one number of whole vectors."""
     if node.op in ("min", "max"):
         return len(node.args) == 1
-    return node.op in ("dot", "sum", "prod", "norm", "delta", "kernel", "function")
+    return node.op in ("dot", "sum", "prod", "norm", "delta", "kernel", "function", *BINDERS)
 
 
 def is_entrywise(node: Expr) -> bool:
