@@ -92,7 +92,7 @@ def conclude(root: Context, step: Step, premises: Sequence[Judgement]) -> Judgem
 
 
 def _require_claim(root: Context, last: Judgement, claim: Claim) -> None:
-    insist(last.scope.domain == claim.domain, "it is about another domain")
+    insist(last.scope.domain == claim.space, "it is about another domain")
     insist(not last.scope.given, "it is about one case only")
     insist(last.kind == PSD or (claim.conditional and last.kind == CND), "it is not about PSD")
     formula = claim.formula if last.kind == PSD else -claim.formula

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kernproof.claim.domains import Domain
-from kernproof.claim.expr import Expr, parameters, walk
+from kernproof.claim.expr import DIMENSION, Expr, parameters, walk
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,16 @@ class Claim:
     @property
     def parameters(self) -> tuple[str, ...]:
         """Those of the formula, then those that only the assumptions mention."""
-        return tuple(dict.fromkeys(parameters(self.formula) + self.assumptions.parameters))
+        return tuple(dict.fromkeys(parameters(self.formula) + self.assumptions.parameters + self.domain.parameters))
+
+    @property
+    def space(self) -> Domain:
+        """The domain, which names its free dimension if the claim speaks of `dim(x)`."""
+        domain = self.domain
+        if domain.named_dimension or DIMENSION.data not in self.assumptions.integers:
+            return domain
+        named = (b if b.size else replace(b, power=DIMENSION.data) for b in domain.blocks)
+        return Domain(tuple(named))
 
     def to_dict(self) -> dict[str, Any]:
         text = self.text or str(self.formula)
@@ -51,7 +60,7 @@ class Claim:
 
 def doubtful_parameters(expr: Expr, assumptions: Assumptions) -> list[Expr]:
     """Parameters that may have been meant for a missing point."""
-    free = [node for node in walk(expr) if node.op == "param"]
+    free = [node for node in walk(expr) if node.op == "param" and node != DIMENSION]
     free = [node for node in free if node.data == "y" or node.data not in assumptions.parameters]
     missing = 2 - len(expr.points)
     return free if missing and (len(free) >= missing or Expr("param", (), "y") in free) else []

@@ -153,6 +153,8 @@ def _joined(op: str, operands: Iterable[Expr], empty: Expr) -> Expr:
 ZERO, ONE = number(0), number(1)
 PI, E, INF = Expr("pi"), Expr("e"), Expr("inf")
 X, Z = Expr("point", (), "x"), Expr("point", (), "z")
+# A parameter, so that it keeps its value in the steps of a proof that speak of other domains.
+DIMENSION = parameter("dim(x)")
 
 
 def walk(expr: Expr) -> Iterator[Expr]:

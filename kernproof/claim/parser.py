@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import NoReturn
 
 from kernproof.claim.binders import BINDERS, bind
+from kernproof.claim.expr import DIMENSION
 from kernproof.claim.expr import COMPARISONS, INF, PI, E, Expr, X, Z, call, number, parameter
 from kernproof.claim.functions import ABBREVIATIONS, ARITY, MODULES, SYNONYMS, is_reduction
 from kernproof.claim.numbers import rational_value
@@ -263,6 +264,11 @@ class Parser:
             name = token.text
         if self.next.text == "'" and name + "'" in self.names:
             return self.names[name + self.take().text]
+        if name == "dim" and self.next.text == "(" and name not in self.unknowns:
+            self.take()
+            if [arg.op for arg in self._arguments(")")] != ["point"]:
+                self.fail("dim takes a point, as in dim(x)", token)
+            return DIMENSION
         if self.next.text == "(" and name not in self.names and name not in CONSTANTS:
             from_numpy = name == "sinc" and modules and modules[0] != "sympy"
             return self._call("np.sinc" if from_numpy else name, token)

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from kernproof.claim.binders import BINDERS
 from kernproof.claim.claim import Assumptions, Claim, doubtful_parameters
 from kernproof.claim.dimension import require_one_number, widest_domain
-from kernproof.claim.domains import parse_domain
+from kernproof.claim.domains import Domain, parse_domain
+from kernproof.claim.domains.parameters import implied_comparisons
+from kernproof.claim.expr import DIMENSION
 from kernproof.claim.expr import INF, Expr, X, Z, walk
 from kernproof.claim.functions import RESERVED
 from kernproof.claim.parser import CONSTANTS, POINTS, Parser
@@ -50,12 +53,26 @@ def parse_claim(
     assumptions = parse_assumptions(assume)
     parser, has_header = formula_parser(formula, assumptions)
     expr = parser.whole(parser.sum)
+    space = widest_domain(expr) if domain is None else parse_domain(domain)
+    assumptions = _with_domain(assumptions, space, expr)
     if not has_header:
         _refuse_missing_point(expr, formula, assumptions)
-    space = widest_domain(expr) if domain is None else parse_domain(domain)
     require_one_number(expr, formula, space)
     text = str(expr) if parser.respelled else " ".join(formula.split())
     return Claim(expr, space, assumptions, conditional, text, formula, domain is None)
+
+
+def _with_domain(assumptions: Assumptions, domain: Domain, expr: Expr) -> Assumptions:
+    """The assumptions, with what the domain implies for its parameters and for `dim(x)`."""
+    for name in sorted(set(domain.parameters) & dict(assumptions.unknowns).keys()):
+        raise InputError(f"the domain needs a number for {name}")
+    uses_dimension = DIMENSION in walk(expr) or DIMENSION.data in assumptions.parameters
+    whole = {block.power for block in domain.blocks if block.power}
+    return replace(
+        assumptions,
+        comparisons=(*assumptions.comparisons, *implied_comparisons(domain, uses_dimension)),
+        integers=assumptions.integers.union(whole, [DIMENSION.data] * uses_dimension),
+    )
 
 
 def formula_parser(formula: str, assumptions: Assumptions) -> tuple[Parser, bool]:

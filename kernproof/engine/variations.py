@@ -7,7 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from kernproof.claim import Claim, Domain, Expr, parse_claim
-from kernproof.claim.expr import call, number, parameter, substitute
+from kernproof.claim.expr import DIMENSION, call, number, parameter, substitute
 from kernproof.claim.numerals import write_rational
 from kernproof.errors import InputError
 
@@ -41,10 +41,10 @@ def pinned(claim: Claim, values: Mapping[str, Fraction]) -> Claim:
     numbers = {parameter(name): literal(value) for name, value in values.items()}
     whole = all(values[name].denominator == 1 for name in assumptions.integers & values.keys())
     assume = [f"{kind}({name})" for name, kind in assumptions.unknowns]
-    assume += [f"integer({name})" for name in sorted(assumptions.integers - values.keys())]
+    assume += [f"integer({name})" for name in sorted(assumptions.integers - {*values, DIMENSION.data})]
     assume += [str(substitute(each, numbers)) for each in assumptions.comparisons]
     try:
-        if whole:
+        if whole and not values.keys() & {DIMENSION.data, *claim.domain.parameters}:
             return restated(claim, formula=substitute(claim.formula, numbers), assume=assume)
     except InputError:
         pass  # such as norm(v, 0), which is a claim only while the 0 is a parameter's value

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 
 from kernproof.claim import Assumptions, Claim, Expr, parse_assumptions, parse_claim
+from kernproof.claim import parse_domain
+from kernproof.claim.expr import DIMENSION
 from kernproof.claim.expr import PI, E, parameters, walk
 from kernproof.claim.parser import POINTS, Parser
 from kernproof.claim.reading import formula_parser
@@ -22,6 +24,7 @@ def read_claim(
 ) -> Claim:
     """A name is surely a parameter if an assumption mentions it, or if it is in `declared`."""
     assumptions = read_assumptions(assume)
+    declared = [*declared, DIMENSION.data, *(parse_domain(domain).parameters if domain else ())]
     parser, _ = formula_parser(formula, assumptions)
     typed = _parse(parser, assumptions, declared)
     refuse_lookalikes(typed)

@@ -10,6 +10,7 @@ from kernproof.report.typeset import GREEK, Typesetter
 _SYMBOLS = {letter: f"\\{name} " for name, letter in GREEK.items()}
 _SYMBOLS |= dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
 _SYMBOLS |= {"ς": r"\varsigma ", "∞": r"\infty ", "−": "-", "·": r"\cdot ", "×": r"\times "}
+_SYMBOLS |= {"∖": r"\setminus "}
 _SYMBOLS |= {"≤": r"\le ", "≥": r"\ge ", "≠": r"\ne ", "⊤": r"\top ", "≈": r"\approx "}
 _SYMBOLS |= {"‖": r"\|", "⟨": r"\langle ", "⟩": r"\rangle ", "⌊": r"\lfloor ", "⌋": r"\rfloor "}
 _SYMBOLS |= {"ℝ": r"\mathbb{R}", "ℤ": r"\mathbb{Z}", "ℕ": r"\mathbb{N}", "↦": r"\mapsto "}

@@ -8,6 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from dataclasses import replace
+
+from kernproof.claim.expr import INF
 from kernproof.claim import Block, Domain, Expr
 from kernproof.claim.binders import BINDERS, INTEGRAL, SUM
 from kernproof.claim.expr import COMPARISONS, walk
@@ -192,8 +195,15 @@ class Typesetter:
 
     def _block(self, block: Block) -> str:
         n = self.notation
-        base, _, power = str(block).partition("^")
-        if base.rstrip("+") in _SETS:
+        if block.kind == "punctured":
+            origin = n.fence("{}", n.number("0"), tall=False)
+            return n.row(self._block(replace(block, kind="box")), n.sign("∖"), origin)
+        base, _, power = str(replace(block, formulas=None)).partition("^")
+        if block.formulas:
+            text, (low, high) = str(block.formulas), block.ends
+            ends = [self(low or -INF), self(high or INF)]
+            shown = n.fence(text[0] + text[-1], self._joined(",", ends), tall="/" in text)
+        elif base.rstrip("+") in _SETS:
             shown = n.name(_SETS[base[0]])
             shown = n.below(shown, n.sign("+")) if base.endswith("+") else shown
         elif base.isalpha():
@@ -201,7 +211,7 @@ class Typesetter:
         else:
             ends = [self._end(text) for text in base[1:-1].split(",")]
             shown = n.fence(base[0] + base[-1], self._joined(",", ends), tall="/" in base)
-        return n.above(shown, n.name("n") if power == "n" else n.number(power)) if power else shown
+        return n.above(shown, n.number(power) if power.isdigit() else n.name(power)) if power else shown
 
     def _end(self, text: str) -> str:
         n = self.notation

@@ -12,6 +12,7 @@ import numpy as np
 from hypothesis import strategies as st
 from numpy.typing import NDArray
 
+from kernproof.numeric.concrete_domain import concrete
 from kernproof.claim.domains import Block, Domain, Line, parse_domain
 from kernproof.errors import InputError
 
@@ -133,7 +134,7 @@ def _fixed_dimensions(domain: Domain) -> st.SearchStrategy[Domain]:
 
 
 def _points(domain: Domain) -> st.SearchStrategy[Floats]:
-    return st.tuples(*map(_block, domain.blocks)).map(np.concatenate)
+    return st.tuples(*map(_block, concrete(domain).blocks)).map(np.concatenate)
 
 
 def _block(block: Block) -> st.SearchStrategy[Floats]:

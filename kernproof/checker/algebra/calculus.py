@@ -76,6 +76,7 @@ def interval_of(context: Context) -> Line:
     domain = context.scope.domain
     (block, *_) = domain.blocks
     is_interval = domain.dimension == 1 and block.geometry.is_line_at_size_one
+    insist(not domain.has_formulas, "this needs an interval whose ends are rational")
     insist(is_interval and not (block.line.integer or block.line.values), "this needs an interval")
     return block.line
 

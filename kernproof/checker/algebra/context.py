@@ -57,6 +57,11 @@ class Context:
             fact for each in scope.assumptions.comparisons for fact in _with_definedness(each)
         ]
         self._assume([*assumed, *_domain_constraints(scope.domain), *scope.given])
+        for block, part in scope.domain.parts():
+            for point in (X, Z) if block.formulas else ():
+                for bound in block.bounds(_part(point, scope.domain, part)):
+                    for entry in self.entries(bound):
+                        self.normal.assume(entry)
         self.relatives[scope] = self
 
     def _assume(self, facts: list[Expr]) -> None:
@@ -152,8 +157,14 @@ class Context:
         self.require_defined(point)
         fits = domain.dimension is None or self.length(point) == domain.dimension
         insist(len(shape) < 2 and fits, f"{point} does not have the dimension of {domain}")
+        if domain.dimension is None and len(domain.blocks) > 1:
+            same = domain.least_dimension <= self.scope.domain.least_dimension
+            insist(same and shape == self.shape(X), f"{point} may be too short for {domain}")
+        if named := domain.named_dimension:
+            self.require(call("==", call("sum", 0 * point + 1), named))
         for block, part in domain.parts():
             entries = _part(point, domain, part)
+            self.require(*block.bounds(entries))
             if not block.geometry.implies_line:
                 self._require_on_line(entries, block.line)
             self.require(*block.geometry.constraints(entries))

@@ -32,7 +32,7 @@ class Algebra:
     """Makes the terms of one scope, and owns their atoms."""
 
     def __init__(self, domain: Domain) -> None:
-        self._dimension = domain.dimension
+        self._dimension, self._domain = domain.dimension, domain
         self.signs = Signs(domain, self._sum_of_entry)
         self._atoms: dict[object, Atom] = {}
         self._groups: dict[Term, tuple[int, Atom]] = {}
@@ -380,6 +380,11 @@ class Algebra:
         """The number of entries along an axis, of which `vector` is an example."""
         if axis == "n" and self._dimension:
             return Term.number(self._dimension)
+        if axis == "n" and (named := self._domain.named_dimension):
+            name, *others = named.args or [named]
+            atom = self.atom("param", (), lambda: name, Interval(1), key=name)
+            atom.integer = True
+            return atom.term + Term.number(sum(each.data for each in others))
         atom = self.atom("length", (), lambda: call("sum", vector**0), Interval(1), key=axis)
         atom.points, atom.integer = frozenset(), True
         return atom.term

@@ -28,6 +28,9 @@ from kernproof.checker.witness.definitions import read_definitions
 from kernproof.checker.witness.terms import weighted_pairs
 from kernproof.checker.witness_format import ExactWitness, write_number
 from kernproof.claim import Claim, Expr
+from kernproof.checker.witness_format import Point
+from kernproof.claim import Domain
+from kernproof.claim.expr import call, number
 from kernproof.errors import CertificateError
 
 DIGITS = 4  # of a rounded number in a result or a message
@@ -42,9 +45,9 @@ _T = TypeVar("_T")
 def check_witness(claim: Claim, witness: ExactWitness, max_bits: int = PRECISIONS[-1]) -> Refuted:
     """Raises CertificateError if it is no witness, and UnprovedError if the balls cannot tell."""
     _require_allowed_parameters(claim, witness.parameters)
-    for number, point in enumerate(witness.points, 1):
-        if point not in claim.domain:
-            raise CertificateError(f"point {number} of the witness is not in {claim.domain}")
+    for place, point in enumerate(witness.points, 1):
+        if not _is_member(point, claim.space, witness.parameters):
+            raise CertificateError(f"point {place} of the witness is not in {claim.domain}")
     check = {"negative": _negative, "asymmetric": _asymmetric, "undefined": _undefined}[
         witness.kind
     ]
@@ -71,6 +74,21 @@ def meets(comparison: Expr, parameters: Mapping[str, Fraction]) -> bool:
         )
     except UndefinedError:
         return False
+
+
+def _is_member(point: Point, domain: Domain, parameters: Mapping[str, Fraction]) -> bool:
+    if point not in domain:
+        return False
+    conditions = [
+        bound
+        for block, part in domain.parts()
+        if block.formulas
+        for entry in set(point[part])
+        for bound in block.bounds(number(entry))
+    ]
+    if named := domain.named_dimension:
+        conditions.append(call("==", named, len(point)))
+    return all(meets(condition, parameters) for condition in conditions)
 
 
 def _require_allowed_parameters(claim: Claim, parameters: Mapping[str, Fraction]) -> None:

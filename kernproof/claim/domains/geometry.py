@@ -126,6 +126,17 @@ GEOMETRIES = {
         scatter=lambda np, _, normal, width: np.abs(normal) ** min(4 * width, 8),
         roomy_point=lambda size: [1 / size] * size,
     ),
+    "punctured": Geometry(
+        spelling="{line}{power} \\ {{0}}",
+        line=None,  # holds 0 and 1
+        contains=any,
+        constraints=lambda x: [call("sum", x**2) > 0],
+        equation_degree=None,
+        nearest=lambda _, rounded, step: [Fraction(1), *rounded[1:]],
+        project=lambda np, points: (
+            points + ~points.any(axis=-1, keepdims=True) * np.eye(1, points.shape[-1])[0]
+        ),
+    ),
     # Last, since its spelling takes any name, to say that it is unknown.
     "box": Geometry(
         spelling="{line}{power}",

@@ -52,6 +52,8 @@ class Case:
 
     @property
     def fits(self) -> bool:
+        if self.space.dimension != named_dimension(self.claim, self.parameters, self.space.dimension):
+            return False
         return substitute_unknowns(self.claim, self.choice, self.space.dimension) is not None
 
     @cached_property
@@ -73,7 +75,7 @@ class Case:
         return {name: to_float(value) for name, value in self.parameters.items()}
 
     def in_dimension(self, dimension: int) -> Case:
-        return replace(self, space=Space(self.claim.domain, dimension))
+        return replace(self, space=Space(self.space.domain, dimension))
 
     def float_cost(self, pairs: int) -> float:
         nodes, operations, _ = _size(self.formula, self.space.dimension)
@@ -125,6 +127,14 @@ class Case:
         xs, zs, shifts = np.split(self.space.random(np.random.default_rng(0), 24, self.scale), 3)
         before, after = self.paired(xs, zs), self.paired(xs + shifts, zs + shifts)
         return bool(np.allclose(before, after, rtol=1e-7, atol=1e-10 * np.abs(before).max()))
+
+
+def named_dimension(claim: Claim, values: Mapping[str, Fraction], otherwise: int) -> int:
+    """The dimension that the values give to R^d or to dim(x)."""
+    if not (named := claim.space.named_dimension):
+        return otherwise
+    name, *others = named.args or [named]
+    return int(values[name.data] + sum(each.data for each in others))
 
 
 @lru_cache(maxsize=256)

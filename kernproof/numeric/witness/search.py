@@ -13,8 +13,10 @@ import numpy as np
 
 from kernproof.checker import Refuted
 from kernproof.claim import Claim
+from kernproof.claim.domains import MAX_DIMENSION
+from kernproof.numeric.concrete_domain import concrete
 from kernproof.numeric.witness import scans
-from kernproof.numeric.witness.case import Case, WorkMeter
+from kernproof.numeric.witness.case import Case, WorkMeter, named_dimension
 from kernproof.numeric.witness.clusters import clusters
 from kernproof.numeric.witness.descent import descent
 from kernproof.numeric.witness.magnitudes import fitted_to_domain
@@ -150,7 +152,7 @@ class WitnessSearch:
 
     def _run(self, stage: Stage, settings: list[tuple[Values, Choice]]) -> Refuted | None:
         """Runs the case that has used the least budget; a less likely one is charged more."""
-        sizes = dimensions(self._claim.domain)[: stage.dimensions]
+        sizes = dimensions(self._claim.domain)[: 1 if self._claim.space.named_dimension else stage.dimensions]
         places = itertools.product(range(len(settings)), range(len(sizes)))
         ranks = sorted(((i + 2) * (j + 2), i, j) for i, j in places)
         queue = [(rank * stage.budget * HEAD_START, rank, i, j) for rank, i, j in ranks]
@@ -167,9 +169,10 @@ class WitnessSearch:
         return None
 
     def _case(self, values: Values, choice: Choice, dimension: int) -> Case:
+        dimension = min(named_dimension(self._claim, values, dimension), MAX_DIMENSION)
         key = (dimension, choice, *values.values())
         if key not in self._cases:
-            space = Space(self._claim.domain, dimension)
+            space = Space(concrete(self._claim.domain, values), dimension)
             self._cases[key] = Case(self._claim, space, values, choice, self._meter)
         return self._cases[key]
 

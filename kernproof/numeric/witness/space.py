@@ -14,6 +14,7 @@ import numpy as np
 from kernproof.checker import Point
 from kernproof.claim.domains import Block, Domain, Line
 from kernproof.claim.domains.line import INSET
+from kernproof.numeric.concrete_domain import concrete
 from kernproof.numeric.evaluate import to_float
 from kernproof.numeric.float_functions import LARGEST_WHOLE, Array
 
@@ -44,7 +45,7 @@ class Space:
     @cached_property
     def parts(self) -> tuple[tuple[Block, slice], ...]:
         fixed = self.domain if self.domain.dimension else self.domain.with_dimension(self.dimension)
-        return tuple(fixed.parts())
+        return tuple(concrete(fixed).parts())
 
     @cached_property
     def bounds(self) -> Array:

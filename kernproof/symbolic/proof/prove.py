@@ -76,7 +76,7 @@ def _search(claim: Claim, effort: int, replay_each_step: bool) -> Attempt:
 
 def _scopes(claim: Claim) -> Iterator[Scope]:
     """The scopes to try: one symbolic entry for all coordinates, then each coordinate listed."""
-    scope, dimension = Scope(claim.domain, claim.assumptions), claim.domain.dimension
+    scope, dimension = Scope(claim.space, claim.assumptions), claim.domain.dimension
     generic = (dimension or 0) > 1 and len(claim.domain.blocks) == 1 and _is_generic(claim.formula)
     if generic:
         yield replace(scope, generic=True)
