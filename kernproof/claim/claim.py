@@ -39,7 +39,11 @@ class Claim:
     @property
     def parameters(self) -> tuple[str, ...]:
         """Those of the formula, then those that only the assumptions mention."""
-        return tuple(dict.fromkeys(parameters(self.formula) + self.assumptions.parameters + self.domain.parameters))
+        return tuple(
+            dict.fromkeys(
+                parameters(self.formula) + self.assumptions.parameters + self.domain.parameters
+            )
+        )
 
     @property
     def space(self) -> Domain:

@@ -11,8 +11,19 @@ from itertools import pairwise
 from typing import NoReturn
 
 from kernproof.claim.binders import BINDERS, bind
-from kernproof.claim.expr import DIMENSION
-from kernproof.claim.expr import COMPARISONS, INF, PI, E, Expr, X, Z, call, number, parameter
+from kernproof.claim.expr import (
+    COMPARISONS,
+    DIMENSION,
+    INF,
+    PI,
+    E,
+    Expr,
+    X,
+    Z,
+    call,
+    number,
+    parameter,
+)
 from kernproof.claim.functions import ABBREVIATIONS, ARITY, MODULES, SYNONYMS, is_reduction
 from kernproof.claim.numbers import rational_value
 from kernproof.claim.numerals import read_rational

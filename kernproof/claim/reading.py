@@ -12,8 +12,7 @@ from kernproof.claim.claim import Assumptions, Claim, doubtful_parameters
 from kernproof.claim.dimension import require_one_number, widest_domain
 from kernproof.claim.domains import Domain, parse_domain
 from kernproof.claim.domains.parameters import implied_comparisons
-from kernproof.claim.expr import DIMENSION
-from kernproof.claim.expr import INF, Expr, X, Z, walk
+from kernproof.claim.expr import DIMENSION, INF, Expr, X, Z, walk
 from kernproof.claim.functions import RESERVED
 from kernproof.claim.parser import CONSTANTS, POINTS, Parser
 from kernproof.claim.shapes import ShapeError, Shapes

@@ -41,7 +41,9 @@ def pinned(claim: Claim, values: Mapping[str, Fraction]) -> Claim:
     numbers = {parameter(name): literal(value) for name, value in values.items()}
     whole = all(values[name].denominator == 1 for name in assumptions.integers & values.keys())
     assume = [f"{kind}({name})" for name, kind in assumptions.unknowns]
-    assume += [f"integer({name})" for name in sorted(assumptions.integers - {*values, DIMENSION.data})]
+    assume += [
+        f"integer({name})" for name in sorted(assumptions.integers - {*values, DIMENSION.data})
+    ]
     assume += [str(substitute(each, numbers)) for each in assumptions.comparisons]
     try:
         if whole and not values.keys() & {DIMENSION.data, *claim.domain.parameters}:

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
-from kernproof.claim import Assumptions, Claim, Expr, parse_assumptions, parse_claim
-from kernproof.claim import parse_domain
-from kernproof.claim.expr import DIMENSION
-from kernproof.claim.expr import PI, E, parameters, walk
+from kernproof.claim import Assumptions, Claim, Expr, parse_assumptions, parse_claim, parse_domain
+from kernproof.claim.expr import DIMENSION, PI, E, parameters, walk
 from kernproof.claim.parser import POINTS, Parser
 from kernproof.claim.reading import formula_parser
 from kernproof.errors import InputError

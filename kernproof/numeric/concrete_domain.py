@@ -25,7 +25,8 @@ def _block(block: Block, values: Mapping[str, Fraction]) -> Block:
     if not block.formulas:
         return block
     low, high = block.ends
-    start, stop = low and _end(low, values, 1), high and _end(high, values, -1)
+    start = _end(low, values, 1) if low else None
+    stop = _end(high, values, -1) if high else None
     line = Line(start, stop, *block.open_ends)
     if start is not None and stop is not None and start >= stop:
         if start not in line:

@@ -5,15 +5,12 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
-from dataclasses import replace
-
-from kernproof.claim.expr import INF
 from kernproof.claim import Block, Domain, Expr
 from kernproof.claim.binders import BINDERS, INTEGRAL, SUM
-from kernproof.claim.expr import COMPARISONS, walk
+from kernproof.claim.expr import COMPARISONS, INF, walk
 from kernproof.claim.functions import FUNCTIONS
 from kernproof.claim.numerals import write_rational
 from kernproof.report.wording import Chain, Typed
@@ -211,7 +208,11 @@ class Typesetter:
         else:
             ends = [self._end(text) for text in base[1:-1].split(",")]
             shown = n.fence(base[0] + base[-1], self._joined(",", ends), tall="/" in base)
-        return n.above(shown, n.number(power) if power.isdigit() else n.name(power)) if power else shown
+        return (
+            n.above(shown, n.number(power) if power.isdigit() else n.name(power))
+            if power
+            else shown
+        )
 
     def _end(self, text: str) -> str:
         n = self.notation

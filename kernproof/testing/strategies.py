@@ -12,9 +12,9 @@ import numpy as np
 from hypothesis import strategies as st
 from numpy.typing import NDArray
 
-from kernproof.numeric.concrete_domain import concrete
 from kernproof.claim.domains import Block, Domain, Line, parse_domain
 from kernproof.errors import InputError
+from kernproof.numeric.concrete_domain import concrete
 
 if TYPE_CHECKING:
     from kernproof.kernels import Kernel

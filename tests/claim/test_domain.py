@@ -66,10 +66,10 @@ def test_spellings(typed, plain):
     ("text", "words"),
     [
         *[("", "unknown domain"), ("Q", "unknown domain Q"), ("r^2", "did you mean R?")],
-        *[("R^d", "^n"), ("R^0", "at least 1"), ("R^-1", "unknown domain"), ("R x", "unknown")],
-        *[("S", "needs a dimension"), ("S^0", "at least 1"), ("R^n x R", "fixed dimensions")],
+        *[("R^e", "^n"), ("R^0", "at least 1"), ("R^-1", "unknown domain"), ("R x", "unknown")],
+        *[("S", "needs a dimension"), ("S^0", "at least 1"), ("R^n x R^d", "only one")],
         *[("[1,0]", "empty"), ("(1,1]", "empty"), ("[1,1)", "empty"), ("{}", "empty")],
-        *[("[0]", "two ends"), ("[0,a]", "exact number"), ("[inf,0]", "exact number")],
+        *[("[0]", "two ends"), ("[0,x]", "cannot be the end"), ("[inf,0]", "exact number")],
         *[("{1,,2}", "exact number"), ("[0,1/0]", "zero"), ("[0,1", "unknown"), (3, "text")],
         *[("R^10001", "limit"), ("R^10000 x R", "limit"), ("[0,1e99999]", "limit")],
         *[("R^" + "9" * 5000, "limit"), ("R x " * 3000 + "R", "limit")],

@@ -26,10 +26,8 @@ from kernproof.checker.witness.ball_numbers import (
 from kernproof.checker.witness.balls import PRECISIONS, BallEvaluator, Place
 from kernproof.checker.witness.definitions import read_definitions
 from kernproof.checker.witness.terms import weighted_pairs
-from kernproof.checker.witness_format import ExactWitness, write_number
-from kernproof.claim import Claim, Expr
-from kernproof.checker.witness_format import Point
-from kernproof.claim import Domain
+from kernproof.checker.witness_format import ExactWitness, Point, write_number
+from kernproof.claim import Claim, Domain, Expr
 from kernproof.claim.expr import call, number
 from kernproof.errors import CertificateError
 

@@ -112,7 +112,7 @@ def _is_numeral(end: Expr) -> bool:
 
 
 def _rational_part(ends: Ends) -> Line:
-    low, high = (end and rational_value(end) for end in (ends.low, ends.high))
+    low, high = (rational_value(end) if end else None for end in (ends.low, ends.high))
     return Line(low, high, low is None or ends.low_open, high is None or ends.high_open)
 
 

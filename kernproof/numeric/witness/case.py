@@ -52,7 +52,9 @@ class Case:
 
     @property
     def fits(self) -> bool:
-        if self.space.dimension != named_dimension(self.claim, self.parameters, self.space.dimension):
+        if self.space.dimension != named_dimension(
+            self.claim, self.parameters, self.space.dimension
+        ):
             return False
         return substitute_unknowns(self.claim, self.choice, self.space.dimension) is not None
 

@@ -152,7 +152,9 @@ class WitnessSearch:
 
     def _run(self, stage: Stage, settings: list[tuple[Values, Choice]]) -> Refuted | None:
         """Runs the case that has used the least budget; a less likely one is charged more."""
-        sizes = dimensions(self._claim.domain)[: 1 if self._claim.space.named_dimension else stage.dimensions]
+        sizes = dimensions(self._claim.domain)[
+            : 1 if self._claim.space.named_dimension else stage.dimensions
+        ]
         places = itertools.product(range(len(settings)), range(len(sizes)))
         ranks = sorted(((i + 2) * (j + 2), i, j) for i, j in places)
         queue = [(rank * stage.budget * HEAD_START, rank, i, j) for rank, i, j in ranks]
