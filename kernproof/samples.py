@@ -53,6 +53,8 @@ _REDUCTIONS: dict[str, Callable[[list[float]], float]] = {
     "max": max,
 }
 
+_UNKNOWN = ("function", "kernel", "map", "root")  # atoms that have no value in a sample
+
 Point = Sequence[float]
 
 
@@ -103,7 +105,10 @@ class Sample:
         if atom.op == "param":
             pool = _pool(atom.bounds, atom.integer)
             return _generator(self.seed, atom.expr.data).choice(pool)
-        if atom.op == "point":
+        if atom.op == "entry" and not atom.points:
+            pool = _pool(atom.bounds, integer=False)
+            return _generator(self.seed, f"{atom.expr} {entry}").choice(pool)
+        if atom.op == "point" and atom.expr.op in ("point", "index"):
             index = atom.expr.data if atom.expr.op == "index" else entry
             return (self.x if "x" in atom.points else self.z)[index]
         if atom.op in _REDUCTIONS and atom.args[0].axis == "n":
@@ -123,7 +128,8 @@ def samples_of(signs: Signs) -> list[Sample]:
     if len(facts) not in drawn:  # facts are only ever added
         draws = range(MAX_DRAWS if (domain.dimension or 0) <= MAX_DIMENSION else 0)
         places = (Sample(n, point_of(domain, n), point_of(domain, n + (n % 4 < 3))) for n in draws)
-        fitting = (each for each in places if all(each.meets(*fact) for fact in facts))
+        tested = [fact for fact in facts if all(a.op not in _UNKNOWN for a in fact[0].nested_atoms)]
+        fitting = (each for each in places if all(each.meets(*fact) for fact in tested))
         drawn[len(facts)] = list(islice(fitting, SAMPLES))
     return drawn[len(facts)]
 

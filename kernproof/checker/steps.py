@@ -83,7 +83,7 @@ def _read(record: object, number: int, assumptions: Assumptions) -> Step:
     def formula(text: object, comparison: bool = False) -> Expr:
         if not isinstance(text, str):
             raise InputError("a formula is text")
-        parser = Parser(text, dict(assumptions.unknowns), POINTS, MAX_TEXT)
+        parser = Parser(text, assumptions.symbols, POINTS, MAX_TEXT)
         expr = parser.whole(parser.comparisons if comparison else parser.sum)
         if comparison and len(expr.args) != 1:
             raise InputError("expected one comparison, not a chain")

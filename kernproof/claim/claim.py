@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from kernproof.claim.arrays import POINT, Array, Length, resized
 from kernproof.claim.domains import Domain
 from kernproof.claim.expr import DIMENSION, Expr, parameters, walk
 
@@ -15,12 +17,30 @@ class Assumptions:
 
     comparisons: tuple[Expr, ...] = ()
     integers: frozenset[str] = frozenset()
-    unknowns: tuple[tuple[str, str], ...] = ()  # (name, kernel | function | map | psd)
+    unknowns: tuple[tuple[str, str], ...] = ()  # (name, kernel | function | map | a kind of array)
     texts: tuple[str, ...] = field(default=(), compare=False)
+    arrays: tuple[Array, ...] = ()  # those of the unknowns that have a shape
+    # Comparisons that speak of unknowns. Each holds for every entry, and for all arguments.
+    conditions: tuple[Expr, ...] = ()
+
+    @property
+    def symbols(self) -> dict[str, str | Array]:
+        """What a parser must know of each unknown."""
+        return {**dict(self.unknowns), **{array.name: array for array in self.arrays}}
+
+    @property
+    def fix_the_length(self) -> bool:
+        """Whether an array is as long as a point of R^n, so that n is one number in all steps."""
+        return any(POINT in array.sizes for array in self.arrays)
+
+    def resized(self, lengths: Mapping[Length, Length]) -> Assumptions:
+        arrays = tuple(array.resized(lengths) for array in self.arrays)
+        conditions = tuple(resized(each, lengths) for each in self.conditions)
+        return replace(self, arrays=arrays, conditions=conditions)
 
     @property
     def parameters(self) -> tuple[str, ...]:
-        compared = (name for each in self.comparisons for name in parameters(each))
+        compared = (name for each in self.comparisons + self.conditions for name in parameters(each))
         return tuple(dict.fromkeys([*compared, *sorted(self.integers)]))
 
 

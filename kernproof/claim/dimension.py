@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from kernproof.claim.arrays import arrays_in, length_text
 from kernproof.claim.domains import MAX_DIMENSION, Domain
 from kernproof.claim.expr import Expr, X, Z, call, substitute, walk
 from kernproof.claim.shapes import ShapeError, Shapes
@@ -14,6 +15,8 @@ def widest_domain(expr: Expr) -> Domain:
     for node in walk(expr):
         if node.op == "list":
             sizes.add(len(node.args))
+        elif node.op == "array":
+            sizes.update(size for size in node.data.sizes if isinstance(size, int))
         elif node.op in ("index", "slice"):
             ends = node.data if node.op == "slice" else (node.data,)
             sizes.update(abs(end or 0) + extra for end in ends for extra in (0, 1))
@@ -21,13 +24,15 @@ def widest_domain(expr: Expr) -> Domain:
     lengths = sorted({len(node.args) for node in walk(expr) if node.op == "list"})
     # A number would broadcast against a list of length scales, but that is not what is meant.
     meant = lengths if any(_scales_a_point(node) for node in walk(expr)) else []
+    if any(_scales_a_point(node, "array") for node in walk(expr)):
+        meant += [n for each in arrays_in(expr) for n in each.sizes if isinstance(n, int)]
     candidates = [None, *meant, *sorted(size for size in sizes if 1 <= size <= MAX_DIMENSION)]
     fitting = (size for size in candidates if _is_one_number(expr, size))
     return Domain.box(size=next(fitting, max(lengths, default=1)))
 
 
-def _scales_a_point(node: Expr) -> bool:
-    return bool(node.points) and any(arg.op == "list" and not arg.points for arg in node.args)
+def _scales_a_point(node: Expr, op: str = "list") -> bool:
+    return bool(node.points) and node.op != "entry" and any(arg.op == op and not arg.points for arg in node.args)
 
 
 def _is_one_number(expr: Expr, dimension: int | None) -> bool:
@@ -50,7 +55,7 @@ def require_one_number(expr: Expr, source: str, domain: Domain) -> None:
     guesses = [substitute(expr, gaps | {call("abs", gap): gaps[gap] for gap in gaps})]
     guesses += [substitute(expr, {X * Z: call("dot", X, Z)}), call("sum", expr)]
     guess = next((each for each in guesses if _is_one_number(each, domain.dimension)), None)
-    count = " x ".join(str(length).removesuffix("()") for length in shape)
+    count = " x ".join(map(length_text, shape))
     span = _with_brackets(source, (culprit or expr).span)
     raise InputError(
         f"on {domain} this formula gives {count} numbers, not one",

@@ -23,11 +23,14 @@ class Expr:
     pi, e, inf                                      (inf only as the p of a norm, or as an end)
     point                                           "x" or "z"
     param, psd                                      the name of a parameter, or of a PSD matrix
+    array                                           an arrays.Array
     +, *                       two or more
     neg                        one
     /, ^, @, the COMPARISONS   two
     list                       entries, or rows
     index, slice               a vector             an int; (start, stop), each an int or None
+    entry                      an array, indices
+    transpose, any entry       an array
     kernel, function, map      its arguments        the name of the unknown
     binders.BINDERS            body, variable, ends
     bound                                           the name of such a variable

@@ -10,6 +10,7 @@ from functools import reduce
 from itertools import pairwise
 from typing import NoReturn
 
+from kernproof.claim.arrays import Array, entry, transposed
 from kernproof.claim.binders import BINDERS, bind
 from kernproof.claim.expr import (
     COMPARISONS,
@@ -40,7 +41,7 @@ UNKNOWN_ARITY = {"kernel": 2, "function": 1, "map": 1}
 
 def parse_expression(
     source: str,
-    unknowns: Mapping[str, str] | None = None,
+    unknowns: Mapping[str, str | Array] | None = None,
     names: Mapping[str, Expr] = POINTS,
     max_length: int = MAX_LENGTH,
 ) -> Expr:
@@ -55,7 +56,7 @@ class Parser:
     def __init__(
         self,
         source: str,
-        unknowns: Mapping[str, str],
+        unknowns: Mapping[str, str | Array],
         names: Mapping[str, Expr],
         max_length: int = MAX_LENGTH,
     ) -> None:
@@ -155,14 +156,14 @@ class Parser:
         return True
 
     def _inner_product(self, start: int, left: Expr) -> Expr:
-        if _has_matrix(left) and left.op not in ("list", "psd"):
-            self.fail("only a matrix that is written out can be transposed", self.next)
         left = _transpose(left)
         if self.next.text == "@":
             return left
         self.accept("*")
         right = self._suffixes(self.next.start, self._atom())
-        if right.op == "psd" or (right.op == "list" and right.args[0].op == "list"):
+        if _has_matrix(left) and left.op not in ("list", "psd"):
+            return self._node(start, left @ right)
+        if _has_matrix(right):
             self.accept("@")
             return self._node(start, left @ right @ self._suffixes(self.next.start, self._atom()))
         if self.next.text in ("^", "**") or self.next.kind == "superscript":
@@ -177,13 +178,22 @@ class Parser:
         return expr
 
     def _subscript(self, vector: Expr) -> Expr:
-        first = self._whole_number()
+        after = self.tokens[self.position + (self.next.text == "-") :][:2]
+        is_literal = after[0].kind == "number" and after[-1].text in ("]", ":")
+        first = self._whole_number() if is_literal else None
         if self.accept(":"):
             result = Expr("slice", (vector,), (first, self._whole_number()))
-        elif first is None:
+        elif first is not None:
+            result = vector.entry(first)
+        elif self.accept("*"):
+            result = call("any entry", vector)
+        elif self.next.text == "]":
             self.fail("an index is a whole number, as in x[0]", self.next)
         else:
-            result = vector.entry(first)
+            indices = [self.sum(), *([self.sum()] if self.accept(",") else [])]
+            if self.next.text == ":":
+                self.fail("the ends of a slice are whole numbers, as in x[:2]", self.next)
+            result = entry(vector, *indices)
         self.expect("]")
         return result
 
@@ -197,7 +207,7 @@ class Parser:
 
     def _method(self, owner: Expr) -> Expr:
         self.respelled, token = True, self.take()
-        if token.text == "T" and (owner.op == "list" or not _has_matrix(owner)):
+        if token.text == "T" and owner.op != "psd":
             return _transpose(owner)
         if token.text not in ("dot", "sum", "prod", "min", "max") or not self.accept("("):
             self.fail(f".{token.text} is not part of the formula language", token)
@@ -291,6 +301,8 @@ class Parser:
         kind = self.unknowns.get(name)
         if name in self.names:
             return self.names[name]
+        if isinstance(kind, Array):
+            return kind.expr
         if kind == "kernel":
             self.respelled = True
             return Expr(kind, (X, Z), name)
@@ -317,7 +329,7 @@ class Parser:
             inward = reversed(conditions.args)
             return reduce(lambda u, c: call("where", c, u, branches[1]), inward, branches[0])
         args = self._arguments(")")
-        if kind in UNKNOWN_ARITY:
+        if isinstance(kind, str) and kind in UNKNOWN_ARITY:
             self._count(name, token, len(args), (UNKNOWN_ARITY[kind],))
             return Expr(kind, tuple(args), name)
         return self._function(name, token, args)
@@ -425,21 +437,31 @@ def _starts_operand(token: Token) -> bool:
 def is_vector(expr: Expr) -> bool:
     if expr.op in ("point", "list", "map"):
         return True
+    if expr.op == "array":
+        return len(expr.data.sizes) == 1
+    if expr.op in ("index", "entry", "det", "trace"):
+        return expr.op in ("index", "entry") and len(expr.args) < 3 and _has_matrix(expr.args[0])
     if expr.op == "@":
         return _has_matrix(expr.args[0]) != _has_matrix(expr.args[1])
-    return not (is_reduction(expr) or expr.op == "index") and any(map(is_vector, expr.args))
+    return not is_reduction(expr) and any(map(is_vector, expr.args))
 
 
 def _has_matrix(expr: Expr) -> bool:
     if expr.op == "list":
         return expr.args[0].op == "list"
+    if expr.op == "array":
+        return len(expr.data.sizes) == 2
+    if expr.op in ("index", "entry", "det", "trace", "outer", "eye", "diag"):
+        return expr.op in ("outer", "eye", "diag")
     if expr.op == "@":
         return all(map(_has_matrix, expr.args))
     return expr.op == "psd" or (not is_reduction(expr) and any(map(_has_matrix, expr.args)))
 
 
 def _transpose(expr: Expr) -> Expr:
-    """Vectors have no orientation, so only a matrix literal changes."""
+    """Vectors have no orientation, so only a matrix changes."""
+    if expr.op not in ("list", "psd") and _has_matrix(expr):
+        return transposed(expr)
     if expr.op != "list" or len({(row.op, len(row.args)) for row in expr.args}) > 1:
         return expr
     columns = zip(*(row.args for row in expr.args), strict=True)

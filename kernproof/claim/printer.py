@@ -56,6 +56,10 @@ def to_text(expr: Node, nested: bool = False) -> str:
         ends = expr.data if op == "slice" else (expr.data,)
         place = ":".join("" if end is None else str(end) for end in ends)
         return f"{_operand(args[0], _ATOM)}[{place}]"
+    if op in ("transpose", "any entry"):
+        return _operand(args[0], _ATOM) + (".T" if op == "transpose" else "[*]")
+    if op == "entry":
+        return f"{_operand(args[0], _ATOM)}[{','.join(to_text(arg, True) for arg in args[1:])}]"
     comma = "," if all(map(_is_short, args)) else ", "
     inside = comma.join(to_text(arg, nested=True) for arg in args)
     return f"[{inside}]" if op == "list" else f"{expr.data or BINDERS.get(op, op)}({inside})"

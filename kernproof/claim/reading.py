@@ -8,19 +8,20 @@ from dataclasses import replace
 from typing import Any
 
 from kernproof.claim.binders import BINDERS
+from kernproof.claim.arrays import ONLY_IN_PROOFS, POINT, Array, Length, length_of, resized
+from kernproof.claim.declarations import DECLARATION, read_declarations, square_matrices
 from kernproof.claim.claim import Assumptions, Claim, doubtful_parameters
 from kernproof.claim.dimension import require_one_number, widest_domain
 from kernproof.claim.domains import Domain, parse_domain
 from kernproof.claim.domains.parameters import implied_comparisons
 from kernproof.claim.expr import DIMENSION, INF, Expr, X, Z, walk
 from kernproof.claim.functions import RESERVED
-from kernproof.claim.parser import CONSTANTS, POINTS, Parser
-from kernproof.claim.shapes import ShapeError, Shapes
+from kernproof.claim.parser import CONSTANTS, POINTS, UNKNOWN_ARITY, Parser
+from kernproof.claim.shapes import Shape, ShapeError, Shapes
 from kernproof.errors import InputError
 
 MAX_ASSUMPTIONS = 1000
 
-_DECLARATION = re.compile(r"\s*(integer|kernel|function|map|psd)\s*\(([^()]*)\)\s*")
 _HEADER = re.compile(r"\w+ \( (\w+(?: ')?) , (\w+(?: ')?) \) =(?= |$)")
 _HEADER_TOKENS = 9
 _RESTRICT_POINTS = "the domain restricts the points, as in [0,inf)"
@@ -52,7 +53,10 @@ def parse_claim(
     assumptions = parse_assumptions(assume)
     parser, has_header = formula_parser(formula, assumptions)
     expr = parser.whole(parser.sum)
-    space = widest_domain(expr) if domain is None else parse_domain(domain)
+    _refuse_notation_of_proofs(expr, formula)
+    fitted = resized(expr, square_matrices(expr, assumptions.arrays, None))
+    space = widest_domain(fitted) if domain is None else parse_domain(domain)
+    expr, assumptions = _with_sizes(expr, assumptions, space)
     assumptions = _with_domain(assumptions, space, expr)
     if not has_header:
         _refuse_missing_point(expr, formula, assumptions)
@@ -78,7 +82,7 @@ def formula_parser(formula: str, assumptions: Assumptions) -> tuple[Parser, bool
     """A parser that knows the names of the points, and whether a header gave them."""
     if not isinstance(formula, str):
         raise InputError(f"a formula is text, not {type(formula).__name__}")
-    parser = Parser(formula, dict(assumptions.unknowns), POINTS)
+    parser = Parser(formula, assumptions.symbols, POINTS)
     if parser.next.kind == "end":
         raise InputError("the formula is empty")
     has_header = _name_points(parser)
@@ -96,40 +100,28 @@ def parse_assumptions(assume: str | Iterable[str] | None) -> Assumptions:
         raise InputError('each assumption is text, such as "c >= 0"')
     if len(texts) > MAX_ASSUMPTIONS:
         raise InputError(f"there are too many assumptions: the limit is {MAX_ASSUMPTIONS:,}")
-    declarations = [_DECLARATION.fullmatch(text) for text in texts]
-    kinds: dict[str, str] = {}
-    for match in filter(None, declarations):
-        for name in _declared_names(match):
-            if kinds.setdefault(name, match[1]) != match[1]:
-                raise InputError(f"{name} cannot be both {kinds[name]} and {match[1]}", match[0])
-    unknowns = {name: kind for name, kind in kinds.items() if kind != "integer"}
-    comparisons = [
+    matches = [DECLARATION.fullmatch(text) for text in texts]
+    declared = read_declarations([match for match in matches if match])
+    stated = [
         comparison
-        for text, declaration in zip(texts, declarations, strict=True)
-        if not declaration
-        for comparison in _read_comparisons(text, unknowns)
+        for text, match in zip(texts, matches, strict=True)
+        if not match
+        for comparison in _read_comparisons(text, declared.symbols)
     ]
-    return Assumptions(
-        tuple(comparisons),
-        frozenset(kinds.keys() - unknowns.keys()),
-        tuple(sorted(unknowns.items())),
-        tuple(" ".join(text.split()) for text in texts),
+    implied = [each for each in declared.comparisons if each not in stated]
+    return replace(
+        declared,
+        comparisons=tuple(each for each in stated + implied if not _has_unknowns(each)),
+        conditions=tuple(filter(_has_unknowns, stated)),
+        texts=tuple(" ".join(text.split()) for text in texts),
     )
 
 
-def _declared_names(match: re.Match[str]) -> Iterator[str]:
-    for text in match[2].split(","):
-        tokens = Parser(text, {}, {}).tokens
-        name = tokens[0].text
-        taken = name in POINTS | CONSTANTS or (
-            name in RESERVED and match[1] not in ("integer", "psd")
-        )
-        if len(tokens) != 2 or tokens[0].kind != "name" or taken:
-            raise InputError(f"{match[1]}(...) needs a name of your own", match[0], match.span(2))
-        yield name
+def _has_unknowns(expr: Expr) -> bool:
+    return any(node.op in (*UNKNOWN_ARITY, "array") for node in walk(expr))
 
 
-def _read_comparisons(text: str, unknowns: Mapping[str, str]) -> Iterator[Expr]:
+def _read_comparisons(text: str, unknowns: Mapping[str, str | Array]) -> Iterator[Expr]:
     parser = Parser(text, unknowns, POINTS)
     while True:
         for comparison in parser.comparisons().args:
@@ -149,17 +141,50 @@ def _is_open_end(comparison: Expr) -> bool:
 
 
 def _require_parameters_only(comparison: Expr, text: str) -> None:
+    """Points may only be the very arguments of unknowns, as in f(x) > 0."""
+    _refuse_notation_of_proofs(comparison, text)
     for node in walk(comparison):
-        if node.op in BINDERS:
-            raise InputError("an assumption cannot have a bound variable", text, node.span)
-        if node.op in ("point", "kernel", "function", "map", "psd"):
-            advice = _RESTRICT_POINTS if node.points else ""
-            raise InputError("an assumption speaks of parameters only", text, node.span, "", advice)
+        if node.op == "psd":
+            advice = f"give it a size, as in psd({node}, 3)"
+            raise InputError(f"nothing more can be assumed of {node}", text, node.span, "", advice)
+        for arg in node.args:
+            if node.op in UNKNOWN_ARITY and arg.op != "point":
+                message = "an assumption on an unknown holds at every point, as f(x) > 0 does"
+                raise InputError(message, text, arg.span)
+            if node.op not in UNKNOWN_ARITY and arg.op == "point":
+                message = "an assumption speaks of parameters only"
+                raise InputError(message, text, arg.span, "", _RESTRICT_POINTS)
+    if not _has_unknowns(comparison) and _shape(comparison, text, 1):
+        raise InputError("an assumption compares numbers, not vectors", text)
+
+
+def _shape(expr: Expr, text: str, dimension: int | None) -> Shape:
     try:
-        if Shapes(1)(comparison):
-            raise InputError("an assumption compares numbers, not vectors", text)
+        return Shapes(dimension)(expr)
     except ShapeError as error:
         raise InputError(str(error), text, error.node.span) from None
+
+
+def _refuse_notation_of_proofs(expr: Expr, text: str) -> None:
+    for node in walk(expr):
+        if node.op in ONLY_IN_PROOFS:
+            raise InputError(f"{node} is for the steps of a proof, not for claims", text, node.span)
+
+
+def _with_sizes(
+    expr: Expr, assumptions: Assumptions, domain: Domain
+) -> tuple[Expr, Assumptions]:
+    """The same, where the arrays have the sizes that the formula and the domain give them."""
+    dimension, named = domain.dimension, domain.named_dimension
+    if named and named.op == "param":
+        same: dict[Length, Length] = {length_of(named.data): POINT}
+        expr, assumptions = resized(expr, same), assumptions.resized(same)
+    fixed: dict[Length, Length] = {POINT: dimension or POINT}
+    for lengths in (square_matrices(expr, assumptions.arrays, dimension), fixed):
+        expr, assumptions = resized(expr, lengths), assumptions.resized(lengths)
+    for condition in assumptions.conditions:
+        _shape(condition, str(condition), dimension)
+    return expr, assumptions
 
 
 def _name_points(parser: Parser) -> bool:

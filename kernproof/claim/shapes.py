@@ -5,12 +5,11 @@ from __future__ import annotations
 from typing import TypeAlias
 
 from kernproof.claim.binders import BINDERS, PRODUCT
+from kernproof.claim.domains import MAX_DIMENSION
 from kernproof.claim.expr import INF, Expr
 from kernproof.claim.functions import is_reduction
 from kernproof.claim.numbers import rational_value
 
-# A length is a number, or the name of one that varies: "n", or "phi()" for the image of a map.
-Length: TypeAlias = int | str
 # () is a number, and a vector of length 1 counts as one.
 Shape: TypeAlias = tuple[Length, ...]
 
@@ -25,15 +24,25 @@ class ShapeError(Exception):
 
 def describe(shape: Shape) -> str:
     if len(shape) == 2:
-        return "a matrix" if shape == _ANY_SQUARE else f"a {shape[0]}x{shape[1]} matrix"
-    return f"a vector of length {str(shape[0]).removesuffix('()')}" if shape else "a number"
+        size = ("x" if all(isinstance(n, int) for n in shape) else " x ").join(map(length_text, shape))
+        return "a matrix" if shape == _ANY_SQUARE else f"a {size} matrix"
+    return f"a vector of length {length_text(shape[0])}" if shape else "a number"
 
 
 class Shapes:
-    """The shape of any expression, for points of one dimension (None for every dimension)."""
+    """The shape of any expression, for points of one dimension (None for every dimension).
 
-    def __init__(self, dimension: int | None) -> None:
-        self._point = _vector("n" if dimension is None else dimension)
+    With `generic`, the fixed lengths of points, slices and arrays are names too: POINT, or their
+    digits. `of_claim` is the length of the arrays that are as long as a point of the claim, where
+    these points are other ones.
+    """
+
+    def __init__(
+        self, dimension: int | None, generic: bool = False, of_claim: Length | None = None
+    ) -> None:
+        self._dimension, self._generic = dimension, generic
+        self._point = _vector(self._named(dimension or POINT))
+        self._of_claim = of_claim or self._named(dimension or POINT)
         self._known: dict[Expr, Shape] = {}
         self._first_use: dict[str, Shape] = {}
 
@@ -41,6 +50,15 @@ class Shapes:
         if node not in self._known:
             self._known[node] = self._infer(node)
         return self._known[node]
+
+    def count(self, length: Length) -> int | None:
+        """The number of entries, if that is fixed."""
+        return self._dimension if length == POINT else int(length) if str(length).isdigit() else None
+
+    def _named(self, length: Length) -> Length:
+        if not self._generic or length == 1:
+            return length
+        return POINT if length == self._dimension else str(length)
 
     def _infer(self, node: Expr) -> Shape:
         op = node.op
@@ -59,12 +77,14 @@ class Shapes:
             raise ShapeError("an unknown matrix can only multiply a vector, as in x @ B @ z", node)
         if op == "list":
             return _literal(node, shapes)
+        if op in ARRAY_OPERATIONS or (op == "index" and len(shapes[0]) == 2):
+            return self._of_arrays(node, shapes)
         if not (is_reduction(node) or op in ("index", "slice", "map")):
             return _broadcast(node, shapes)
         if any(len(shape) == 2 for shape in shapes):
             raise ShapeError("this needs a vector, not a matrix", node)
         if op in ("index", "slice"):
-            return _part(node, shapes[0])
+            return self._part(node, shapes[0])
         if op == "delta":
             _broadcast(node, shapes)
         elif shapes[0] != shapes[-1]:
@@ -79,6 +99,69 @@ class Shapes:
         if any(map(self, parts)):
             raise ShapeError(f"the body and ends of {BINDERS[node.op]} must be numbers", node)
         return ()
+
+    def _of_arrays(self, node: Expr, shapes: list[Shape]) -> Shape:
+        op = node.op
+        if op == "array":
+            sizes = [self._of_claim if n == POINT else self._named(n) for n in node.data.sizes]
+            return _vector(sizes[0]) if len(sizes) == 1 else tuple(sizes)
+        first = shapes[0]
+        if op in ("entry", "index"):
+            return self._entry(node, first or (1,))
+        if op == "eye":
+            return (self._size(node.args[0]),) * 2
+        if op in ("outer", "diag", "any entry"):
+            if any(len(shape) == 2 for shape in shapes):
+                raise ShapeError("this needs a vector, not a matrix", node)
+            return () if op == "any entry" else (first or (1,)) + (shapes[-1] or (1,))
+        if len(first) != 2 or (op != "transpose" and first[0] != first[1]):
+            wanted = "a matrix" if op == "transpose" else "a square matrix"
+            raise ShapeError(f"{op} needs {wanted}, not {describe(first)}", node)
+        if op == "sqrtm":  # its columns are never listed
+            return first[0], str(first[1])
+        return () if op in ("det", "trace") else first[::-1]
+
+    def _size(self, size: Expr) -> Length:
+        if size.op == "param":
+            return self._of_claim if length_of(size.data) == POINT else length_of(size.data)
+        if size.op != "num" or size.data.denominator > 1 or not 1 <= size.data <= MAX_DIMENSION:
+            message = f"a size is dim(x), a parameter, or a whole number from 1 to {MAX_DIMENSION:,}"
+            raise ShapeError(message, size)
+        return self._named(int(size.data))
+
+    def _entry(self, node: Expr, shape: Shape) -> Shape:
+        indices = node.args[1:]
+        if len(indices) > len(shape):
+            raise ShapeError(f"{describe(shape)} takes one index", node)
+        if node.op == "index":
+            self._check_index(node, node.data, shape[0])
+        for index, length in zip(indices, shape, strict=False):
+            value = rational_value(index)
+            if self(index) or (value is not None and (value.denominator > 1 or value < 0)):
+                raise ShapeError("this index is no whole number from 0", index)
+            if value is not None:
+                self._check_index(node, int(value), length)
+        return _vector(shape[1]) if len(shape) > max(len(indices), 1) else ()
+
+    def _check_index(self, node: Expr, index: int, length: Length) -> None:
+        count = self.count(length)
+        if count is not None and not -count <= index < count:
+            raise ShapeError(f"there is no such entry: they count from 0 to {count - 1}", node)
+        may_fit = index == 0 or (index > 0 and parameter_of(length))
+        if count is None and (node.args[0].points or not may_fit):
+            raise ShapeError("an index needs a fixed dimension, such as R^2", node)
+
+    def _part(self, node: Expr, shape: Shape) -> Shape:
+        length = shape[0] if shape else 1
+        if node.op == "index":
+            self._check_index(node, node.data, length)
+            return ()
+        if (count := self.count(length)) is None:
+            raise ShapeError("an index needs a fixed dimension, such as R^2", node)
+        taken = len(range(count)[slice(*node.data)])
+        if not taken or any(abs(end or 0) > count for end in node.data):
+            raise ShapeError(f"this slice does not fit {describe(shape)}", node)
+        return _vector(self._named(taken) if isinstance(length, str) else taken)
 
     def _check_norm_order(self, order: Expr) -> None:
         if order.op == "inf":
@@ -124,17 +207,3 @@ def _literal(node: Expr, shapes: list[Shape]) -> Shape:
     if len(rows) < len(shapes) or len(set(shapes)) > 1 or len(shapes[0]) > 1:
         raise ShapeError("a list holds numbers, or rows of numbers of one length", node)
     return len(rows), len(rows[0].args)
-
-
-def _part(node: Expr, shape: Shape) -> Shape:
-    length = shape[0] if shape else 1
-    if isinstance(length, str):
-        raise ShapeError("an index needs a fixed dimension, such as R^2", node)
-    if node.op == "index":
-        if not -length <= node.data < length:
-            raise ShapeError(f"there is no such entry: they count from 0 to {length - 1}", node)
-        return ()
-    taken = len(range(length)[slice(*node.data)])
-    if not taken or any(abs(end or 0) > length for end in node.data):
-        raise ShapeError(f"this slice does not fit {describe(shape)}", node)
-    return _vector(taken)

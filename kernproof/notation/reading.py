@@ -35,7 +35,7 @@ def read_claim(
 
 def read_feature(text: str, assumptions: Assumptions, entry_names: Collection[str]) -> Expr:
     """One feature of a map. The names of the point's entries come out as parameters."""
-    typed = _parse(Parser(text, dict(assumptions.unknowns), POINTS), assumptions, entry_names)
+    typed = _parse(Parser(text, assumptions.symbols, POINTS), assumptions, entry_names)
     refuse_lookalikes(typed)
     return typed.expr
 

@@ -14,7 +14,7 @@ from kernproof.report.wording import Chain, Piece, formula, show, show_point
 MAX_NAMED = 4  # parameters in a headline; a network has dozens
 MAX_SHOWN = 24  # characters of a value or a point in a headline
 
-_UNKNOWNS = {"kernel": "kernel", "function": "function", "map": "map", "psd": "PSD matrix"}
+_UNKNOWNS = {"kernel": "kernel", "function": "function", "map": "map", "psd": "PSD matrix", "vector": "vector", "matrix": "matrix", "definite": "positive definite"}
 _VERBS = {"proved": "is", "refuted": "is not", "undecided": "may or may not be"}
 _MISBEHAVIOUR = {
     "negative": "gives a Gram matrix with a negative quadratic form",
@@ -156,7 +156,7 @@ def _scope(claim: Claim) -> Iterator[Piece]:
         [f"every {_UNKNOWNS[kind]} ", parameter(name)] for name, kind in assumptions.unknowns
     ]
     parts += [["integer ", parameter(name)] for name in sorted(assumptions.integers)]
-    parts += [[chain] for chain in _chains(assumptions.comparisons)]
+    parts += [[chain] for chain in _chains(assumptions.comparisons + assumptions.conditions)]
     free = [name for name in claim.parameters if name not in assumptions.parameters]
     parts += [["every ", parameter(name)] for name in free]
     return _listed(" for ", parts)

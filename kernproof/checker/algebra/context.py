@@ -56,6 +56,7 @@ class Context:
         assumed = [
             fact for each in scope.assumptions.comparisons for fact in _with_definedness(each)
         ]
+        assumed += scope.assumptions.conditions
         self._assume([*assumed, *_domain_constraints(scope.domain), *scope.given])
         for block, part in scope.domain.parts():
             for point in (X, Z) if block.formulas else ():
@@ -69,9 +70,10 @@ class Context:
         while facts:
             waiting, error = [], None
             for fact in facts:
-                insist(not self.shape(fact), f"{fact} compares vectors")
+                is_condition = fact in self.scope.assumptions.conditions
+                insist(is_condition or not self.shape(fact), f"{fact} compares vectors")
                 try:
-                    self.normal.assume(fact)
+                    (self.normal.conditions.add if is_condition else self.normal.assume)(fact)
                 except UnprovedError as failure:
                     waiting.append(fact)
                     error = failure
@@ -100,10 +102,7 @@ class Context:
 
     def length(self, vector: Expr) -> int | None:
         """The number of its entries, if that is fixed."""
-        length = (self.shape(vector) or (1,))[0]
-        if isinstance(length, int):
-            return length
-        return self.scope.domain.dimension if length == "n" else None
+        return self.normal.arrays.count((self.shape(vector) or (1,))[0])
 
     def entries(self, expr: Expr) -> list[Expr]:
         self.shape(expr)
@@ -114,8 +113,7 @@ class Context:
         return self.normal(lift(expr))
 
     def require_defined(self, expr: Expr) -> None:
-        for entry in self.entries(expr):
-            self.term(entry)
+        self.normal.arrays.require_defined(expr)
 
     def holds(self, comparison: Expr) -> bool:
         """Whether the comparison is shown to be defined and true, for every entry."""

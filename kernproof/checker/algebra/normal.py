@@ -7,7 +7,9 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import reduce
 
-from kernproof.checker.algebra.entries import Entries, has_unknown_matrix, is_generic
+from kernproof.checker.algebra.arrays import Arrays
+from kernproof.checker.algebra.conditions import Conditions
+from kernproof.checker.algebra.entries import Entries, has_unknown_matrix, is_generic, needs_array_entries
 from kernproof.checker.algebra.functions import BASIC, RANGES
 from kernproof.checker.algebra.intervals import ANY, NONNEGATIVE, Interval
 from kernproof.checker.algebra.operations import Algebra
@@ -29,6 +31,8 @@ _RANGE_BY_FORM = (
     *_HIDDEN,
 )  # their form can show more of the range than one monomial does
 MAX_FALLING_FACTORS = 64
+# A claim on R^n may have lemmas on the line. Its arrays keep their length there.
+_OF_CLAIM = "dim()"
 MAX_WRITTEN_OUT = 64  # terms of a sum or product with a bound variable
 
 
@@ -56,7 +60,9 @@ class Normaliser:
         branch_range: Callable[[Expr, Expr], Interval],
     ) -> None:
         self._lines, self._integers, self._branch_range = domain.lines, integers, branch_range
-        self._shapes = Shapes(None if generic else domain.dimension)
+        self._shapes = Shapes(domain.dimension, generic, domain.dimension and _OF_CLAIM)
+        self.arrays = Arrays(self, self._shapes, domain)
+        self.conditions = Conditions(self)
         self.entries = Entries(self._shapes, self)
         self.algebra = Algebra(domain)
         self.signs = self.algebra.signs
@@ -132,7 +138,7 @@ class Normaliser:
             return ranges[0].image(BASIC[node.op].ball).meet(RANGES[node.op])
         return {"sum": ranges[0].times(Interval(1)), "abs": NONNEGATIVE}.get(node.op, ANY)
 
-    def _need(self, comparison: Expr, node: Expr) -> None:
+    def need(self, comparison: Expr, node: Expr) -> None:
         """The comparison must hold for the node to be defined."""
         if not self.shows(comparison):
             reason = f"cannot show that {node} is defined: that needs {comparison}"
@@ -147,7 +153,7 @@ class Normaliser:
             if not any(map(self._meets, parts[:-1])):
                 self._need_domain(parts[-1], node)
         elif op in _NEGATION:
-            self._need(condition, node)
+            self.need(condition, node)
         else:
             kind = "integers" if op == "whole" else "a number that is no integer"
             insist(self._meets(condition), f"{node} needs {kind}")
@@ -173,6 +179,8 @@ class Normaliser:
 
     def _build(self, node: Expr) -> Term:
         op, args = node.op, node.args
+        if needs_array_entries(node, self._shapes):
+            return self.arrays.term(node)
         if not args:
             return self._leaf(node)
         if op in ("index", "slice", "list", "@"):
@@ -199,7 +207,7 @@ class Normaliser:
         if op == "*":
             return reduce(self.algebra.product, terms)
         if op == "/":
-            self._need(call("!=", args[1], 0), node)
+            self.need(call("!=", args[1], 0), node)
             return self.algebra.product(terms[0], self.algebra.whole_power(terms[1], -1))
         insist(op == "^", f"{node} is not a number")
         return self._power(node, *terms)
@@ -209,13 +217,13 @@ class Normaliser:
             constant = self.algebra.pi.term if node.op == "pi" else self.algebra.exp(UNIT)
             return Term.number(node.data) if node.op == "num" else constant
         if node.op == "point":
-            return self._coordinate(node, 0)
+            return self.coordinate(node, 0)
         insist(node.op == "param", f"{node} is not a number")
         atom = self.algebra.atom("param", (), lambda: node, key=node)
         atom.integer = node.data in self._integers
         return atom.term
 
-    def _coordinate(self, node: Expr, index: int) -> Term:
+    def coordinate(self, node: Expr, index: int) -> Term:
         line = self._lines[index]
         atom = self.algebra.atom("point", (), lambda: node, Interval.of(line), key=node)
         atom.axis, atom.integer = next(iter(self.shape(node)), None), line.integer
@@ -235,22 +243,22 @@ class Normaliser:
         if entry != node:
             return self(entry)
         if node.args[0].op == "point":
-            return self._coordinate(node, node.data)
+            return self.coordinate(node, node.data)
         return self._unknown_matrix_times(node.args[0], node)
 
     def _power(self, node: Expr, base: Term, exponent: Term) -> Term:
         (b, e), value = node.args, exponent.rational
         if value is not None and value.denominator == 1:
             if value < 0:
-                self._need(call("!=", b, 0), node)
+                self.need(call("!=", b, 0), node)
             return self.algebra.whole_power(base, int(value))
         if self.is_integer(e) and not self.shows(b >= 0):
             if not self.shows(call("!=", b, 0)):
-                self._need(e >= 0, node)
+                self.need(e >= 0, node)
             return self.algebra.signed_power(base, exponent)
-        self._need(b >= 0, node)
+        self.need(b >= 0, node)
         if not self.signs.by_intervals(exponent, ">=") and not self.shows(b > 0):
-            self._need(e >= 0 if value is None else b > 0, node)
+            self.need(e >= 0 if value is None else b > 0, node)
         return self.algebra.magnitude_power(base, exponent)
 
     def _function(self, node: Expr) -> Term:
@@ -340,7 +348,7 @@ class Normaliser:
         op, vector = node.op, node.args[0]
         if op == "norm":
             if node.args[1:] and node.args[1].op != "inf":
-                self._need(node.args[1] > 0, node)
+                self.need(node.args[1] > 0, node)
             return self(in_sums(node))
         shape = self.shape(vector)
         if not is_generic(shape):
@@ -348,9 +356,9 @@ class Normaliser:
             if op in ("sum", "prod"):
                 return self(add(entries) if op == "sum" else multiply(entries))
             return self(reduce(lambda a, b: call(op, a, b), entries))
-        entry, length = self(vector), self.algebra.length(shape[0], vector)
         if op == "sum":
-            return self.algebra.sum(entry, length)
+            return self.arrays.sum(vector)
+        entry, length = self(vector), self.arrays.length(shape[0], vector)
         if op == "prod":
             return self.algebra.prod(entry, length)
         atom = self.algebra.atom(op, (entry,), lambda: node, self.signs.range(entry), key=shape)
@@ -376,6 +384,7 @@ class Normaliser:
         key = node.data, self.shape(node.args[0])
         atom = self.algebra.atom(node.op, sum(vectors, ()), lambda: node, bounds, key)
         atom.axis = next(iter(self.shape(node)), None)
+        self.conditions.assume_at_arguments(node)
         return atom.term
 
     def _unknown_matrix_times(self, node: Expr, entry: Expr | None = None) -> Term:

@@ -385,19 +385,21 @@ class Algebra:
             atom = self.atom("param", (), lambda: name, Interval(1), key=name)
             atom.integer = True
             return atom.term + Term.number(sum(each.data for each in others))
+        if str(axis).isdigit():
+            return Term.number(int(axis))
         atom = self.atom("length", (), lambda: call("sum", vector**0), Interval(1), key=axis)
         atom.points, atom.integer = frozenset(), True
         return atom.term
 
     def sum(self, entry: Term, length: Term) -> Term:
         """Sum_i is linear, and Sum_i 1 is the length."""
-        parts = _linear_parts(self.divide_out(entry))
+        parts = linear_parts(self.divide_out(entry))
         return Term.sum(c * (length if part == UNIT else self._sum(part)) for c, part in parts)
 
     def matrix_times(self, matrix: Expr, entry: Term) -> Term:
         """The generic entry of B @ v, if each monomial of v has a generic entry in it."""
         return Term.sum(
-            c * self._matrix_entry(matrix, part).term for c, part in _linear_parts(entry)
+            c * self._matrix_entry(matrix, part).term for c, part in linear_parts(entry)
         )
 
     def _matrix_entry(self, matrix: Expr, part: Term) -> Atom:
@@ -444,7 +446,7 @@ class Algebra:
         return atom
 
 
-def _linear_parts(entry: Term) -> Iterator[tuple[Term, Term]]:
+def linear_parts(entry: Term) -> Iterator[tuple[Term, Term]]:
     """Each monomial as its factor that is the same for all entries, and the rest."""
     for monomial, c in entry:
         outside = Term({tuple(power for power in monomial if not power[0].axis): c})

@@ -18,7 +18,7 @@ MAX_SOLVED_SIZE = 400  # monomials; Z3's resource count does not cover reading a
 MAX_LISTED_VALUES = 64
 UNANSWERED_COST = 40  # a query that runs into its limit counts as this many
 
-_ALGEBRAIC = ("param", "point", "group", "abs")
+_ALGEBRAIC = ("param", "point", "group", "abs", "entry")
 _RANGE_OF = {">": POSITIVE, ">=": NONNEGATIVE, "==": exactly(0), "!=": ANY}
 
 
@@ -174,7 +174,7 @@ class Signs:
         tied = {
             a for fact, sign in self.facts if not _is_bound(fact, sign) for a in fact.nested_atoms
         }
-        free = all(a.op in ("param", "point") and a not in tied for a in term.atoms)
+        free = all(a.op in ("param", "point", "entry") and a not in tied for a in term.atoms)
         linear = all(len(m) <= 1 and all(e == 1 for _, e in m) for m in term.parts)
         return free and linear and not any(atom in self.finite for atom in term.atoms)
 

@@ -18,6 +18,8 @@ from kernproof.checker.judgements import (
     premise_on_any_domain,
     rule,
 )
+from kernproof.claim.arrays import POINT
+from kernproof.claim.shapes import Shape
 from kernproof.claim.expr import Expr, X, add, at, call, walk
 from kernproof.claim.functions import is_entrywise
 
@@ -31,6 +33,9 @@ def compose(context: Context, premise: Judgement, *, phi: Expr) -> Conclusion:
     kernel = premise_on_any_domain(context, premise, PSD, CND)
     left, right = at_both(context, phi, vector=True)
     context.require_within(left, premise.scope.domain)
+    if premise.scope.domain.dimension is None and context.scope.assumptions.fix_the_length:
+        same = context.scope.domain.dimension is None and context.shape(left) == (POINT,)
+        insist(same, f"{left} is not as long as the vector parameters")
     return premise.kind, at(kernel, left, right)
 
 
@@ -86,10 +91,25 @@ def over_distinct(kernels: Sequence[Expr]) -> Expr:
 def _on_entries(context: Context, premise: Judgement, phi: Expr, kinds: Sequence[Cone]) -> Expr:
     kernel, domain = premise_on_any_domain(context, premise, *kinds), premise.scope.domain
     insist(domain.dimension == 1 and domain.is_box, "this needs a line")
-    insist(all(map(is_entrywise, walk(kernel))), f"{kernel} does not act entry by entry")
     left, right = at_both(context, phi, vector=True)
+    chosen = (node for fact in context.scope.given for node in walk(fact))
+    insist(all(node.op != "any entry" for node in chosen), "this case speaks of one entry only")
+    kernel = _for_all_entries(context, kernel, context.shape(left))
     context.require_within(left, domain.with_dimension(None))
     return at(kernel, left, right)
+
+
+def _for_all_entries(context: Context, kernel: Expr, shape: Shape) -> Expr:
+    """The kernel of one entry, with each vector w in place of its entry w[*]."""
+    if kernel.op == "any entry":
+        (vector,) = kernel.args
+        insist(vector.op == "array" and context.shape(vector) == shape, f"{vector} does not fit")
+        return vector
+    if not kernel.points and all(node.op != "any entry" for node in walk(kernel)):
+        insist(not context.shape(kernel), f"{kernel} is not one number")
+        return kernel
+    insist(is_entrywise(kernel), f"{kernel} does not act entry by entry")
+    return kernel.with_args(_for_all_entries(context, arg, shape) for arg in kernel.args)
 
 
 @rule("{0} if {condition}, and {1} if not")

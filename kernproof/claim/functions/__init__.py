@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from kernproof.claim.binders import BINDERS
+from kernproof.claim.arrays import ARRAY_OPERATIONS, MATRIX_ARITY
 from kernproof.claim.expr import PI, Expr, call
 from kernproof.claim.functions.elementary import ELEMENTARY
 from kernproof.claim.functions.special import SPECIAL
@@ -19,6 +20,7 @@ ARITY: dict[str, tuple[int, ...]] = {
     **dict.fromkeys(["dot", "delta"], (2,)),
     **dict.fromkeys(["norm", "min", "max"], (1, 2)),
     "where": (3,),
+    **{name: (arity,) for name, arity in MATRIX_ARITY.items()},
 }
 SYNONYMS = {other: name for name, function in FUNCTIONS.items() for other in function.synonyms}
 SYNONYMS |= {"inner": "dot", "δ": "delta"}
@@ -52,6 +54,8 @@ def is_reduction(node: Expr) -> bool:
 
 def is_entrywise(node: Expr) -> bool:
     """Whether entry i of the node's value depends on entry i of its operands alone."""
+    if node.op in ARRAY_OPERATIONS:
+        return False
     return not is_reduction(node) and node.op not in ("@", "list", "index", "slice", "map", "psd")
 
 
