@@ -161,9 +161,9 @@ class Parser:
             return left
         self.accept("*")
         right = self._suffixes(self.next.start, self._atom())
-        if _has_matrix(left) and left.op not in ("list", "psd"):
+        if has_matrix(left) and left.op not in ("list", "psd"):
             return self._node(start, left @ right)
-        if _has_matrix(right):
+        if has_matrix(right):
             self.accept("@")
             return self._node(start, left @ right @ self._suffixes(self.next.start, self._atom()))
         if self.next.text in ("^", "**") or self.next.kind == "superscript":
@@ -440,13 +440,13 @@ def is_vector(expr: Expr) -> bool:
     if expr.op == "array":
         return len(expr.data.sizes) == 1
     if expr.op in ("index", "entry", "det", "trace"):
-        return expr.op in ("index", "entry") and len(expr.args) < 3 and _has_matrix(expr.args[0])
+        return expr.op in ("index", "entry") and len(expr.args) < 3 and has_matrix(expr.args[0])
     if expr.op == "@":
-        return _has_matrix(expr.args[0]) != _has_matrix(expr.args[1])
+        return has_matrix(expr.args[0]) != has_matrix(expr.args[1])
     return not is_reduction(expr) and any(map(is_vector, expr.args))
 
 
-def _has_matrix(expr: Expr) -> bool:
+def has_matrix(expr: Expr) -> bool:
     if expr.op == "list":
         return expr.args[0].op == "list"
     if expr.op == "array":
@@ -454,18 +454,18 @@ def _has_matrix(expr: Expr) -> bool:
     if expr.op in ("index", "entry", "det", "trace", "outer", "eye", "diag"):
         return expr.op in ("outer", "eye", "diag")
     if expr.op == "@":
-        return all(map(_has_matrix, expr.args))
-    return expr.op == "psd" or (not is_reduction(expr) and any(map(_has_matrix, expr.args)))
+        return all(map(has_matrix, expr.args))
+    return expr.op == "psd" or (not is_reduction(expr) and any(map(has_matrix, expr.args)))
 
 
 def _transpose(expr: Expr) -> Expr:
     """Vectors have no orientation, so only a matrix changes."""
-    if expr.op not in ("list", "psd") and _has_matrix(expr):
+    if expr.op not in ("list", "psd") and has_matrix(expr):
         return transposed(expr)
     if expr.op != "list" or len({(row.op, len(row.args)) for row in expr.args}) > 1:
         return expr
     columns = zip(*(row.args for row in expr.args), strict=True)
-    return call("list", *(call("list", *c) for c in columns)) if _has_matrix(expr) else expr
+    return call("list", *(call("list", *c) for c in columns)) if has_matrix(expr) else expr
 
 
 def _function_advice(name: str) -> str:

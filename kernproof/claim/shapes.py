@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TypeAlias
 
+from kernproof.claim.arrays import ARRAY_OPERATIONS, POINT, length_of, length_text, parameter_of
+from kernproof.claim.arrays import Length as Length
 from kernproof.claim.binders import BINDERS, PRODUCT
 from kernproof.claim.domains import MAX_DIMENSION
 from kernproof.claim.expr import INF, Expr

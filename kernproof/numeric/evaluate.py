@@ -22,6 +22,7 @@ from kernproof.claim.functions import is_entrywise
 from kernproof.claim.numbers import rational_value
 from kernproof.numeric import quadrature
 from kernproof.numeric.float_functions import ENTRYWISE, Array
+from kernproof.numeric.float_matrices import MATRIX_OPERATIONS
 
 Parameters: TypeAlias = Mapping[str, Any]  # a float, or one for each pair or each point set
 
@@ -142,6 +143,8 @@ class _Evaluation:
             return self._points[node.data]
         if op == "param":
             return np.asarray(self._parameters[node.data], dtype=float).reshape(-1, 1, 1)
+        if op == "array":
+            return np.asarray(self._parameters[node.data.name], dtype=float)[..., None, None, None]
         if not node.args:
             return np.full((1, 1, 1), to_float(node.data) if op == "num" else getattr(math, op))
         if op in BINDERS:
@@ -151,6 +154,8 @@ class _Evaluation:
             return ENTRYWISE[op](*args)
         if op == "list":
             return _literal(node, args)
+        if op in MATRIX_OPERATIONS:
+            return MATRIX_OPERATIONS[op](*args)
         if op == "@":
             return _matrix_product(*args)
         vectors = [_as_vector(arg) for arg in args]
@@ -158,7 +163,7 @@ class _Evaluation:
             part = vectors[0][node.data if op == "index" else slice(*node.data)]
             if node.args[0].op == "point":
                 return part
-            return np.where(np.isnan(vectors[0]).any(axis=0), np.nan, part)
+            return np.where(np.isnan(vectors[0]).any(axis=(0, -4)[: vectors[0].ndim - 3]), np.nan, part)
         return _REDUCTIONS[op](*vectors)
 
     def _binder(self, node: Expr) -> Any:

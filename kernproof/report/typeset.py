@@ -12,6 +12,7 @@ from kernproof.claim import Block, Domain, Expr
 from kernproof.claim.binders import BINDERS, INTEGRAL, SUM
 from kernproof.claim.expr import COMPARISONS, INF, walk
 from kernproof.claim.functions import FUNCTIONS
+from kernproof.claim.parser import has_matrix
 from kernproof.claim.numerals import write_rational
 from kernproof.report.wording import Chain, Typed
 
@@ -68,7 +69,7 @@ class Typesetter:
         if op == "num":
             return self.number(write_rational(expr.data))
         if not args:
-            return self.name(_CONSTANTS.get(op) or expr.data)
+            return self.name(_CONSTANTS.get(op) or str(expr.data))
         if op == "+":
             rest = (part for term in args[1:] for part in self._term(term))
             return n.row(self._operand(args[0], _NEGATION), *rest)
@@ -88,6 +89,11 @@ class Typesetter:
             ends = expr.data if op == "slice" else (expr.data,)
             place = [n.row() if end is None else self.number(str(end)) for end in ends]
             return n.below(self._operand(args[0], _ATOM), self._joined(":", place))
+        if op in ("entry", "any entry"):
+            indices = [self(arg) for arg in args[1:]] or [n.sign("*")]
+            return n.below(self._operand(args[0], _ATOM), self._joined(",", indices))
+        if op == "transpose":
+            return n.above(self._operand(args[0], _ATOM), n.sign("⊤"))
         if op == "list":
             rows = [row.args if row.op == "list" else (row,) for row in args]
             return self.matrix([list(map(self, row)) for row in rows])
@@ -158,7 +164,7 @@ class Typesetter:
 
     def _matrix_product(self, left: Expr, right: Expr) -> str:
         n = self.notation
-        if left.op == "@" or _is_matrix(left):
+        if left.op == "@" or has_matrix(left):
             return n.row(self._operand(left, _PRODUCT), n.sign(" "), self._operand(right, _POWER))
         transposed = n.above(self._operand(left, _ATOM), n.sign("⊤"))
         return n.row(transposed, self._operand(right, _POWER))
@@ -219,7 +225,3 @@ class Typesetter:
         if text.endswith("inf"):
             return n.row(*[n.sign("−")] * text.startswith("-"), n.name("∞"))
         return self.number(text)
-
-
-def _is_matrix(expr: Expr) -> bool:
-    return expr.op == "psd" or (expr.op == "list" and expr.args[0].op == "list")

@@ -9,4 +9,6 @@ from kernproof.checker.witness.check import (
     evaluator_for,
     exact_text,
 )
+from kernproof.checker.witness.conditions import require_conditions
+from kernproof.checker.witness.definitions import read_definition
 from kernproof.checker.witness.terms import is_function_of_difference, is_function_of_inner_products

@@ -14,6 +14,7 @@ from flint import arb, ctx, fmpq
 
 from kernproof.checker.witness.ball_functions import OPERATIONS
 from kernproof.checker.witness.ball_integrals import enclose_integral
+from kernproof.checker.witness.ball_matrices import determinant, inverse
 from kernproof.checker.witness.ball_numbers import (
     EXACT_BITS,
     HALF,
@@ -28,6 +29,7 @@ from kernproof.checker.witness.ball_numbers import (
     rational,
     simplest,
 )
+from kernproof.claim.arrays import ARRAY_OPERATIONS
 from kernproof.claim.binders import BINDERS, INTEGRAL, SUM, body_at, fixed_parts, is_infinite
 from kernproof.claim.expr import INF, Expr
 from kernproof.claim.functions import is_reduction
@@ -35,6 +37,7 @@ from kernproof.errors import CertificateError
 
 PRECISIONS = (128, 512, 2048, 8192, 32768)  # bits; the last resolves numbers of 4,000 digits twice
 MAX_REMEMBERED = 200_000  # results; some 100 MB at the most
+MAX_IDENTITY = 1000  # rows, all of whose entries are listed
 MAX_TERMS = 2000  # of a sum or product with a bound variable
 
 _FLOAT_BITS = 53
@@ -169,6 +172,12 @@ class BallEvaluator:
             return Matrix(entries, len(args[0])) if node.args[0].op == "list" else entries
         if op == "@":
             return self._product(node, *args)
+        if op == "array":
+            return self._of_definitions._value(self._definitions[node.data.name], Place(()), Place(()), {})
+        if op == "entry" or (op == "index" and _may_miss(args[0], node.data)):
+            return _entry(node, args[0], [a[0] for a in args[1:]] or [fmpq(node.data)])
+        if op in ARRAY_OPERATIONS:
+            return self._of_matrices(node, args[0], args[-1])
         if op in ("index", "slice"):
             part = [args[0][node.data]] if op == "index" else args[0][slice(*node.data)]
             failure = _failure(args[0])
@@ -176,6 +185,29 @@ class BallEvaluator:
         if op in ("kernel", "function", "map", "psd"):
             return self._unknown(node, args)
         return [self._reduce(node, args)]
+
+    def _of_matrices(self, node: Expr, first: Value, last: Value) -> Value:
+        op, size = node.op, first.columns if isinstance(first, Matrix) else len(first)
+        if op == "transpose":
+            return Matrix((entry for j in range(size) for entry in first[j::size]), len(first) // size)
+        if op == "outer":
+            return Matrix((self._apply(node, "*", u, v) for u in first for v in last), len(last))
+        if op in ("eye", "diag"):
+            diagonal = [ONE] * _size(first[0]) if op == "eye" else first
+            rows = range(len(diagonal))
+            return Matrix((diagonal[i] if i == j else ZERO for i in rows for j in rows), len(rows))
+        result: Entry | None = _failure(first)
+        if op == "trace":
+            return [result or reduce(partial(self._apply, node, "+"), first[:: size + 1])]
+        try:
+            if result is None:
+                entries = (determinant if op == "det" else inverse)(_reals(first), size)
+                return [*entries] if op == "det" else Matrix(entries, size)
+        except UndefinedError as error:
+            result = NoValue(f"{node} {error}")
+        except ImpreciseError:
+            result = NoValue()
+        return [result] if op == "det" else Matrix([result] * len(first), size)
 
     def _reduce(self, node: Expr, args: list[Value]) -> Entry:
         op, apply = node.op, partial(self._apply, node)
@@ -288,6 +320,31 @@ def _operands(node: Expr) -> Sequence[Expr]:
     if node.op == "+":
         return [node.args[0], *(a.args[0] if a.op == "neg" else a for a in node.args[1:])]
     return node.args[:1] if node.op == "norm" and INF in node.args else node.args
+
+
+def _size(value: Entry) -> int:
+    if not (isinstance(value, fmpq) and value.q == 1 and 1 <= value <= MAX_IDENTITY):
+        raise CertificateError(f"the size of eye(...) is no whole number from 1 to {MAX_IDENTITY}")
+    return int(value.p)
+
+
+def _may_miss(owner: Value, index: int) -> bool:
+    """Whether it takes a row, or an entry that a vector of varying length lacks."""
+    return isinstance(owner, Matrix) or index >= len(owner)
+
+
+def _entry(node: Expr, owner: Value, indices: Sequence[Entry]) -> Value:
+    """An entry or a row. Only an index that is written out counts from the end."""
+    failure, width = _failure([*owner, *indices]), owner.columns if isinstance(owner, Matrix) else 1
+    count = width if len(indices) == 1 else 1
+    for index, step in zip(indices, (width, 1), strict=False):
+        length = len(owner) // step
+        if failure or not isinstance(index, fmpq):
+            return [failure or NoValue()] * count
+        if index.q != 1 or not -length * (node.op == "index") <= index < length:
+            return [NoValue(f"{node} needs a whole index from 0 to {length - 1}")] * count
+        owner = owner[int(index.p) % length * step :][:step]
+    return owner
 
 
 def _cache_key(value: Entry) -> object:

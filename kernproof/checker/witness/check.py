@@ -24,6 +24,7 @@ from kernproof.checker.witness.ball_numbers import (
     simplest,
 )
 from kernproof.checker.witness.balls import PRECISIONS, BallEvaluator, Place
+from kernproof.checker.witness.conditions import require_conditions
 from kernproof.checker.witness.definitions import read_definitions
 from kernproof.checker.witness.terms import weighted_pairs
 from kernproof.checker.witness_format import ExactWitness, Point, write_number
@@ -46,6 +47,9 @@ def check_witness(claim: Claim, witness: ExactWitness, max_bits: int = PRECISION
     for place, point in enumerate(witness.points, 1):
         if not _is_member(point, claim.space, witness.parameters):
             raise CertificateError(f"point {place} of the witness is not in {claim.domain}")
+    if claim.assumptions.arrays or claim.assumptions.conditions:
+        definitions = read_definitions(claim, witness.definitions)
+        require_conditions(claim, definitions, witness.parameters, len(witness.points[0]))
     check = {"negative": _negative, "asymmetric": _asymmetric, "undefined": _undefined}[
         witness.kind
     ]

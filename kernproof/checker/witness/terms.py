@@ -12,6 +12,7 @@ from kernproof.checker.failure import UnprovedError
 from kernproof.checker.witness.ball_numbers import ZERO, rational
 from kernproof.checker.witness.balls import Place
 from kernproof.checker.witness_format import Point
+from kernproof.claim.arrays import ARRAY_OPERATIONS
 from kernproof.claim.expr import Expr, X, Z, at, number, walk
 
 MAX_WORK = 4_000_000  # terms times entries of a point: about a minute
@@ -65,7 +66,7 @@ def _is_combination_of_points(expr: Expr) -> bool:
     if expr.op == "*" or (expr.op == "/" and not expr.args[1].points):
         varying = [arg for arg in expr.args if arg.points]
         scales = [node for arg in expr.args if not arg.points for node in walk(arg)]
-        are_numbers = all(node.op not in ("list", "map", "psd") for node in scales)
+        are_numbers = all(node.op not in ("list", "map", "psd", *ARRAY_OPERATIONS) for node in scales)
         return are_numbers and len(varying) == 1 and _is_combination_of_points(varying[0])
     return expr.op == "point"
 

@@ -18,12 +18,13 @@ from kernproof.claim.shapes import Shapes
 from kernproof.numeric.evaluate import grams, paired, to_float
 from kernproof.numeric.float_functions import ROUNDING, Array
 from kernproof.numeric.witness.space import Space
-from kernproof.numeric.witness.unknowns import Choice, substitute_unknowns
+from kernproof.numeric.witness.unknowns import Choice, are_allowed, at_values, substitute_unknowns
 
 # The cost of each kind of step, in units of work. A unit is about a microsecond on a laptop.
 NUMPY_CALL = 8
 FLOAT_OPERATION = 0.004
 BALL_OPERATION = 5
+CONDITIONS_COST = 300
 _SLOWNESS = {"^": 3} | {name: function.cost for name, function in FUNCTIONS.items()}
 
 _PROBES = np.geomspace(1e-12, 1e12, 145)
@@ -50,27 +51,34 @@ class Case:
     choice: Choice
     meter: WorkMeter
 
-    @property
+    @cached_property
     def fits(self) -> bool:
-        if self.space.dimension != named_dimension(
-            self.claim, self.parameters, self.space.dimension
-        ):
+        assumptions, dimension = self.claim.assumptions, self.space.dimension
+        if dimension != named_dimension(self.claim, self.parameters, dimension):
             return False
-        return substitute_unknowns(self.claim, self.choice, self.space.dimension) is not None
+        if self._substituted is None or not (assumptions.arrays or assumptions.conditions):
+            return self._substituted is not None
+        self.meter.work += CONDITIONS_COST + self.float_cost(1)
+        return are_allowed(self.claim, self.definitions, self.parameters, dimension)
 
     @cached_property
-    def _concrete(self) -> tuple[Expr, dict[str, str]]:
-        concrete = substitute_unknowns(self.claim, self.choice, self.space.dimension)
-        assert concrete is not None, "a case that does not fit is never evaluated"
-        return concrete
+    def _substituted(self) -> tuple[Expr, dict[str, Expr]] | None:
+        names = [name for each in self.claim.assumptions.arrays for name in each.size_parameters]
+        sizes = tuple((name, self.parameters[name]) for name in names)
+        return substitute_unknowns(self.claim, self.choice, self.space.dimension, sizes)
+
+    @property
+    def _concrete(self) -> tuple[Expr, dict[str, Expr]]:
+        assert self._substituted is not None, "a case that does not fit is never evaluated"
+        return self._substituted
 
     @property
     def formula(self) -> Expr:
         return self._concrete[0]
 
     @property
-    def definitions(self) -> Mapping[str, str]:
-        return self._concrete[1]
+    def definitions(self) -> Mapping[str, Expr]:
+        return {name: at_values(each, self.parameters) for name, each in self._concrete[1].items()}
 
     @cached_property
     def floats(self) -> dict[str, float]:

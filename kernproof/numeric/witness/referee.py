@@ -26,6 +26,7 @@ from kernproof.checker.witness import (
     is_function_of_inner_products,
 )
 from kernproof.claim import Claim, parse_claim
+from kernproof.claim.arrays import RANKS
 from kernproof.claim.numerals import MAX_BITS
 from kernproof.errors import CertificateError
 from kernproof.numeric.evaluate import to_float
@@ -107,8 +108,9 @@ class Referee:
         numbers = itertools.chain(case.parameters.values(), exact_weights, *points)
         if definitions is None or any(map(_is_too_long, numbers)):
             return None
+        values = {name: case.parameters[name] for name in self._claim.parameters}
         witness = ExactWitness(
-            kind, tuple(points), tuple(exact_weights), dict(case.parameters), definitions
+            kind, tuple(points), tuple(exact_weights), values, definitions
         )
         try:
             return check_witness(self._claim, witness, PRECISIONS[3 if len(points) < 150 else 1])
@@ -126,7 +128,9 @@ class Referee:
     def _definitions(self, case: Case) -> dict[str, Definition] | None:
         definitions = {}
         for name, kind in self._claim.assumptions.unknowns:
-            text, proof = case.definitions[name], None
+            text, proof = str(case.definitions[name]), None
+            if kind in RANKS:
+                text = text.replace(" ", "")
             if kind == "kernel":
                 proof = self._prove(parse_claim(text, "R^n")) if self._prove else None
                 if proof is None:

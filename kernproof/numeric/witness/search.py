@@ -16,6 +16,7 @@ from kernproof.claim import Claim
 from kernproof.claim.domains import MAX_DIMENSION
 from kernproof.numeric.concrete_domain import concrete
 from kernproof.numeric.witness import scans
+from kernproof.numeric.witness.arrays import with_numbers
 from kernproof.numeric.witness.case import Case, WorkMeter, named_dimension
 from kernproof.numeric.witness.clusters import clusters
 from kernproof.numeric.witness.descent import descent
@@ -71,7 +72,7 @@ class WitnessSearch:
     ) -> None:
         self._claim, self._seed = claim, abs(seed)
         self._meter = WorkMeter()
-        self._parameters = Parameters(claim)
+        self._parameters = Parameters(with_numbers(claim))
         self._referee = Referee(claim, self._parameters, prove, shrink)
         self._done = 0
         self._suggested: list[tuple[Values, Choice]] = []

@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
 from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
 
+from kernproof.checker import Definition
+from kernproof.checker.witness import read_definition, require_conditions
 from kernproof.claim import Claim, Expr, parse_expression
-from kernproof.claim.expr import at, transform
+from kernproof.claim.expr import at, call, number, parameter, substitute, transform
+from kernproof.claim.arrays import entry as entry_of
+from kernproof.claim.numbers import rational_value
 from kernproof.claim.shapes import ShapeError, Shapes
+from kernproof.errors import CertificateError, InputError
+from kernproof.numeric.witness import arrays
 
 Choice: TypeAlias = tuple[int, ...]  # for each unknown, its place in the list for its kind
 
@@ -48,7 +55,8 @@ _MATRICES: tuple[Callable[[int, int], int], ...] = (
 
 def choices(claim: Claim, rng: np.random.Generator) -> Iterator[Choice]:
     """The plainest first, then one unknown changed at a time, then all at random."""
-    counts = [len(_FORMULAS.get(kind, _MATRICES)) for _, kind in claim.assumptions.unknowns]
+    own, unknowns = arrays.layouts(claim), claim.assumptions.unknowns
+    counts = [own.get(name) or len(_FORMULAS.get(kind, _MATRICES)) for name, kind in unknowns]
     single = (
         tuple(place * (i == j) for j in range(len(counts)))
         for place in range(max(counts, default=0))
@@ -61,23 +69,35 @@ def choices(claim: Claim, rng: np.random.Generator) -> Iterator[Choice]:
 
 @lru_cache(maxsize=256)
 def substitute_unknowns(
-    claim: Claim, choice: Choice, dimension: int
-) -> tuple[Expr, dict[str, str]] | None:
-    """The formula without unknowns, and the text of each. None if the shapes do not fit."""
+    claim: Claim, choice: Choice, dimension: int, sizes: tuple[tuple[str, Fraction], ...] = ()
+) -> tuple[Expr, dict[str, Expr]] | None:
+    """The formula without unknowns, and that of each. None if the shapes do not fit."""
     if not choice:
         return claim.formula, {}
-    places = {
-        name: place for (name, _), place in zip(claim.assumptions.unknowns, choice, strict=True)
+    unknowns, own = claim.assumptions.unknowns, arrays.layouts(claim)
+    places = {name: place for (name, _), place in zip(unknowns, choice, strict=True)}
+    formulas = {
+        name: arrays.function(name, places[name])
+        if name in own
+        else parse_expression(_FORMULAS[kind][places[name]] if kind in _FORMULAS else "[[1]]")
+        for name, kind in unknowns
+        if kind == "function" or name not in own
     }
-    texts = {
-        name: _FORMULAS[kind][places[name]] if kind in _FORMULAS else "[[1]]"
-        for name, kind in claim.assumptions.unknowns
-    }
+    for array in claim.assumptions.arrays:
+        if (listed := arrays.laid_out(array, places[array.name], dimension, dict(sizes))) is None:
+            return None
+        formulas[array.name] = listed
     shapes = Shapes(dimension)
 
     def replace(node: Expr) -> Expr:
         if node.op in _FORMULAS:
-            return at(parse_expression(texts[node.data]), *node.args)
+            return at(formulas[node.data], *node.args)
+        if node.op == "array":
+            return formulas[node.data.name]
+        if node.op == "eye":
+            return substitute(node, {parameter(name): number(size) for name, size in sizes})
+        if node.op == "index" and node.args[0].op == "list" and node.data >= len(node.args[0].args):
+            return entry_of(node.args[0], call("floor", node.data))  # undefined
         matrix = next((arg for arg in node.args if arg.op == "psd"), None)
         if matrix is None:
             return node
@@ -86,12 +106,34 @@ def substitute_unknowns(
             raise ShapeError("the matrix is too large to write out", node)
         entry, indices = _MATRICES[places[matrix.data]], range(int(size))
         rows = str([[entry(i, j) for j in indices] for i in indices])
-        texts[matrix.data] = rows.replace(" ", "")
-        literal = parse_expression(texts[matrix.data], max_length=len(rows))
+        literal = formulas[matrix.data] = parse_expression(rows, max_length=len(rows))
         return node.with_args(literal if arg == matrix else arg for arg in node.args)
 
     try:
         formula = transform(claim.formula, replace)
-        return None if shapes(formula) else (formula, texts)
+        return None if shapes(formula) else (formula, formulas)
     except ShapeError:
         return None
+
+
+def at_values(formula: Expr, values: Mapping[str, Fraction]) -> Expr:
+    """The formula of an unknown, with numbers in place of the parameters of the search."""
+
+    def concrete(node: Expr) -> Expr:
+        value = values[node.data] if node.op == "param" else rational_value(node)
+        return node if value is None else number(value)
+
+    return transform(formula, concrete)
+
+
+def are_allowed(
+    claim: Claim, formulas: Mapping[str, Expr], values: Mapping[str, Fraction], dimension: int
+) -> bool:
+    """Whether the formulas for the unknowns are what the claim assumes."""
+    try:
+        for array in claim.assumptions.arrays:
+            read_definition(array.name, array.kind, Definition(str(formulas[array.name])))
+        require_conditions(claim, formulas, values, dimension)
+    except (CertificateError, InputError):
+        return False
+    return True

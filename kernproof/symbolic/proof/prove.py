@@ -25,6 +25,7 @@ QUICK_EFFORT = 160
 DEFAULT_EFFORT = 1200
 FUEL = 5  # derivatives and changes of domain along one branch of the search
 MAX_LISTED_DIMENSION = 64  # beyond it, only proofs about a generic entry are looked for
+FEW_ENTRIES = 8  # up to here, a formula that picks entries is first tried with all of them listed
 MAX_CONDITIONS = 6
 
 
@@ -77,16 +78,18 @@ def _search(claim: Claim, effort: int, replay_each_step: bool) -> Attempt:
 def _scopes(claim: Claim) -> Iterator[Scope]:
     """The scopes to try: one symbolic entry for all coordinates, then each coordinate listed."""
     scope, dimension = Scope(claim.space, claim.assumptions), claim.domain.dimension
-    generic = (dimension or 0) > 1 and len(claim.domain.blocks) == 1 and _is_generic(claim.formula)
-    if generic:
-        yield replace(scope, generic=True)
-    if not generic or (dimension or 0) <= MAX_LISTED_DIMENSION:
+    generic = (dimension or 0) > 1 and len(claim.domain.blocks) == 1
+    if not (generic and _is_generic(claim)):
         yield scope
+        return
+    picks = any(n.op in ("index", "slice") and n.points for n in walk(claim.formula))
+    scopes = [replace(scope, generic=True), scope][: 1 + ((dimension or 0) <= MAX_LISTED_DIMENSION)]
+    yield from scopes[::-1] if picks and (dimension or 0) <= FEW_ENTRIES else scopes
 
 
-def _is_generic(formula: Expr) -> bool:
+def _is_generic(claim: Claim) -> bool:
     try:
-        return not Shapes(None)(formula)
+        return not Shapes(claim.domain.dimension, generic=True)(claim.formula)
     except ShapeError:
         return False
 

@@ -37,14 +37,29 @@ def over_entries(goal: Goal) -> Derivation | None:
         return goal.subgoal(
             (total if op == "sum" else product)(goal.context.entries(body))
         ).attempt()
+    body = _at_any_entry(goal, body)
     kernel, phi, line = body, X, goal.context.scope.domain.lines[0]
-    if not all(map(is_entrywise, walk(body))):
+    if not all(is_entrywise(node) or not node.points for node in walk(body)):
         split = behind_a_map(body)
         if split is None:
             return None
-        (kernel, phi), line = split, range_of(goal, split[1])
+        kernel, phi = split[0], transform(split[1], _whole_vector)
+        line = range_of(goal, phi)
     rule = "sum_of_entries" if op == "sum" else "product_of_entries"
     return goal.by(rule, goal.subgoal(kernel, on=line).prove(), phi=phi)
+
+
+def _at_any_entry(goal: Goal, expr: Expr) -> Expr:
+    """The expression with w[*] for each vector parameter w on which it acts entry by entry."""
+    if expr.op == "array" and len(goal.context.shape(expr)) == 1:
+        return call("any entry", expr)
+    if not (expr.args and is_entrywise(expr)):
+        return expr
+    return expr.with_args(_at_any_entry(goal, arg) for arg in expr.args)
+
+
+def _whole_vector(node: Expr) -> Expr:
+    return node.args[0] if node.op == "any entry" else node
 
 
 def range_of(goal: Goal, expr: Expr) -> Line:
