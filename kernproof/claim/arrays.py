@@ -61,7 +61,7 @@ def arrays_in(expr: Expr) -> list[Array]:
 
 
 def resized(expr: Expr, lengths: Mapping[Length, Length]) -> Expr:
-    """The expression, with other lengths for its arrays. Its nodes keep their places in the text."""
+    """The expression, with other lengths for its arrays. Its nodes keep their spans."""
     if expr.op == "eye" and expr.args[0].op == "param":
         size = lengths.get(length_of(expr.args[0].data), length_of(expr.args[0].data))
         written = number(size) if isinstance(size, int) else DIMENSION if size == POINT else None

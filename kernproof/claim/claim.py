@@ -40,7 +40,9 @@ class Assumptions:
 
     @property
     def parameters(self) -> tuple[str, ...]:
-        compared = (name for each in self.comparisons + self.conditions for name in parameters(each))
+        compared = (
+            name for each in self.comparisons + self.conditions for name in parameters(each)
+        )
         return tuple(dict.fromkeys([*compared, *sorted(self.integers)]))
 
 

@@ -99,7 +99,9 @@ def _size(word: str, match: re.Match[str], integers: Collection[str]) -> Length:
     return int(word)
 
 
-def square_matrices(expr: Expr, arrays: Sequence[Array], dimension: int | None) -> dict[Length, Length]:
+def square_matrices(
+    expr: Expr, arrays: Sequence[Array], dimension: int | None
+) -> dict[Length, Length]:
     """The rows that must be as many as the entries of a point, as those of M in x @ M @ z."""
     free = [array.sizes[0] for array in arrays if array.sizes[0] == f"{array}()"]
     counts = range(len(free) + 1) if len(free) <= MAX_FREE_MATRICES else (0, len(free))

@@ -32,7 +32,11 @@ def widest_domain(expr: Expr) -> Domain:
 
 
 def _scales_a_point(node: Expr, op: str = "list") -> bool:
-    return bool(node.points) and node.op != "entry" and any(arg.op == op and not arg.points for arg in node.args)
+    return (
+        bool(node.points)
+        and node.op != "entry"
+        and any(arg.op == op and not arg.points for arg in node.args)
+    )
 
 
 def _is_one_number(expr: Expr, dimension: int | None) -> bool:

@@ -7,16 +7,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from kernproof.claim.binders import BINDERS
 from kernproof.claim.arrays import ONLY_IN_PROOFS, POINT, Array, Length, length_of, resized
-from kernproof.claim.declarations import DECLARATION, read_declarations, square_matrices
 from kernproof.claim.claim import Assumptions, Claim, doubtful_parameters
+from kernproof.claim.declarations import DECLARATION, read_declarations, square_matrices
 from kernproof.claim.dimension import require_one_number, widest_domain
 from kernproof.claim.domains import Domain, parse_domain
 from kernproof.claim.domains.parameters import implied_comparisons
 from kernproof.claim.expr import DIMENSION, INF, Expr, X, Z, walk
-from kernproof.claim.functions import RESERVED
-from kernproof.claim.parser import CONSTANTS, POINTS, UNKNOWN_ARITY, Parser
+from kernproof.claim.parser import POINTS, UNKNOWN_ARITY, Parser
 from kernproof.claim.shapes import Shape, ShapeError, Shapes
 from kernproof.errors import InputError
 
@@ -171,9 +169,7 @@ def _refuse_notation_of_proofs(expr: Expr, text: str) -> None:
             raise InputError(f"{node} is for the steps of a proof, not for claims", text, node.span)
 
 
-def _with_sizes(
-    expr: Expr, assumptions: Assumptions, domain: Domain
-) -> tuple[Expr, Assumptions]:
+def _with_sizes(expr: Expr, assumptions: Assumptions, domain: Domain) -> tuple[Expr, Assumptions]:
     """The same, where the arrays have the sizes that the formula and the domain give them."""
     dimension, named = domain.dimension, domain.named_dimension
     if named and named.op == "param":

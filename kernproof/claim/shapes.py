@@ -26,7 +26,9 @@ class ShapeError(Exception):
 
 def describe(shape: Shape) -> str:
     if len(shape) == 2:
-        size = ("x" if all(isinstance(n, int) for n in shape) else " x ").join(map(length_text, shape))
+        size = ("x" if all(isinstance(n, int) for n in shape) else " x ").join(
+            map(length_text, shape)
+        )
         return "a matrix" if shape == _ANY_SQUARE else f"a {size} matrix"
     return f"a vector of length {length_text(shape[0])}" if shape else "a number"
 
@@ -55,7 +57,9 @@ class Shapes:
 
     def count(self, length: Length) -> int | None:
         """The number of entries, if that is fixed."""
-        return self._dimension if length == POINT else int(length) if str(length).isdigit() else None
+        return (
+            self._dimension if length == POINT else int(length) if str(length).isdigit() else None
+        )
 
     def _named(self, length: Length) -> Length:
         if not self._generic or length == 1:
@@ -127,7 +131,9 @@ class Shapes:
         if size.op == "param":
             return self._of_claim if length_of(size.data) == POINT else length_of(size.data)
         if size.op != "num" or size.data.denominator > 1 or not 1 <= size.data <= MAX_DIMENSION:
-            message = f"a size is dim(x), a parameter, or a whole number from 1 to {MAX_DIMENSION:,}"
+            message = (
+                f"a size is dim(x), a parameter, or a whole number from 1 to {MAX_DIMENSION:,}"
+            )
             raise ShapeError(message, size)
         return self._named(int(size.data))
 

@@ -44,9 +44,15 @@ def pinned(claim: Claim, values: Mapping[str, Fraction]) -> Claim:
     assume += [
         f"integer({name})" for name in sorted(assumptions.integers - {*values, DIMENSION.data})
     ]
-    assume += [str(substitute(each, numbers)) for each in assumptions.comparisons + assumptions.conditions]
+    assume += [
+        str(substitute(each, numbers)) for each in assumptions.comparisons + assumptions.conditions
+    ]
     try:
-        if whole and not assumptions.arrays and not values.keys() & {DIMENSION.data, *claim.domain.parameters}:
+        if (
+            whole
+            and not assumptions.arrays
+            and not values.keys() & {DIMENSION.data, *claim.domain.parameters}
+        ):
             return restated(claim, formula=substitute(claim.formula, numbers), assume=assume)
     except InputError:
         pass  # such as norm(v, 0), which is a claim only while the 0 is a parameter's value

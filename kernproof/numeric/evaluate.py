@@ -163,7 +163,9 @@ class _Evaluation:
             part = vectors[0][node.data if op == "index" else slice(*node.data)]
             if node.args[0].op == "point":
                 return part
-            return np.where(np.isnan(vectors[0]).any(axis=(0, -4)[: vectors[0].ndim - 3]), np.nan, part)
+            return np.where(
+                np.isnan(vectors[0]).any(axis=(0, -4)[: vectors[0].ndim - 3]), np.nan, part
+            )
         return _REDUCTIONS[op](*vectors)
 
     def _binder(self, node: Expr) -> Any:

@@ -14,7 +14,15 @@ from kernproof.report.wording import Chain, Piece, formula, show, show_point
 MAX_NAMED = 4  # parameters in a headline; a network has dozens
 MAX_SHOWN = 24  # characters of a value or a point in a headline
 
-_UNKNOWNS = {"kernel": "kernel", "function": "function", "map": "map", "psd": "PSD matrix", "vector": "vector", "matrix": "matrix", "definite": "positive definite"}
+_UNKNOWNS = {
+    "kernel": "kernel",
+    "function": "function",
+    "map": "map",
+    "psd": "PSD matrix",
+    "vector": "vector",
+    "matrix": "matrix",
+    "definite": "positive definite",
+}
 _VERBS = {"proved": "is", "refuted": "is not", "undecided": "may or may not be"}
 _MISBEHAVIOUR = {
     "negative": "gives a Gram matrix with a negative quadratic form",

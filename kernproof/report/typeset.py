@@ -12,8 +12,8 @@ from kernproof.claim import Block, Domain, Expr
 from kernproof.claim.binders import BINDERS, INTEGRAL, SUM
 from kernproof.claim.expr import COMPARISONS, INF, walk
 from kernproof.claim.functions import FUNCTIONS
-from kernproof.claim.parser import has_matrix
 from kernproof.claim.numerals import write_rational
+from kernproof.claim.parser import has_matrix
 from kernproof.report.wording import Chain, Typed
 
 _GREEK_NAMES = (

@@ -14,7 +14,7 @@ from kernproof.checker.algebra.intervals import ANY, NONNEGATIVE, POSITIVE, Inte
 from kernproof.checker.algebra.operations import linear_parts
 from kernproof.checker.algebra.terms import UNIT, Atom, Term
 from kernproof.checker.failure import insist
-from kernproof.claim.arrays import POINT, Length, arrays_in, entry, parameter_of, transposed
+from kernproof.claim.arrays import Length, arrays_in, entry, parameter_of, transposed
 from kernproof.claim.domains import Domain
 from kernproof.claim.expr import ONE, Expr, add, call, multiply, number, parameter
 from kernproof.claim.functions import is_entrywise
@@ -74,10 +74,14 @@ class Arrays:
         normal, op, last = self._normal, node.op, node.args[-1]
         if op == "/":
             shape = normal.shape(last)
-            for divisor in [last] if len(shape) == 2 and is_generic(shape) else normal.entries(last):
+            for divisor in (
+                [last] if len(shape) == 2 and is_generic(shape) else normal.entries(last)
+            ):
                 normal.need(call("!=", divisor, 0), node)
         elif op == "inv" and self._definiteness(last) != POSITIVE:
-            for divisor in normal.entries(last.args[0]) if last.op == "diag" else [call("det", last)]:
+            for divisor in (
+                normal.entries(last.args[0]) if last.op == "diag" else [call("det", last)]
+            ):
                 normal.need(call("!=", divisor, 0), node)
         elif op == "sqrtm":
             insist(self._has_root(last), f"cannot show that {last} is PSD")
@@ -135,7 +139,9 @@ class Arrays:
             return normal.coordinate(owner.entry(int(value)), int(value))
         if op == "point" and len(self._domain.blocks) == 1:
             bounds = Interval.of(self._domain.lines[0])
-            atom = normal.algebra.atom("entry", (normal(first),), lambda: entry(owner, first), bounds, owner)
+            atom = normal.algebra.atom(
+                "entry", (normal(first),), lambda: entry(owner, first), bounds, owner
+            )
             atom.points |= owner.points
             return atom.term
         return normal(self._by_definition(owner, indices, whole))

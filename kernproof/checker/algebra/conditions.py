@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from kernproof.checker.algebra.entries import is_generic
 from kernproof.checker.failure import UnprovedError
 from kernproof.claim.arrays import arrays_in
-from kernproof.claim.expr import ZERO, Expr, X, Z, at, substitute, walk
+from kernproof.claim.expr import ZERO, Expr, at, walk
 from kernproof.claim.functions import is_entrywise
 
 if TYPE_CHECKING:

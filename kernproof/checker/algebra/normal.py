@@ -9,7 +9,12 @@ from functools import reduce
 
 from kernproof.checker.algebra.arrays import Arrays
 from kernproof.checker.algebra.conditions import Conditions
-from kernproof.checker.algebra.entries import Entries, has_unknown_matrix, is_generic, needs_array_entries
+from kernproof.checker.algebra.entries import (
+    Entries,
+    has_unknown_matrix,
+    is_generic,
+    needs_array_entries,
+)
 from kernproof.checker.algebra.functions import BASIC, RANGES
 from kernproof.checker.algebra.intervals import ANY, NONNEGATIVE, Interval
 from kernproof.checker.algebra.operations import Algebra

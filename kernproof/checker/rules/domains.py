@@ -19,9 +19,9 @@ from kernproof.checker.judgements import (
     rule,
 )
 from kernproof.claim.arrays import POINT
-from kernproof.claim.shapes import Shape
 from kernproof.claim.expr import Expr, X, add, at, call, walk
 from kernproof.claim.functions import is_entrywise
+from kernproof.claim.shapes import Shape
 
 MAX_DISTINCT = 6  # the formula for m kernels has m! terms
 

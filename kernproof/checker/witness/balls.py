@@ -173,7 +173,9 @@ class BallEvaluator:
         if op == "@":
             return self._product(node, *args)
         if op == "array":
-            return self._of_definitions._value(self._definitions[node.data.name], Place(()), Place(()), {})
+            return self._of_definitions._value(
+                self._definitions[node.data.name], Place(()), Place(()), {}
+            )
         if op == "entry" or (op == "index" and _may_miss(args[0], node.data)):
             return _entry(node, args[0], [a[0] for a in args[1:]] or [fmpq(node.data)])
         if op in ARRAY_OPERATIONS:
@@ -189,7 +191,9 @@ class BallEvaluator:
     def _of_matrices(self, node: Expr, first: Value, last: Value) -> Value:
         op, size = node.op, first.columns if isinstance(first, Matrix) else len(first)
         if op == "transpose":
-            return Matrix((entry for j in range(size) for entry in first[j::size]), len(first) // size)
+            return Matrix(
+                (entry for j in range(size) for entry in first[j::size]), len(first) // size
+            )
         if op == "outer":
             return Matrix((self._apply(node, "*", u, v) for u in first for v in last), len(last))
         if op in ("eye", "diag"):

@@ -17,7 +17,10 @@ from kernproof.errors import CertificateError
 
 
 def require_conditions(
-    claim: Claim, definitions: Mapping[str, Expr], parameters: Mapping[str, Fraction], dimension: int
+    claim: Claim,
+    definitions: Mapping[str, Expr],
+    parameters: Mapping[str, Fraction],
+    dimension: int,
 ) -> None:
     for array in claim.assumptions.arrays:
         _require_sizes(array, definitions[array.name], parameters, dimension)

@@ -47,7 +47,9 @@ def read_definition(name: str, kind: str, definition: Definition) -> Expr:
 
         check_proof(Claim(formula, EVERY_DIMENSION), definition.proof)
     if kind in RANKS:
-        _require_kind(name, kind, _matrix(name, call("list", formula) if kind == "vector" else formula))
+        _require_kind(
+            name, kind, _matrix(name, call("list", formula) if kind == "vector" else formula)
+        )
     return formula
 
 
@@ -63,6 +65,8 @@ def _matrix(name: str, formula: Expr) -> fmpq_mat:
     for row in formula.args:
         values = [rational_value(entry) for entry in row.args]
         if formula.op != "list" or row.op != "list" or None in values:
-            raise BrokenCertificateError(f"{name} is a list of rational numbers, or of rows of them")
+            raise BrokenCertificateError(
+                f"{name} is a list of rational numbers, or of rows of them"
+            )
         rows.append([rational(value) for value in values if value is not None])
     return fmpq_mat(rows)

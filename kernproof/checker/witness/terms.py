@@ -66,7 +66,9 @@ def _is_combination_of_points(expr: Expr) -> bool:
     if expr.op == "*" or (expr.op == "/" and not expr.args[1].points):
         varying = [arg for arg in expr.args if arg.points]
         scales = [node for arg in expr.args if not arg.points for node in walk(arg)]
-        are_numbers = all(node.op not in ("list", "map", "psd", *ARRAY_OPERATIONS) for node in scales)
+        are_numbers = all(
+            node.op not in ("list", "map", "psd", *ARRAY_OPERATIONS) for node in scales
+        )
         return are_numbers and len(varying) == 1 and _is_combination_of_points(varying[0])
     return expr.op == "point"
 

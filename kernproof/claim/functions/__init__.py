@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from kernproof.claim.binders import BINDERS
 from kernproof.claim.arrays import ARRAY_OPERATIONS, MATRIX_ARITY
+from kernproof.claim.binders import BINDERS
 from kernproof.claim.expr import PI, Expr, call
 from kernproof.claim.functions.elementary import ELEMENTARY
 from kernproof.claim.functions.special import SPECIAL

@@ -109,9 +109,7 @@ class Referee:
         if definitions is None or any(map(_is_too_long, numbers)):
             return None
         values = {name: case.parameters[name] for name in self._claim.parameters}
-        witness = ExactWitness(
-            kind, tuple(points), tuple(exact_weights), values, definitions
-        )
+        witness = ExactWitness(kind, tuple(points), tuple(exact_weights), values, definitions)
         try:
             return check_witness(self._claim, witness, PRECISIONS[3 if len(points) < 150 else 1])
         except (CertificateError, UnprovedError):

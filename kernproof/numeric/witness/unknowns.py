@@ -13,8 +13,8 @@ import numpy as np
 from kernproof.checker import Definition
 from kernproof.checker.witness import read_definition, require_conditions
 from kernproof.claim import Claim, Expr, parse_expression
-from kernproof.claim.expr import at, call, number, parameter, substitute, transform
 from kernproof.claim.arrays import entry as entry_of
+from kernproof.claim.expr import at, call, number, parameter, substitute, transform
 from kernproof.claim.numbers import rational_value
 from kernproof.claim.shapes import ShapeError, Shapes
 from kernproof.errors import CertificateError, InputError
