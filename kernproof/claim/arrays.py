@@ -12,6 +12,7 @@ from kernproof.claim.expr import DIMENSION, Expr, number, walk
 # the rows of a matrix, or "Q[]" for the value of a parameter.
 Length: TypeAlias = int | str
 POINT = "n"
+MAX_SIZE = 10_000  # along one axis, as for a point
 
 RANKS = {"vector": 1, "matrix": 2, "definite": 2, "psd": 2}
 MATRIX_ARITY = {"inv": 1, "det": 1, "trace": 1, "outer": 2, "eye": 1, "diag": 1, "sqrtm": 1}

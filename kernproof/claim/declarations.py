@@ -7,9 +7,8 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations
 
-from kernproof.claim.arrays import POINT, RANKS, Array, Length, length_of, resized
+from kernproof.claim.arrays import MAX_SIZE, POINT, RANKS, Array, Length, length_of, resized
 from kernproof.claim.claim import Assumptions
-from kernproof.claim.domains import MAX_DIMENSION
 from kernproof.claim.expr import Expr, parameter
 from kernproof.claim.functions import RESERVED
 from kernproof.claim.parser import CONSTANTS, POINTS, Parser
@@ -93,8 +92,8 @@ def _size(word: str, match: re.Match[str], integers: Collection[str]) -> Length:
         return POINT
     if word.isidentifier():
         return length_of(_name(word, match))
-    if not (re.fullmatch(r"[0-9]{1,9}", word) and 1 <= int(word) <= MAX_DIMENSION):
-        message = f"a size is a parameter, or a whole number from 1 to {MAX_DIMENSION:,}"
+    if not (re.fullmatch(r"[0-9]{1,9}", word) and 1 <= int(word) <= MAX_SIZE):
+        message = f"a size is a parameter, or a whole number from 1 to {MAX_SIZE:,}"
         raise InputError(message, match[0], match.span(2))
     return int(word)
 

@@ -58,6 +58,7 @@ def parse_claim(
     assumptions = _with_domain(assumptions, space, expr)
     if not has_header:
         _refuse_missing_point(expr, formula, assumptions)
+    _require_whole_indices(expr, formula, assumptions)
     require_one_number(expr, formula, space)
     text = str(expr) if parser.respelled else " ".join(formula.split())
     return Claim(expr, space, assumptions, conditional, text, formula, domain is None)
@@ -167,6 +168,15 @@ def _refuse_notation_of_proofs(expr: Expr, text: str) -> None:
     for node in walk(expr):
         if node.op in ONLY_IN_PROOFS:
             raise InputError(f"{node} is for the steps of a proof, not for claims", text, node.span)
+
+
+def _require_whole_indices(expr: Expr, text: str, assumptions: Assumptions) -> None:
+    """The i of x[i]*z[i] is seldom meant as a parameter."""
+    indices = (index for node in walk(expr) if node.op == "entry" for index in node.args[1:])
+    for index in indices:
+        if index.op == "param" and index.data not in assumptions.integers:
+            advice = f"sum over it, as in sum(..., {index}, 0, 2), or assume integer({index})"
+            raise InputError("an index is a whole number", text, index.span, suggestion=advice)
 
 
 def _with_sizes(expr: Expr, assumptions: Assumptions, domain: Domain) -> tuple[Expr, Assumptions]:

@@ -4,10 +4,16 @@ from __future__ import annotations
 
 from typing import TypeAlias
 
-from kernproof.claim.arrays import ARRAY_OPERATIONS, POINT, length_of, length_text, parameter_of
+from kernproof.claim.arrays import (
+    ARRAY_OPERATIONS,
+    MAX_SIZE,
+    POINT,
+    length_of,
+    length_text,
+    parameter_of,
+)
 from kernproof.claim.arrays import Length as Length
 from kernproof.claim.binders import BINDERS, PRODUCT
-from kernproof.claim.domains import MAX_DIMENSION
 from kernproof.claim.expr import INF, Expr
 from kernproof.claim.functions import is_reduction
 from kernproof.claim.numbers import rational_value
@@ -130,10 +136,8 @@ class Shapes:
     def _size(self, size: Expr) -> Length:
         if size.op == "param":
             return self._of_claim if length_of(size.data) == POINT else length_of(size.data)
-        if size.op != "num" or size.data.denominator > 1 or not 1 <= size.data <= MAX_DIMENSION:
-            message = (
-                f"a size is dim(x), a parameter, or a whole number from 1 to {MAX_DIMENSION:,}"
-            )
+        if size.op != "num" or size.data.denominator > 1 or not 1 <= size.data <= MAX_SIZE:
+            message = f"a size is dim(x), a parameter, or a whole number from 1 to {MAX_SIZE:,}"
             raise ShapeError(message, size)
         return self._named(int(size.data))
 

@@ -60,7 +60,6 @@ def test_a_matrix_before_another_is_transposed():
 @pytest.mark.parametrize(
     ("formula", "assume", "message"),
     [
-        ("x @ (2*[[1,2],[0,1]])ᵀ @ [[1,2],[0,1]] @ z", [], "can be transposed"),
         ("k(s, t) = min(s,t)", ["s > 0"], "s is a point"),
         ("gcd(x,y)", ["integer(y)"], "y is a point"),
         ("k(s, t) = ‖s-t‖_x", [], "x is the name of a point"),

@@ -39,7 +39,7 @@ def test_declarations():
         *[("integer(x)", "name of your own"), ("integer(2*a)", "name of your own")],
         *[("kernel(exp)", "name of your own"), ("integer()", "name of your own")],
         (["kernel(k)", "function(k)"], "cannot be both"),
-        (["function(f)", "f(1) > 0"], "parameters only"),
+        (["function(f)", "f(1) > 0"], "holds at every point"),
         *[(3, "list of texts"), ({"c": 1}, "list of texts"), ([3], "is text")],
         (["a > 0"] * 1001, "limit"),
     ],

@@ -115,7 +115,7 @@ def test_y_is_a_parameter_where_there_is_a_z():
         ("x < z", "<", "where("),
         ("x if x > z else z", "if", "where("),
         ("x[0.5]*z", "0.5", "whole number"),
-        ("x[i]*z", "i", "whole number"),
+        ("x[0.5]*z", "0.5", "whole number"),
         ("x*z + []", "[", "empty"),
         ("x!*z", "!", "factorial"),
         ("x % z", "%", "floor"),

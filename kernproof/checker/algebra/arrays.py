@@ -7,10 +7,11 @@ u @ M @ v is the inner product of u @ R and v @ R, and M[i,j] that of the rows R
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from kernproof.checker.algebra.conditions import Conditions
 from kernproof.checker.algebra.entries import has_unknown_matrix, is_generic
 from kernproof.checker.algebra.intervals import ANY, NONNEGATIVE, POSITIVE, Interval
+from kernproof.checker.algebra.normal_forms import NormalForms
 from kernproof.checker.algebra.operations import linear_parts
 from kernproof.checker.algebra.terms import UNIT, Atom, Term
 from kernproof.checker.failure import insist
@@ -20,15 +21,15 @@ from kernproof.claim.expr import ONE, Expr, add, call, multiply, number, paramet
 from kernproof.claim.functions import is_entrywise
 from kernproof.claim.shapes import Shapes
 
-if TYPE_CHECKING:
-    from kernproof.checker.algebra.normal import Normaliser
-
 MAX_COFACTORS = 4  # rows of a matrix whose determinant is written out: it has 4! terms
 MAX_CHOICES = 64  # entries of a list that an index chooses from
 
 
 class Arrays:
-    def __init__(self, normal: Normaliser, shapes: Shapes, domain: Domain) -> None:
+    def __init__(
+        self, normal: NormalForms, conditions: Conditions, shapes: Shapes, domain: Domain
+    ) -> None:
+        self._conditions = conditions
         self._normal, self._domain, self.count = normal, domain, shapes.count
         self._defined: set[Expr] = set()
         self._matrices: dict[Atom, Expr] = {}  # M, for the generic entry of M @ v
@@ -132,7 +133,7 @@ class Arrays:
             terms = tuple(normal.algebra.canonical(normal(index)) for index in indices)
             term = self._atom(_atom_kind(owner), entry(owner, *indices), owner, terms)
             if op == "array":
-                normal.conditions.assume_at_part(owner, lambda array: entry(array, *indices))
+                self._conditions.assume_at_part(owner, lambda array: entry(array, *indices))
             return term
         value = normal(first).rational
         if op == "point" and value is not None:
@@ -210,7 +211,7 @@ class Arrays:
             return normal(self._by_definition(node, [number(0)], whole=True))
         if owner.op == "array":
             term = self._atom("entry", node, node)
-            normal.conditions.assume_at_part(owner, lambda array: node.with_args([array]))
+            self._conditions.assume_at_part(owner, lambda array: node.with_args([array]))
             return term
         insist(node.op == "slice", f"{node} needs a vector parameter")
         if owner.op == "point":

@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from kernproof.checker.algebra.entries import is_generic
+from kernproof.checker.algebra.normal_forms import NormalForms
 from kernproof.checker.failure import UnprovedError
-from kernproof.claim.arrays import arrays_in
+from kernproof.claim.arrays import arrays_in, entry
 from kernproof.claim.expr import ZERO, Expr, at, walk
 from kernproof.claim.functions import is_entrywise
 
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from kernproof.checker.algebra.normal import Normaliser
-
 
 class Conditions:
-    def __init__(self, normal: Normaliser) -> None:
+    def __init__(self, normal: NormalForms) -> None:
         self._normal = normal
         self._on_entries: list[Expr] = []
         self._on_arguments: list[Expr] = []
@@ -33,7 +28,7 @@ class Conditions:
             self._on_arguments.append(condition)
         elif shape and self._acts_on_entries(condition):
             first = [ZERO] * len(shape)
-            normal.assume(self._at_part(condition, lambda array: normal.arrays.part(array, first)))
+            normal.assume(self._at_part(condition, lambda array: entry(array, *first)))
             if len(shape) == 1 and is_generic(shape):
                 normal.assume(condition)
             self._on_entries.append(condition)

@@ -66,8 +66,8 @@ class Normaliser:
     ) -> None:
         self._lines, self._integers, self._branch_range = domain.lines, integers, branch_range
         self._shapes = Shapes(domain.dimension, generic, domain.dimension and _OF_CLAIM)
-        self.arrays = Arrays(self, self._shapes, domain)
         self.conditions = Conditions(self)
+        self.arrays = Arrays(self, self.conditions, self._shapes, domain)
         self.entries = Entries(self._shapes, self)
         self.algebra = Algebra(domain)
         self.signs = self.algebra.signs

@@ -12,7 +12,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from kernproof.claim import Claim, Expr, parse_expression
-from kernproof.claim.arrays import POINT, Array, parameter_of
+from kernproof.claim.arrays import POINT, Array, length_of
 from kernproof.claim.expr import COMPARISONS, ZERO, X, add, call, parameter, substitute, walk
 from kernproof.claim.functions import is_entrywise
 
@@ -99,7 +99,8 @@ def laid_out(
     layout = _layouts_of(array)[place]
     free = dimension + EXTRA_ROWS * (layout is _MATRICES[-1])
     known = {POINT: dimension, f"{array}()": free}
-    sizes = [int(known.get(str(n)) or values.get(parameter_of(n), n)) for n in array.sizes]
+    known |= {str(length_of(name)): int(value) for name, value in values.items()}
+    sizes = [size if isinstance(size, int) else known[size] for size in array.sizes]
     if min(sizes) < 1 or sizes[0] * (sizes[1] if sizes[1:] else 1) > MAX_ENTRIES:
         return None
 
