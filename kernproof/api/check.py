@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
+from kernproof.claim.weights import read_conditional
 from kernproof.code.dispatch import check_kernel
 from kernproof.code.request import Request
 from kernproof.engine.formulas import DEFAULT_TIMEOUT
@@ -16,7 +17,8 @@ def check(
     domain: str | None = None,
     assume: str | Iterable[str] | None = (),
     *,
-    conditional: bool = False,
+    conditional: int = False,
+    variogram: bool = False,
     timeout: float | None = DEFAULT_TIMEOUT,
     seed: int = 0,
     style: Literal["pairwise", "matrix"] | str | None = None,
@@ -30,7 +32,9 @@ def check(
             (which runs that module).
         domain: Where the points lie, such as `"R^3"`. By default, the widest that fits.
         assume: Conditions on the parameters, such as `["c >= 0"]`.
-        conditional: Ask only about weights that sum to zero.
+        conditional: Ask only about weights that sum to zero. An order m from 2 asks only about
+            those that annihilate the polynomials of degree below m.
+        variogram: Ask whether it is 0 on the diagonal, and minus it is conditionally positive.
         timeout: Seconds until the answer is `undecided`; None for no limit.
         seed: The same seed gives the same verdict.
         style: Whether code takes two points (`"pairwise"`) or two batches (`"matrix"`).
@@ -41,5 +45,6 @@ def check(
     Raises:
         InputError: If the kernel or an argument cannot be read.
     """
-    request = Request(domain, None, assume, conditional, timeout, seed, style, parameters)
+    asked = read_conditional(conditional, variogram)
+    request = Request(domain, None, assume, asked, timeout, seed, style, parameters)
     return check_kernel(kernel, request)

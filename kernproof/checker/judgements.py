@@ -24,6 +24,8 @@ class Cone:
     monotone   g is completely monotone on (0,inf), and continuous at 0 if its domain holds 0.
     bernstein  g' is completely monotone, with the same continuity; g may be negative.
     radial     g is continuous on [0,inf), and g(norm(x-z)) is PSD on R^dimension.
+    order m    k is symmetric, and w'Kw >= 0 for all weights that annihilate the polynomials of
+               degree below m.
     """
 
     name: str
@@ -34,12 +36,16 @@ class Cone:
 
     @property
     def of_kernels(self) -> bool:
-        return self in (PSD, CND)
+        return self in (PSD, CND) or bool(self.order)
+
+    @property
+    def order(self) -> int:
+        return int(self.name.removeprefix("order ")) if self.name.startswith("order ") else 0
 
     @property
     def multiplicative(self) -> bool:
         """Whether products stay in the cone."""
-        return self not in (CND, BERNSTEIN)
+        return self not in (CND, BERNSTEIN) and not self.order
 
 
 PSD, CND = Cone("psd"), Cone("cnd")
@@ -49,6 +55,10 @@ POSITIVE_OF = {negative: positive for positive, negative in NEGATIVE_OF.items()}
 
 HALF_LINE = NAMED_LINES["R+"]
 OPEN_HALF_LINE = Line(HALF_LINE.low)
+
+
+def of_order(order: int) -> Cone:
+    return Cone(f"order {order}")
 
 
 def radial(dimension: int) -> Cone:

@@ -17,11 +17,17 @@ from kernproof.checker.results import SEAL, Proved
 from kernproof.checker.steps import Step, data_types, read_step, write_step
 from kernproof.claim.claim import Assumptions, Claim
 from kernproof.claim.domains import Domain
+from kernproof.claim.expr import X, at
 from kernproof.errors import BrokenCertificateError, CertificateError
 
 __all__ = ["Step", "check_proof", "conclude", "read_step", "root_context", "write_step"]
 
 MAX_STEPS = 20_000
+
+# A map of the points changes which weights count, so most rules do not keep a higher order.
+_FOR_HIGHER_ORDERS = frozenset(
+    "constant plus scale cases higher_order annihilated micchelli thin_plate".split()
+)
 
 _T = TypeVar("_T")
 
@@ -76,6 +82,8 @@ def _check(root: Context, check: Callable[[Context], _T]) -> _T:
 def conclude(root: Context, step: Step, premises: Sequence[Judgement]) -> Judgement:
     """Applies the step's rule; what that builds must be what the step states."""
     context, build = root.within(step.scope), RULES[step.rule].build
+    if step.kind.order or any(premise.kind.order for premise in premises):
+        insist(step.rule in _FOR_HIGHER_ORDERS, f"the rule {step.rule} is not for higher orders")
     data: dict[str, object] = dict(step.data)
     if "kind" in data_types(step.rule):
         data["kind"] = step.kind
@@ -94,6 +102,9 @@ def conclude(root: Context, step: Step, premises: Sequence[Judgement]) -> Judgem
 def _require_claim(root: Context, last: Judgement, claim: Claim) -> None:
     insist(last.scope.domain == claim.space, "it is about another domain")
     insist(not last.scope.given, "it is about one case only")
-    insist(last.kind == PSD or (claim.conditional and last.kind == CND), "it is not about PSD")
-    formula = claim.formula if last.kind == PSD else -claim.formula
+    order = {PSD: 0, CND: 1}.get(last.kind, last.kind.order or None)
+    insist(order is not None and order <= claim.order, "it is not about PSD")
+    formula = -claim.formula if last.kind == CND else claim.formula
+    if claim.variogram:
+        root.within(last.scope).require_equal(at(claim.formula, X, X), 0)
     root.within(last.scope).require_equal(last.expr, formula)

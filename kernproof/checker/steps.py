@@ -17,6 +17,7 @@ from kernproof.claim.claim import Assumptions
 from kernproof.claim.domains import MAX_DIMENSION, parse_domain
 from kernproof.claim.expr import Expr
 from kernproof.claim.parser import POINTS, Parser
+from kernproof.claim.weights import MAX_ORDER
 from kernproof.errors import BrokenCertificateError, InputError
 
 MAX_TEXT = 200_000  # characters of one formula in a step, which may be multiplied out
@@ -28,6 +29,7 @@ _KINDS = (
     judgements.SERIES,
     judgements.MONOTONE,
     judgements.BERNSTEIN,
+    *map(judgements.of_order, range(2, MAX_ORDER + 1)),
 )
 
 

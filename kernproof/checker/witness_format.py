@@ -12,7 +12,7 @@ from kernproof.claim.numerals import read_rational, write_rational
 from kernproof.errors import BrokenCertificateError, InputError
 
 Point: TypeAlias = tuple[Fraction, ...]
-WitnessKind: TypeAlias = Literal["negative", "asymmetric", "undefined"]
+WitnessKind: TypeAlias = Literal["negative", "asymmetric", "undefined", "diagonal"]
 
 SHORT_DECIMAL = 8  # characters
 MAX_POINTS = 20_000

@@ -9,6 +9,7 @@ from typing import Any
 from kernproof.claim.arrays import POINT, Array, Length, resized
 from kernproof.claim.domains import Domain
 from kernproof.claim.expr import DIMENSION, Expr, parameters, walk
+from kernproof.claim.weights import VARIOGRAM, Conditional
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,11 @@ class Assumptions:
 
 @dataclass(frozen=True)
 class Claim:
-    """`formula` is a valid kernel on `domain`, for all values that `assumptions` allow."""
+    """`formula` is a valid kernel on `domain`, for all values that `assumptions` allow.
+
+    With `conditional`, only the weights of its `order` count. For a `variogram`, `formula` is minus
+    what the user stated, is conditional of order 1, and is also 0 on the diagonal.
+    """
 
     formula: Expr
     domain: Domain
@@ -57,6 +62,22 @@ class Claim:
     text: str = field(default="", compare=False)  # as typed, unless that used other spellings
     typed: str = field(default="", compare=False)
     domain_inferred: bool = field(default=False, compare=False)
+    variogram: bool = False
+    higher_order: int = 0  # from 2, and only with `conditional`
+
+    @property
+    def order(self) -> int:
+        """The weights annihilate the polynomials of degree below this."""
+        return self.higher_order or int(self.conditional)
+
+    @property
+    def stated(self) -> Expr:
+        """The formula with the sign that the user gave it."""
+        return self.formula.args[0] if self.variogram else self.formula
+
+    @property
+    def asked(self) -> Conditional:
+        return VARIOGRAM if self.variogram else self.higher_order or self.conditional
 
     @property
     def parameters(self) -> tuple[str, ...]:
@@ -77,11 +98,13 @@ class Claim:
         return Domain(tuple(named))
 
     def to_dict(self) -> dict[str, Any]:
-        text = self.text or str(self.formula)
+        text = self.text or str(self.stated)
         if doubtful_parameters(self.formula, self.assumptions):
-            text = f"k(x, z) = {self.formula}"
+            text = f"k(x, z) = {self.stated}"
         record = {"formula": text, "domain": str(self.domain), "assume": [*self.assumptions.texts]}
-        return {**record, "conditional": True} if self.conditional else record
+        if self.variogram:
+            return {**record, "variogram": True}
+        return {**record, "conditional": self.asked} if self.conditional else record
 
 
 def doubtful_parameters(expr: Expr, assumptions: Assumptions) -> list[Expr]:

@@ -14,8 +14,10 @@ from kernproof.claim.dimension import require_one_number, widest_domain
 from kernproof.claim.domains import Domain, parse_domain
 from kernproof.claim.domains.parameters import implied_comparisons
 from kernproof.claim.expr import DIMENSION, INF, Expr, X, Z, walk
+from kernproof.claim.globe import without_great_circles
 from kernproof.claim.parser import POINTS, UNKNOWN_ARITY, Parser
 from kernproof.claim.shapes import Shape, ShapeError, Shapes
+from kernproof.claim.weights import VARIOGRAM, Conditional, read_conditional
 from kernproof.errors import InputError
 
 MAX_ASSUMPTIONS = 1000
@@ -31,13 +33,16 @@ def claim_from_dict(record: object) -> Claim:
     return parse_claim(*claim_fields(record))
 
 
-def claim_fields(record: object) -> tuple[Any, Any, Any, bool]:
+def claim_fields(record: object) -> tuple[Any, Any, Any, Conditional]:
     """The formula, domain, assumptions and `conditional` of a record. Other keys are ignored."""
     if not isinstance(record, Mapping) or "formula" not in record:
         raise InputError('a claim is an object with a "formula"')
-    conditional = record.get("conditional", False)
-    if not isinstance(conditional, bool):
-        raise InputError('"conditional" is true or false')
+    order, variogram = record.get("conditional", False), record.get("variogram", False)
+    if not isinstance(order, int):
+        raise InputError('"conditional" is true or false, or an order such as 2')
+    if not isinstance(variogram, bool):
+        raise InputError('"variogram" is true or false')
+    conditional = read_conditional(order, variogram)
     return record["formula"], record.get("domain"), record.get("assume"), conditional
 
 
@@ -45,7 +50,7 @@ def parse_claim(
     formula: str,
     domain: str | None = None,
     assume: str | Iterable[str] | None = (),
-    conditional: bool = False,
+    conditional: Conditional = False,
 ) -> Claim:
     """Reads a claim. Whether anything satisfies its assumptions is the checker's question."""
     assumptions = parse_assumptions(assume)
@@ -59,9 +64,13 @@ def parse_claim(
     if not has_header:
         _refuse_missing_point(expr, formula, assumptions)
     _require_whole_indices(expr, formula, assumptions)
-    require_one_number(expr, formula, space)
     text = str(expr) if parser.respelled else " ".join(formula.split())
-    return Claim(expr, space, assumptions, conditional, text, formula, domain is None)
+    expr = without_great_circles(expr, formula, space)
+    require_one_number(expr, formula, space)
+    claim = Claim(expr, space, assumptions, bool(conditional), text, formula, domain is None)
+    if conditional == VARIOGRAM:
+        return replace(claim, formula=-expr, variogram=True)
+    return replace(claim, higher_order=conditional) if conditional > 1 else claim
 
 
 def _with_domain(assumptions: Assumptions, domain: Domain, expr: Expr) -> Assumptions:

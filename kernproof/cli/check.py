@@ -16,8 +16,10 @@ from kernproof.cli.options import (
     ConditionalOption,
     DomainOption,
     JobsOption,
+    OrderOption,
     SeedOption,
     TimeoutOption,
+    VariogramOption,
 )
 from kernproof.errors import InputError
 
@@ -39,6 +41,8 @@ def check(
     domain: DomainOption = None,
     assume: AssumeOption = None,
     conditional: ConditionalOption = False,
+    order: OrderOption = None,
+    variogram: VariogramOption = False,
     timeout: TimeoutOption = 10.0,
     seed: SeedOption = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print the certificate.")] = False,
@@ -81,13 +85,14 @@ def check(
 
     Exits 0 if it is proved, 1 if it is refuted, 3 if it stays undecided, and 2 on bad input.
     """
+    asked = {"conditional": conditional if order is None else order, "variogram": variogram}
     if batch is not None:
         from kernproof.api.batch import Settings
         from kernproof.cli.batch import run_batch
 
         given = {"KERNEL": kernel, "--latex": latex, "--plot": plot, "--style": style}
         _refuse(given | {"--parameter": parameter}, "does not go with --batch")
-        defaults = {"domain": domain, "assume": assume, "conditional": conditional}
+        defaults = {"domain": domain, "assume": assume, **asked}
         settings = Settings(timeout, seed, bool(hints), defaults)
         raise typer.Exit(run_batch(batch, settings, jobs, scheduler, output, resume, as_json))
     given = {"--scheduler": scheduler, "-o": output, "--resume": resume}
@@ -100,7 +105,7 @@ def check(
         from kernproof.report.figure import check_picture
 
         check_picture(plot)
-    options = {"domain": domain, "assume": assume or (), "conditional": conditional}
+    options = {"domain": domain, "assume": assume or (), **asked}
     code = {"style": style, "parameters": _ranges(parameter) if parameter else None}
     verdict = _decide(kernel, {**options, **code, "timeout": timeout, "seed": seed})
     _show(verdict, as_json, latex, hints is not False)

@@ -21,6 +21,17 @@ AssumeOption = Annotated[
 ConditionalOption = Annotated[
     bool, typer.Option("--conditional", help="Ask only about weights that sum to zero.")
 ]
+OrderOption = Annotated[
+    int | None,
+    typer.Option(
+        "--conditional-order",
+        metavar="M",
+        help="Ask only about weights that annihilate the polynomials of degree below M.",
+    ),
+]
+VariogramOption = Annotated[
+    bool, typer.Option("--variogram", help="Ask whether the formula is a variogram.")
+]
 TimeoutOption = Annotated[
     float, typer.Option("--timeout", metavar="S", help="Seconds for each claim.")
 ]

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from kernproof.claim.weights import is_plain
 from kernproof.code.clock import FOR_FORMULA, FOR_KNOWN_FAILURE, Clock
 from kernproof.code.decision import holds_for_kernel_object
 from kernproof.code.investigation import FIRST_LOOK, Investigation
@@ -22,6 +23,8 @@ from kernproof.kernels.statement import Statement
 
 def check_code(kernel: Any, request: Request) -> Verdict:
     clock = Clock(request.timeout)
+    if not is_plain(request.conditional):
+        raise InputError("a variogram and a higher order are checked for formulas only")
     if isinstance(kernel, Kernel):
         return _check_object(kernel, request, clock)
     return _investigate(kernel, request, clock)

@@ -141,6 +141,8 @@ def _formula_source(claim: Claim, values: Any) -> CallSource:
 
 
 def formula_reproduction(claim: Claim, witness: Witness) -> str:
+    if witness.kind == "diagonal":
+        return ""
     test = {"negative": "form", "asymmetric": "swap", "undefined": "pair"}[witness.kind]
     failure = CodeFailure(witness.kind, test, witness.points, None, [*map(float, witness.weights)])
     script = _script(

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
+from kernproof.claim.weights import Conditional
 from kernproof.engine.formulas import DEFAULT_TIMEOUT, require_settings
 from kernproof.errors import InputError
 
@@ -20,7 +21,7 @@ class Request:
     domain: str | None = None
     points: Any = None  # a Hypothesis strategy for one point, or a list of points
     assume: str | Iterable[str] | None = ()
-    conditional: bool = False
+    conditional: Conditional = False
     timeout: float | None = DEFAULT_TIMEOUT
     seed: int = 0
     style: str | None = None

@@ -12,6 +12,7 @@ from kernproof.claim.claim import Assumptions, Claim
 from kernproof.claim.domains import Domain, parse_domain
 from kernproof.claim.expr import PI, E, walk
 from kernproof.claim.reading import parse_claim
+from kernproof.claim.weights import Conditional
 from kernproof.code.from_sympy import Reading, has_rounded_float, read_sympy
 from kernproof.code.sympy_symbols import (
     NAME_THE_POINTS,
@@ -28,7 +29,10 @@ from kernproof.numeric.witness.subsets import NOISE, negative_direction
 
 
 def sympy_claim(
-    expression: object, domain: str | None, assume: str | Iterable[str] | None, conditional: bool
+    expression: object,
+    domain: str | None,
+    assume: str | Iterable[str] | None,
+    conditional: Conditional,
 ) -> tuple[Claim, list[str]]:
     """With notes on how it was read. What a symbol is declared to be is assumed of it."""
     assumptions = read_assumptions(assume)
@@ -43,10 +47,10 @@ def sympy_claim(
     ]
     texts = [*declared, *assumptions.texts]
     text = f"k(x, z) = {reading.formula}"
-    claim = parse_claim(text, domain, texts, bool(conditional))
+    claim = parse_claim(text, domain, texts, conditional)
     if domain is None:
         inferred = str(_declared_domain(reading, claim))
-        claim = replace(parse_claim(text, inferred, texts, bool(conditional)), domain_inferred=True)
+        claim = replace(parse_claim(text, inferred, texts, conditional), domain_inferred=True)
     _refuse_taken_names(reading, claim, assumptions)
     notes = [f"read {typed} as {exact}" for exact, typed in reading.readings.items()]
     notes += [
@@ -106,7 +110,7 @@ def check_sympy(
     expression: object,
     domain: str | None,
     assume: str | Iterable[str] | None,
-    conditional: bool,
+    conditional: Conditional,
     timeout: float | None,
     seed: int,
 ) -> Verdict:
@@ -115,12 +119,12 @@ def check_sympy(
     verdict = check_claim(claim, timeout=timeout, seed=seed)
     if verdict.witness and has_rounded_float(expression) and _is_slight(claim, verdict.witness):
         reason = "it fails only by as little as the rounding of its floats: use exact numbers"
-        return undecided("", reason, claim=claim, conditional=conditional, notes=notes)
+        return undecided("", reason, claim=claim, notes=notes)
     if verdict.witness:
         reading = read_sympy(expression, read_assumptions(assume).parameters)
         if symbol := _excluded(reading, claim, verdict.witness):
             reason = f"the counterexample has a value that the declaration of {symbol} excludes"
-            return undecided("", reason, claim=claim, conditional=conditional, notes=notes)
+            return undecided("", reason, claim=claim, notes=notes)
     return attributed_to(verdict, notes=notes)
 
 

@@ -10,6 +10,7 @@ from functools import partial
 from numbers import Integral, Real
 
 from kernproof.claim import Claim
+from kernproof.claim.weights import Conditional
 from kernproof.engine import jobs, worker
 from kernproof.engine.outcome import Advice, Outcome, Undecided
 from kernproof.engine.verdict import Verdict, checked
@@ -25,11 +26,11 @@ def check_formula(
     domain: str | None = None,
     assume: str | Iterable[str] | None = (),
     *,
-    conditional: bool = False,
+    conditional: Conditional = False,
     timeout: float | None = DEFAULT_TIMEOUT,
     seed: int = 0,
 ) -> Verdict:
-    claim = read_claim(formula, domain, assume, bool(conditional))
+    claim = read_claim(formula, domain, assume, conditional)
     return check_claim(claim, timeout=timeout, seed=seed)
 
 

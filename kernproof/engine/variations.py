@@ -9,6 +9,7 @@ from fractions import Fraction
 from kernproof.claim import Claim, Domain, Expr, parse_claim
 from kernproof.claim.expr import DIMENSION, call, number, parameter, substitute
 from kernproof.claim.numerals import write_rational
+from kernproof.claim.weights import Conditional
 from kernproof.errors import InputError
 
 
@@ -18,15 +19,15 @@ def restated(
     formula: Expr | None = None,
     domain: Domain | None = None,
     assume: Iterable[str] | None = None,
-    conditional: bool | None = None,
+    conditional: Conditional | None = None,
 ) -> Claim:
     """The claim with some parts changed. It is parsed again, so a certificate can state it."""
     text = claim.text if formula is None else str(formula)
     changed = parse_claim(
-        f"k(x, z) = {claim.formula if formula is None else formula}",
+        f"k(x, z) = {claim.stated if formula is None else formula}",
         str(domain or claim.domain),
         claim.assumptions.texts if assume is None else assume,
-        claim.conditional if conditional is None else conditional,
+        claim.asked if conditional is None else conditional,
     )
     return replace(changed, text=text, typed=text)
 
@@ -53,7 +54,7 @@ def pinned(claim: Claim, values: Mapping[str, Fraction]) -> Claim:
             and not assumptions.arrays
             and not values.keys() & {DIMENSION.data, *claim.domain.parameters}
         ):
-            return restated(claim, formula=substitute(claim.formula, numbers), assume=assume)
+            return restated(claim, formula=substitute(claim.stated, numbers), assume=assume)
     except InputError:
         pass  # such as norm(v, 0), which is a claim only while the 0 is a parameter's value
     return assuming(claim, [call("==", name, value) for name, value in numbers.items()])

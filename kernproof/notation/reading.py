@@ -8,6 +8,7 @@ from kernproof.claim import Assumptions, Claim, Expr, parse_assumptions, parse_c
 from kernproof.claim.expr import DIMENSION, PI, E, parameters, walk
 from kernproof.claim.parser import POINTS, Parser
 from kernproof.claim.reading import formula_parser
+from kernproof.claim.weights import Conditional
 from kernproof.errors import InputError
 from kernproof.notation.lookalikes import TypedFormula, refuse_lookalikes, refuse_subscripted_points
 
@@ -16,7 +17,7 @@ def read_claim(
     formula: str,
     domain: str | None = None,
     assume: str | Iterable[str] | None = (),
-    conditional: bool = False,
+    conditional: Conditional = False,
     *,
     declared: Collection[str] = (),
 ) -> Claim:

@@ -8,6 +8,7 @@ from typing import Any
 
 from kernproof.claim import Claim, Expr
 from kernproof.claim.expr import parameter, parameters
+from kernproof.claim.weights import is_plain
 from kernproof.report.finding import Finding, Witness, are_vectors
 from kernproof.report.wording import Chain, Piece, formula, show, show_point
 
@@ -47,7 +48,7 @@ def headline(finding: Finding) -> list[Piece]:
         ]
     if witness and witness.kind in ("undefined", "inconsistent"):
         return ["the code of ", _subject(finding), " ", *_how_code_fails(witness)]
-    noun = f" {_VERBS[finding.status]} a {_adjective(finding)} kernel"
+    noun = f" {_VERBS[finding.status]} {_property(finding)}"
     return [_subject(finding), noun, *_on_domain(finding), *_qualifiers(finding)]
 
 
@@ -56,7 +57,7 @@ def label(finding: Finding) -> list[Piece]:
     witness = finding.witness
     if witness and (finding.formula_proved or witness.kind in ("undefined", "inconsistent")):
         return headline(finding)
-    conditionally = [" (conditionally positive)"] * _is_conditional(finding)
+    conditionally = [f" ({_adjective(finding)})"] * _is_conditional(finding)
     return [_subject(finding), *conditionally, *_on_domain(finding), *_qualifiers(finding)]
 
 
@@ -65,11 +66,20 @@ def _subject(finding: Finding) -> Piece:
 
 
 def _is_conditional(finding: Finding) -> bool:
-    return finding.conditional or (finding.claim is not None and finding.claim.conditional)
+    return finding.conditional or bool(finding.claim and finding.claim.conditional)
 
 
 def _adjective(finding: Finding) -> str:
+    if finding.claim and finding.claim.variogram:
+        return "a valid variogram"
+    if finding.claim and finding.claim.order > 1:
+        return f"conditionally positive of order {finding.claim.order}"
     return "conditionally positive" if _is_conditional(finding) else "valid"
+
+
+def _property(finding: Finding) -> str:
+    is_kernel = finding.claim is None or is_plain(finding.claim.asked)
+    return f"a {_adjective(finding)} kernel" if is_kernel else _adjective(finding)
 
 
 def _on_domain(finding: Finding) -> list[Piece]:
@@ -99,6 +109,8 @@ def _where_it_fails(finding: Finding, witness: Witness) -> Iterator[Piece]:
     yield from _setting(claim, witness)
     if witness.kind == "asymmetric":
         yield ": it is not symmetric"
+    elif witness.kind == "diagonal":
+        yield ": it is not 0 at x = z"
     elif claim and claim.domain.dimension is None and dimension > 1:
         yield from (": it fails on ", claim.domain.with_dimension(dimension))
 

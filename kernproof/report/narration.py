@@ -54,10 +54,12 @@ def _statement(step: Step, claim: Claim, variable: Expr) -> Pieces:
     pieces: list[str | Expr] = [_shown(step, step.states, variable)]
     if step.kind == CND and step.states == -claim.formula:
         pieces = [claim.formula, " is conditionally positive"]
+    elif step.kind.order:
+        pieces.append(f" is conditionally positive of order {step.kind.order}")
     elif step.kind != PSD:
         pieces.append(_PREDICATES[step.kind.name].format(step.kind.dimension))
     domain = step.scope.domain
-    elsewhere = step.kind.of_kernels and domain != claim.domain
+    elsewhere = step.kind.of_kernels and domain != claim.space
     if elsewhere or (step.kind == SERIES and domain != Domain.box()):
         pieces.append(f" on {domain}")
     for index, fact in enumerate(step.scope.given):
@@ -85,4 +87,9 @@ def _reason(step: Step, premises: list[Pieces], variable: Expr) -> Iterator[str 
             if len(str(datum)) > MAX_SHOWN_DATUM:
                 yield "..."
             else:
+                datum = (
+                    at(datum, variable)
+                    if field == "g" and step.kind.order and isinstance(datum, Expr)
+                    else datum
+                )
                 yield _shown(step, datum, variable) if isinstance(datum, Expr) else str(datum)

@@ -29,7 +29,7 @@ Rows = tuple[tuple[str, ...], ...]
 def shown_gram(refuted: Refuted) -> Rows:
     """Empty if the matrix is undefined, or too large or too delicate to be of use."""
     witness = refuted.witness
-    if witness.kind == "undefined" or len(witness.points) > MAX_POINTS:
+    if witness.kind in ("undefined", "diagonal") or len(witness.points) > MAX_POINTS:
         return ()
     with ctx.workprec(refuted.bits):
         return _negative(refuted) if witness.kind == "negative" else _asymmetric(refuted)

@@ -44,7 +44,7 @@ def as_text(pieces: Iterable[Piece]) -> str:
 
 
 def formula(claim: Claim) -> Typed:
-    return Typed(claim.text or str(claim.formula), claim.formula)
+    return Typed(claim.text or str(claim.stated), claim.stated)
 
 
 def preamble(finding: Finding) -> Iterator[tuple[str, Piece]]:
@@ -68,6 +68,11 @@ def remarks(finding: Finding, hints: Iterable[str] = ()) -> Iterator[tuple[str, 
     yield from (("tried", text) for text in evidence.get("tried", ()))
     if finding.status == "refuted" and finding.basis == "observed":
         yield "basis", "observed by running the code"
+    claim, witness = finding.claim, finding.witness
+    if claim and witness and claim.variogram and witness.kind in ("negative", "asymmetric"):
+        yield "note", "K holds minus the variogram"
+    if claim and witness and claim.order > 1 and witness.kind == "negative":
+        yield "note", f"the weights annihilate the polynomials of degree below {claim.order}"
     yield from (("note", text) for text in finding.notes)
     yield from (("hint", text) for text in hints)
 

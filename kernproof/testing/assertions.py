@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from kernproof.api.check import check
+from kernproof.claim.weights import Conditional, read_conditional
 from kernproof.code.checking import check_code
-from kernproof.code.dispatch import is_sympy, load_kernel
+from kernproof.code.dispatch import check_kernel, is_sympy, load_kernel
 from kernproof.code.libraries.from_callable import is_strategy
 from kernproof.code.reproduction import formula_reproduction
 from kernproof.code.request import Request
@@ -30,7 +30,8 @@ def assert_valid_kernel(
     require_proof: bool = False,
     style: str | None = None,
     parameters: Mapping[str, object] | None = None,
-    conditional: bool = False,
+    conditional: int = False,
+    variogram: bool = False,
     timeout: float | None = DEFAULT_TIMEOUT,
     seed: int | None = None,
     effort: float | None = None,
@@ -42,9 +43,8 @@ def assert_valid_kernel(
     points, for want of time or of finite values.
     """
     __tracebackhide__ = True
-    request = _request(
-        domain, points, assume, conditional, timeout, seed, style, parameters, effort
-    )
+    asked = read_conditional(conditional, variogram)
+    request = _request(domain, points, assume, asked, timeout, seed, style, parameters, effort)
     verdict = _decide(kernel, request)
     if verdict.status == "refuted":
         raise AssertionError(verdict.describe(hints=False) + _how_to_reproduce(verdict))
@@ -92,7 +92,7 @@ def _request(
     domain: Any,
     points: Any,
     assume: str | Iterable[str] | None,
-    conditional: bool,
+    conditional: Conditional,
     timeout: float | None,
     seed: int | None,
     style: str | None,
@@ -128,18 +128,9 @@ def _on_formula(kernel: object, request: Request) -> Verdict:
     if request.points is not None:
         raise InputError("a formula takes a domain, not points")
     if request.prove or request.style or request.parameters:  # `check` refuses the last two
-        return check(
-            kernel,
-            request.domain,
-            request.assume,
-            conditional=request.conditional,
-            timeout=request.timeout,
-            seed=request.seed,
-            style=request.style,
-            parameters=request.parameters,
-        )
+        return check_kernel(kernel, request)
     if isinstance(kernel, str):
-        claim = read_claim(kernel, request.domain, request.assume, bool(request.conditional))
+        claim = read_claim(kernel, request.domain, request.assume, request.conditional)
     else:
         from kernproof.code.sympy_claims import sympy_claim
 

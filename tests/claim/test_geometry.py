@@ -14,7 +14,7 @@ from kernproof.claim.expr import call, number
 from kernproof.numeric.membership import are_inside
 from kernproof.numeric.witness.space import Space
 
-CHOSEN_LINE = Line(Fraction(-1), Fraction(1), low_open=False)
+CHOSEN_LINE = Line(Fraction(-1), Fraction(2), low_open=False)
 GRID = [Fraction(t) for t in "-3/2 -1 -3/5 0 1/5 1/2 4/5 1 2".split()]
 
 every_block = pytest.mark.parametrize(

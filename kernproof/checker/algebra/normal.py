@@ -98,6 +98,12 @@ class Normaliser:
             self._solve_for_an_atom(self.algebra.zero_set(term))
         self._known.clear()
 
+    def learn(self, node: Expr, interval: Interval) -> None:
+        """Takes in a range, which can make other normal forms simpler."""
+        self.signs.learn(self(node), interval)
+        self.algebra.refresh()
+        self._known.clear()
+
     def _solve_for_an_atom(self, zero: Term) -> None:
         """Keeps an equation as a rule atom^k -> value, where it has that form."""
         for monomial, c in sorted(zero, reverse=True):

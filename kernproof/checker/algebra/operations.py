@@ -188,6 +188,13 @@ class Algebra:
             self._groups[primitive] = sign or 1, atom
         return self._groups[primitive]
 
+    def refresh(self) -> None:
+        """Has the sums that were made atoms take in the ranges that were learned since."""
+        for _, atom in self._groups.values():
+            atom.bounds = atom.bounds.meet(self.signs.range(atom.args[0]))
+        self._groups.clear()
+        self.signs.forget_failures()
+
     def _unexpanded(self, term: Term) -> Atom:
         """An atom that stands for a term too large to multiply out."""
         return self.atom("group", (term,), term.expr, self.signs.range(term), key="unexpanded")

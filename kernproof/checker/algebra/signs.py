@@ -53,6 +53,9 @@ class Signs:
         self.learn(term, _RANGE_OF[relation])
         self._answers = {(term, relation): True}
 
+    def forget_failures(self) -> None:
+        self._answers = {question: True for question, shown in self._answers.items() if shown}
+
     def looks_false(self, term: Term, relation: str) -> bool:
         return self.limits.looks_false(self, term, relation)
 

@@ -13,6 +13,7 @@ from kernproof.checker.judgements import (
     SERIES,
     Cone,
     Judgement,
+    of_order,
     radial,
 )
 from kernproof.checker.rules import (
@@ -20,16 +21,19 @@ from kernproof.checker.rules import (
     closure,
     discrete,
     domains,
+    globe,
     known,
     order,
     schoenberg,
     series,
     spectrum,
     sphere,
+    splines,
 )
 from kernproof.checker.rules.closure import MAX_GRAM_POINTS
 from kernproof.checker.rules.discrete import MAX_LAGS
 from kernproof.checker.rules.domains import MAX_DISTINCT, over_distinct
+from kernproof.checker.rules.globe import with_arccosines
 from kernproof.checker.rules.known import formula_of
 from kernproof.checker.rules.order import GREATER, LESSER
 from kernproof.checker.rules.schoenberg import origin_point
@@ -41,5 +45,24 @@ from kernproof.checker.rules.sphere import (
     mean_power,
     sphere_dimension,
 )
+from kernproof.checker.rules.splines import (
+    DISTANCE,
+    least_degree,
+    signed_derivative,
+    thin_plate_spline,
+)
 
-FAMILIES = (closure, domains, known, series, schoenberg, order, bochner, spectrum, sphere, discrete)
+FAMILIES = (
+    closure,
+    domains,
+    known,
+    series,
+    schoenberg,
+    order,
+    bochner,
+    spectrum,
+    sphere,
+    globe,
+    splines,
+    discrete,
+)

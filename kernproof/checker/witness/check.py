@@ -26,6 +26,7 @@ from kernproof.checker.witness.ball_numbers import (
 from kernproof.checker.witness.balls import PRECISIONS, BallEvaluator, Place
 from kernproof.checker.witness.conditions import require_conditions
 from kernproof.checker.witness.definitions import read_definitions
+from kernproof.checker.witness.moments import annihilates
 from kernproof.checker.witness.terms import weighted_pairs
 from kernproof.checker.witness_format import ExactWitness, Point, write_number
 from kernproof.claim import Claim, Domain, Expr
@@ -50,9 +51,12 @@ def check_witness(claim: Claim, witness: ExactWitness, max_bits: int = PRECISION
     if claim.assumptions.arrays or claim.assumptions.conditions:
         definitions = read_definitions(claim, witness.definitions)
         require_conditions(claim, definitions, witness.parameters, len(witness.points[0]))
-    check = {"negative": _negative, "asymmetric": _asymmetric, "undefined": _undefined}[
-        witness.kind
-    ]
+    check = {
+        "negative": _negative,
+        "asymmetric": _asymmetric,
+        "undefined": _undefined,
+        "diagonal": _diagonal,
+    }[witness.kind]
 
     try:
         return _at_rising_precision(
@@ -119,6 +123,8 @@ def _at_rising_precision(attempt: Callable[[], _T], max_bits: int) -> _T:
 def _negative(claim: Claim, witness: ExactWitness, evaluator: BallEvaluator) -> Refuted:
     if claim.conditional and sum(witness.weights) != 0:
         raise CertificateError("the claim is conditional, and the weights do not sum to zero")
+    if claim.order > 1 and not annihilates(witness.weights, witness.points, claim.order):
+        raise CertificateError(f"the weights are not of order {claim.order}")
     total: Real = ZERO
     for weight, x, z in weighted_pairs(claim.formula, witness.points, witness.weights):
         total = simplest(add(total, multiply(weight, evaluator.number(claim.formula, x, z))))
@@ -135,6 +141,17 @@ def _asymmetric(claim: Claim, witness: ExactWitness, evaluator: BallEvaluator) -
     if compare(there, back) == 0:
         raise CertificateError(f"both orders of the two points give {decimal_text(there)}")
     return Refuted(SEAL, claim, witness, ctx.prec)
+
+
+def _diagonal(claim: Claim, witness: ExactWitness, evaluator: BallEvaluator) -> Refuted:
+    if not claim.variogram or witness.points[0] != witness.points[1]:
+        raise CertificateError("only a variogram is refuted by its value at two equal points")
+    x = Place(map(rational, witness.points[0]))
+    value = evaluator.number(claim.stated, x, Place(x.entries))
+    if sign(value) == 0:
+        raise CertificateError("the variogram is 0 at this point")
+    cause = f"at x = z it is {decimal_text(value)}, and a variogram is 0 there"
+    return Refuted(SEAL, claim, witness, ctx.prec, cause=cause)
 
 
 def _undefined(claim: Claim, witness: ExactWitness, evaluator: BallEvaluator) -> Refuted:

@@ -17,7 +17,7 @@ ARITY: dict[str, tuple[int, ...]] = {
     **{name: (function.arity,) for name, function in FUNCTIONS.items()},
     **dict.fromkeys(["sum", "prod"], (1, 4)),
     "integral": (4,),
-    **dict.fromkeys(["dot", "delta"], (2,)),
+    **dict.fromkeys(["dot", "delta", "greatcircle"], (2,)),
     **dict.fromkeys(["norm", "min", "max"], (1, 2)),
     "where": (3,),
     **{name: (arity,) for name, arity in MATRIX_ARITY.items()},
@@ -49,7 +49,17 @@ def is_reduction(node: Expr) -> bool:
     """Whether the node makes one number of whole vectors."""
     if node.op in ("min", "max"):
         return len(node.args) == 1
-    return node.op in ("dot", "sum", "prod", "norm", "delta", "kernel", "function", *BINDERS)
+    return node.op in (
+        "greatcircle",
+        "dot",
+        "sum",
+        "prod",
+        "norm",
+        "delta",
+        "kernel",
+        "function",
+        *BINDERS,
+    )
 
 
 def is_entrywise(node: Expr) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -29,6 +30,7 @@ from kernproof.claim import Claim, parse_claim
 from kernproof.claim.arrays import RANKS
 from kernproof.claim.numerals import MAX_BITS
 from kernproof.errors import CertificateError
+from kernproof.numeric import higher_order
 from kernproof.numeric.evaluate import to_float
 from kernproof.numeric.float_functions import Array
 from kernproof.numeric.witness import subsets
@@ -45,6 +47,7 @@ ASYMMETRY = 1e-9  # anything smaller is left to the stage at high precision
 FLOAT_BITS = 192  # enough to confirm whatever floats can see
 SUSPECTS = 3  # sets or pairs of one batch that are followed up
 FEW_POINTS = 24  # are shrunk at high precision; more only in floats
+MAX_HIGHER_ORDER_POINTS = 400  # each step of thinning them out takes an SVD
 MAX_CHECK = 4_000_000  # units of work for one witness: `verify` has a time limit too
 
 
@@ -82,6 +85,11 @@ class Referee:
         asymmetric = np.abs(matrices / 2 - matrices.transpose(0, 2, 1) / 2) > tolerance
         if asymmetric.any() and (found := self._pair_witness(case, sets, asymmetric)):
             return found
+        if self._claim.variogram and (found := self._diagonal_witness(case, sets, matrices)):
+            return found
+        if self._claim.order > 1:
+            tries = map(partial(self._witness_of_higher_order, case), sets, matrices)
+            return next(filter(None, tries), None)
         for points, matrix in self._indefinite(case, sets, matrices):
             if found := self._negative_witness(case, points, matrix):
                 return found
@@ -147,6 +155,34 @@ class Referee:
             x, z = (case.space.exact(sets[which[k], i]) for i in (rows[k], columns[k]))
             if found := self.confirm(kernel.pair_failure(x, z)):
                 return found
+        return None
+
+    def _diagonal_witness(self, case: Case, sets: Array, matrices: Array) -> Refuted | None:
+        diagonals = np.abs(np.einsum("sii->si", matrices))
+        plain = diagonals > NOISE * np.abs(matrices).max(axis=2, initial=0)
+        points = (case.space.exact(point) for point in sets[plain][:SUSPECTS])
+        return next(filter(None, (self.submit(case, "diagonal", [p, p]) for p in points)), None)
+
+    def _witness_of_higher_order(self, case: Case, points: Array, matrix: Array) -> Refuted | None:
+        order = self._claim.order
+        case.meter.work += 300 + len(points) ** 3 / 500
+        if len(points) > MAX_HIGHER_ORDER_POINTS:
+            return None
+        rows = higher_order.few_rows(matrix, points, order)
+        for digits in (1, 2, 3, 6, None) if rows else ():
+            case.meter.work += 2000
+            exact = list(dict.fromkeys(case.space.exact(point, digits) for point in points[rows]))
+            floats = np.array([list(map(to_float, point)) for point in exact])
+            (gram,) = case.grams(floats[None])
+            if not np.isfinite(gram).all():
+                continue
+            if (direction := higher_order.negative_direction(gram, floats, order)) is None:
+                continue
+            for weights in higher_order.exact_weights(direction, exact, order):
+                top = max(map(abs, weights))
+                unit = np.array([weight / top for weight in weights])
+                if unit @ gram @ unit < -NOISE * np.abs(gram).max():
+                    return self.submit(case, "negative", exact, weights)
         return None
 
     def _indefinite(

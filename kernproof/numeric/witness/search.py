@@ -63,6 +63,9 @@ STAGES = (
     Stage("larger sets at high precision", clusters, 1_200_000, 8, 4),
 )
 
+# The other stages make their own weights, which at best sum to zero.
+_FOR_HIGHER_ORDERS = (scans.landmarks, scans.small_sets, scans.random_sets, scans.large_sets, poles)
+
 
 class WitnessSearch:
     """Runs stage by stage, so that the caller can look for a proof in between."""
@@ -91,6 +94,8 @@ class WitnessSearch:
             return None
         stage = STAGES[self._done]
         self._done += 1
+        if self._claim.order > 1 and stage.steps not in _FOR_HIGHER_ORDERS:
+            stage = replace(stage, steps=scans.random_sets)
         if self._claim.assumptions.unknowns:  # few of these claims need more than landmarks
             stage = replace(stage, settings=2 * stage.settings, budget=max(stage.budget, 10_000))
         self._known += itertools.islice(self._more, max(0, stage.settings - len(self._known)))
@@ -122,7 +127,11 @@ class WitnessSearch:
         if self._claim.parameters:
             count = len({tuple(case.parameters.values()) for case in begun})
             scope += f", for {count:,} setting{'s' * (count > 1)} of the parameters"
-        stages = "; ".join(stage.looks_at for stage in STAGES[: self._done])
+        stages = "; ".join(
+            stage.looks_at
+            for stage in STAGES[: self._done]
+            if self._claim.order < 2 or stage.steps in _FOR_HIGHER_ORDERS
+        )
         return list(filter(None, [referee.pole, f"no counterexample among {scope}", stages]))
 
     @cached_property

@@ -10,7 +10,7 @@ from typing import Any
 from kernproof.checker import UnprovedError
 from kernproof.checker.algebra import Context, Scope, against_zero, negation
 from kernproof.checker.proof import write_step
-from kernproof.checker.rules import CND, PSD
+from kernproof.checker.rules import CND, PSD, of_order
 from kernproof.claim.claim import Claim
 from kernproof.claim.domains import Domain
 from kernproof.claim.expr import COMPARISONS, Expr, parameters, walk
@@ -58,6 +58,8 @@ def _search(claim: Claim, effort: int, replay_each_step: bool) -> Attempt:
     size = sum(1 for _ in walk(claim.formula))
     search = Search(root, tactics_for, effort + size, replay_each_step)
     kind, expr = (CND, negated(claim.formula)) if claim.conditional else (PSD, claim.formula)
+    if claim.order > 1:
+        kind, expr = of_order(claim.order), claim.formula
     start, stuck = Goal(search, root, kind, expr, FUEL), ""
     try:
         goals = list(start.each(_scopes(claim), lambda s: replace(start, context=root.within(s))))

@@ -21,6 +21,8 @@ _UNIT_INTERVAL = (0.0, 0.3, 0.55, 0.75, 0.95, -0.6)
 
 def numeric_failures(context: Context, kind: Cone, expr: Expr) -> list[bool]:
     """Whether the goal is seen to fail, for each of a few choices of the parameters."""
+    if kind.order:
+        return [False]
     try:
         term = context.term(expr)
     except UnprovedError:

@@ -7,18 +7,21 @@ from __future__ import annotations
 
 from kernproof.symbolic.proof.search import Goal, Tactic
 from kernproof.symbolic.proof.tactics import (
+    blocks,
     calculus,
     closure,
     combinations,
     differences,
     domains,
     functions,
+    globe,
     leaves,
     normal_form,
     order,
     profile,
     radial,
     spectra,
+    splines,
 )
 
 _APPLICATIONS = (
@@ -31,6 +34,9 @@ _PARTS = (closure.product_of_parts, closure.sum_of_parts)
 
 _TACTICS: dict[str, tuple[Tactic, ...]] = {
     "psd": (
+        globe.from_angles,
+        globe.respelled_angle,
+        blocks.on_one_factor,
         leaves.basic_kernel,
         leaves.plane_wave,
         leaves.unknown_matrix,
@@ -41,6 +47,7 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
         domains.over_entries,
         *_APPLICATIONS,
         *_PARTS,
+        blocks.on_rational_ends,
         normal_form.finite_rank,
         normal_form.finite_domain,
         domains.zero_at_the_end,
@@ -63,6 +70,9 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
         leaves.noise_of_varying_size,
     ),
     "cnd": (
+        globe.from_angles,
+        globe.respelled_angle,
+        blocks.on_one_factor,
         leaves.squared_distance,
         domains.over_entries,
         functions.power,
@@ -70,6 +80,7 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
         leaves.planar_norm,
         leaves.arc_length,
         *_PARTS,
+        blocks.on_rational_ends,
         normal_form.additive_part,
         domains.shifted,
         normal_form.hidden_additive_part,
@@ -79,6 +90,14 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
         profile.function_of_inner_kernel,
         normal_form.rewritten,
         leaves.convex_power,
+    ),
+    "order": (
+        splines.polynomial,
+        splines.with_logarithm,
+        splines.radial_function,
+        *_PARTS,
+        splines.of_lower_order,
+        splines.without_polynomial,
     ),
     "series": (
         functions.identity,
@@ -132,4 +151,4 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
 
 
 def tactics_for(goal: Goal) -> tuple[Tactic, ...]:
-    return _TACTICS[goal.kind.name] if goal.expr.points else (closure.constant,)
+    return _TACTICS[goal.kind.name.split()[0]] if goal.expr.points else (closure.constant,)
