@@ -22,7 +22,7 @@ from kernproof.checker.algebra.terms import NOUGHT, UNIT, Atom, Rational, Term
 from kernproof.checker.failure import UnprovedError, insist
 from kernproof.claim.binders import BINDERS, INTEGRAL, SUM, body_at, is_infinite
 from kernproof.claim.domains import Domain
-from kernproof.claim.expr import Expr, add, call, multiply
+from kernproof.claim.expr import Expr, add, call, multiply, walk
 from kernproof.claim.functions import FUNCTIONS, in_sums
 from kernproof.claim.shapes import Shape, ShapeError, Shapes
 
@@ -302,6 +302,10 @@ class Normaliser:
             return self.algebra.sign(argument)
         if op == "abs":
             return self.algebra.magnitude_power(argument, UNIT)
+        for angle in walk(inner) if op in ("sin", "cos") else ():
+            if angle.op == "acos" and self._known.get(angle) == argument.scaled(2):
+                (cosine,) = angle.args  # half an angle in [0,pi]
+                return self(call("sqrt", (1 - cosine if op == "sin" else 1 + cosine) / 2))
         if op == "sinc" and self.shows(call("!=", inner, 0)):
             return self(call("sin", inner) / inner)
         argument = self.algebra.canonical(argument)

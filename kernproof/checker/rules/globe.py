@@ -41,7 +41,7 @@ def in_coordinates(
 
 
 def with_arccosines(context: Context, expr: Expr) -> Expr:
-    """Equal to the expression wherever that is defined, with each angle as the acos of its cosine."""
+    """With each angle as the acos of its cosine: equal wherever the expression is defined."""
 
     def plain(value: Expr) -> Expr:
         return context.algebra.canonical(context.term(value)).expr()

@@ -61,6 +61,30 @@ def geodesic(context: Context, function: Judgement) -> Conclusion:
     return PSD, at(g, call("acos", COSINE))
 
 
+@rule("the spherical model at the geodesic distance, at any range (Gneiting)")
+def geodesic_spherical(context: Context, *, c: Expr) -> Conclusion:
+    """With t = acos(dot(x,z))/c and c > 0, (1 + t/2) max(0, 1 - t)^2 is PSD on spheres up to S^3.
+    Gneiting (2013), Table 1."""
+    t = _scaled_angle(context, c)
+    return PSD, (1 + t / 2) * call("max", 0, 1 - t) ** 2
+
+
+@rule("Askey's function at the geodesic distance, at any range (Gneiting)")
+def geodesic_askey(context: Context, *, c: Expr, a: Expr) -> Conclusion:
+    """With t = acos(dot(x,z))/c and c > 0, max(0, 1 - t)^a is PSD for a >= 2 on spheres up to S^3.
+    Gneiting (2013), Table 1."""
+    require_constant(context, a)
+    context.require(a >= 2)
+    return PSD, call("max", 0, 1 - _scaled_angle(context, c)) ** a
+
+
+def _scaled_angle(context: Context, c: Expr) -> Expr:
+    insist(sphere_dimension(context) <= 3, "the sphere is too large")
+    require_constant(context, c)
+    context.require(c > 0)
+    return call("acos", COSINE) / c
+
+
 @rule("the mean of norm(x-z)^{a} over the sphere, less that power (Stolarsky)")
 def mean_distance(context: Context, *, a: Expr) -> Conclusion:
     """On S^d, the mean of norm(x-z)^a less norm(x-z)^a is PSD for 0 < a <= 2: the power is

@@ -34,6 +34,8 @@ def with_another_distance(trials: Trials) -> Advice | None:
     formula = trials.claim.formula
     if trials.failure not in ("negative", ""):
         return None
+    if advice := _with_the_chord(trials):
+        return advice
     guesses = {
         "with the Euclidean norm": transform(formula, _euclidean),
         "with the chordal distance": transform(formula, _chordal),
@@ -43,6 +45,27 @@ def with_another_distance(trials: Trials) -> Advice | None:
         if advice := _advice(trials, guess, f"proved {how}: {guess}"):
             return advice
     return None
+
+
+def _with_the_chord(trials: Trials) -> Advice | None:
+    """For a great circle in latitude and longitude: each angle t becomes its chord, 2*sin(t/2)."""
+    formula = trials.claim.formula
+    guess = transform(formula, _chord_in_angles)
+    if guess == formula:
+        return None
+    how = "the chord 2*sin(t/2) in place of the great-circle angle t"
+    return _advice(trials, guess, f"proved with {how}")
+
+
+def _chord_in_angles(node: Expr) -> Expr:
+    waves = sum(part.op in ("sin", "cos") and bool(part.points) for part in walk(node))
+    if node.op not in ("acos", "asin", "atan2") or waves < 3:
+        return node
+    first, last = node.args[0], node.args[-1]
+    if node.op == "acos":
+        return call("sqrt", 2 - 2 * first)
+    # The haversine formula has half the angle; Vincenty's has all of it, with its cosine last.
+    return first if last.op == "sqrt" or node.op == "asin" else call("sqrt", 2 - 2 * last)
 
 
 def _euclidean(node: Expr) -> Expr:

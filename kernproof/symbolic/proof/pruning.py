@@ -9,7 +9,7 @@ from itertools import combinations_with_replacement
 from kernproof.checker import UnprovedError
 from kernproof.checker.algebra import Context, Term
 from kernproof.checker.rules import BERNSTEIN, MONOTONE, Cone
-from kernproof.claim.expr import Expr
+from kernproof.claim.expr import Expr, walk
 from kernproof.samples import Sample, point_of, samples_of
 
 POINTS = 6
@@ -21,7 +21,7 @@ _UNIT_INTERVAL = (0.0, 0.3, 0.55, 0.75, 0.95, -0.6)
 
 def numeric_failures(context: Context, kind: Cone, expr: Expr) -> list[bool]:
     """Whether the goal is seen to fail, for each of a few choices of the parameters."""
-    if kind.order:
+    if kind.order or context.scope.domain.has_formulas or _has_angles(expr):
         return [False]
     try:
         term = context.term(expr)
@@ -35,6 +35,16 @@ def numeric_failures(context: Context, kind: Cone, expr: Expr) -> list[bool]:
         return [False]
     seeds = _representative_seeds(samples_of(context.signs), term)
     return [_fails(_entry_sampler(context, kind, seed), term, kind) for seed in seeds]
+
+
+def _has_angles(expr: Expr) -> bool:
+    """Whether it may be a root or an inverse sine of a haversine. To show that that is defined
+    takes the sphere, and Z3 would spend long in vain."""
+    inverses = (n for n in walk(expr) if n.op in ("sqrt", "asin", "acos") and len(n.points) == 2)
+    return any(
+        sum(part.op in ("sin", "cos") and bool(part.points) for part in walk(node)) > 2
+        for node in inverses
+    )
 
 
 def _representative_seeds(samples: list[Sample], term: Term) -> list[int]:

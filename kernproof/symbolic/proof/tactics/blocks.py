@@ -34,12 +34,13 @@ def on_rational_ends(goal: Goal) -> Derivation | None:
     domain = goal.context.scope.domain
     if not domain.has_formulas or not goal.first_try("ends", goal.expr):
         return None
-    return goal.first([_rescaled, _widened], lambda way: way(goal, domain))
+    return goal.first([_widened, _rescaled], lambda way: way(goal, domain))
 
 
 def _widened(goal: Goal, domain: Domain) -> Derivation | None:
     wide = Domain(tuple(replace(block, formulas=None) for block in domain.blocks))
-    return goal.by("compose", goal.subgoal(goal.expr, on=wide).prove(), phi=X)
+    found = goal.subgoal(goal.expr, on=wide).attempt_doubtful()
+    return found and goal.by("compose", found, phi=X)
 
 
 def _rescaled(goal: Goal, domain: Domain) -> Derivation | None:

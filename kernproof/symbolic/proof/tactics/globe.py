@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 from kernproof.checker import UnprovedError
 from kernproof.checker.algebra import Context, expand_angles
-from kernproof.checker.rules import with_arccosines
+from kernproof.checker.rules import COSINE, HALF_LINE, with_arccosines
 from kernproof.claim.domains import Block, Domain, parse_domain
 from kernproof.claim.expr import PI, ZERO, Expr, X, Z, add, at, call, substitute, transform, walk
 from kernproof.claim.functions import in_sums
 from kernproof.symbolic.forms import product, tidy, written
+from kernproof.symbolic.proof.profiles import Profile
 from kernproof.symbolic.proof.search import Derivation, Goal
 from kernproof.symbolic.proof.separation import by_points, ratio
+from kernproof.symbolic.proof.tactics import profile
 
 MAX_CHARTS = 8  # guesses at the latitude and the longitude
 
+_KINKS = ("max", "min", "where")
 _GLOBE = parse_domain("S^2")
 
 
@@ -49,6 +53,25 @@ def respelled_angle(goal: Goal) -> Derivation | None:
     found = goal.subgoal(plain).prove()
     whole = call("list", goal.expr)
     return goal.by("in_coordinates", found, phi=X, formula=goal.expr, parts=whole, values=whole)
+
+
+def compactly_supported(goal: Goal) -> Derivation | None:
+    """A function of the angle that vanishes from some range on. Its factors are no kernels."""
+    angle = call("acos", COSINE)
+    nodes = list(walk(goal.expr))
+    if angle not in nodes or not any(node.op in _KINKS for node in nodes):
+        return None
+    g, line = Profile(goal.context, angle)(goal.expr), goal.context.on(HALF_LINE)
+    if g is None:
+        return None
+    kinks = [n.args[0].args if n.op == "where" else n.args for n in walk(g) if n.op in _KINKS]
+    gaps = [by_points(line.term(kink[0] - kink[-1])) for kink in kinks]
+    slopes = [(gap[""], ratio(line, gap["x"], line.term(X))) for gap in gaps]
+    ranges = [tidy(line, written(-start) / written(slope)) for start, slope in slopes if slope]
+    powers = [n.args[1] for n in walk(g) if n.op == "^" and n.points and not n.args[1].points]
+    ways = [partial(goal.by, "geodesic_askey", c=c, a=a) for c in ranges for a in powers]
+    ways += [partial(goal.by, "geodesic_spherical", c=c) for c in ranges]
+    return goal.first(ways, lambda way: way()) or profile.on_a_sphere(goal)
 
 
 def _is_wave(node: Expr) -> bool:
@@ -105,9 +128,9 @@ def _in_chart(goal: Goal, formula: Expr, latitude: Expr, longitude: Expr) -> Der
             return
         for arg in node.args:
             visit(arg)
-        if node.op in ("+", "sum", "dot", "@") and values.keys().isdisjoint(walk(node)):
-            if value := _in_cosine(context, node, cosine, unknown):
-                values[node] = value
+        is_least = node.op in ("+", "sum", "dot", "@") and values.keys().isdisjoint(walk(node))
+        if is_least and (value := _in_cosine(context, node, cosine, unknown)):
+            values[node] = value
 
     visit(formula)
     rest = substitute(formula, dict.fromkeys(values, ZERO))

@@ -13,12 +13,13 @@ from kernproof.checker.rules import (
     signed_derivative,
     thin_plate_spline,
 )
-from kernproof.claim.expr import ZERO, Expr, X, Z, call, substitute, transform, walk
+from kernproof.claim.expr import Expr, X, at, call, substitute, walk
 from kernproof.symbolic.forms import negated, written
 from kernproof.symbolic.proof.profiles import Profile
 from kernproof.symbolic.proof.search import Derivation, Goal
 from kernproof.symbolic.proof.separation import collect
 from kernproof.symbolic.proof.tactics.closure import joined, scaled
+from kernproof.symbolic.proof.tactics.variograms import apart
 
 
 def polynomial(goal: Goal) -> Derivation | None:
@@ -31,8 +32,15 @@ def of_lower_order(goal: Goal) -> Derivation | None:
     return found and goal.by("higher_order", found)
 
 
+def _of_squared_distance(goal: Goal, expr: Expr) -> Expr | None:
+    if g := Profile(goal.context, DISTANCE**2)(expr):
+        return g
+    g = Profile(goal.context, DISTANCE)(expr)
+    return g and at(g, call("sqrt", X))
+
+
 def radial_function(goal: Goal) -> Derivation | None:
-    g = Profile(goal.context, DISTANCE**2)(goal.expr)
+    g = _of_squared_distance(goal, goal.expr)
     if g is None:
         return None
     slope = signed_derivative(goal.context.on(OPEN_HALF_LINE), g, goal.kind.order)
@@ -43,16 +51,7 @@ def with_logarithm(goal: Goal) -> Derivation | None:
     """Thin-plate splines, however their value at r = 0 is written, and the rest."""
     if not any(node.op == "log" and len(node.points) == 2 for node in walk(goal.expr)):
         return None
-    apart = goal.context.given(DISTANCE > 0)
-
-    def away_from_zero(node: Expr) -> Expr:
-        if node.op == "delta" and set(node.args) == {X, Z}:
-            return ZERO
-        if node.op == "where":
-            return node.args[1 if apart.holds(node.args[0]) else 2]
-        return node
-
-    g = Profile(goal.context, DISTANCE**2)(transform(goal.expr, away_from_zero))
+    g = _of_squared_distance(goal, apart(goal, goal.expr))
     if g is None:
         return None
     line, found = goal.context.on(OPEN_HALF_LINE), []
