@@ -64,6 +64,7 @@ class Claim:
     domain_inferred: bool = field(default=False, compare=False)
     variogram: bool = False
     higher_order: int = 0  # from 2, and only with `conditional`
+    notes: tuple[str, ...] = field(default=(), compare=False)  # on how the text was read
 
     @property
     def order(self) -> int:
@@ -87,6 +88,11 @@ class Claim:
                 parameters(self.formula) + self.assumptions.parameters + self.domain.parameters
             )
         )
+
+    @property
+    def free_parameters(self) -> tuple[str, ...]:
+        """Those that the points do not fix, as they fix `dim(x)`."""
+        return tuple(name for name in self.parameters if name != DIMENSION.data)
 
     @property
     def space(self) -> Domain:

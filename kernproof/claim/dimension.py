@@ -27,7 +27,7 @@ def widest_domain(expr: Expr) -> Domain:
     if any(_scales_a_point(node, "array") for node in walk(expr)):
         meant += [n for each in arrays_in(expr) for n in each.sizes if isinstance(n, int)]
     candidates = [None, *meant, *sorted(size for size in sizes if 1 <= size <= MAX_DIMENSION)]
-    fitting = (size for size in candidates if _is_one_number(expr, size))
+    fitting = (size for size in candidates if is_one_number(expr, size))
     return Domain.box(size=next(fitting, max(lengths, default=1)))
 
 
@@ -39,7 +39,7 @@ def _scales_a_point(node: Expr, op: str = "list") -> bool:
     )
 
 
-def _is_one_number(expr: Expr, dimension: int | None) -> bool:
+def is_one_number(expr: Expr, dimension: int | None) -> bool:
     try:
         return not Shapes(dimension)(expr)
     except ShapeError:
@@ -58,7 +58,7 @@ def require_one_number(expr: Expr, source: str, domain: Domain) -> None:
     gaps = {node: call("norm", node) for node in walk(expr) if _is_gap(node)}
     guesses = [substitute(expr, gaps | {call("abs", gap): gaps[gap] for gap in gaps})]
     guesses += [substitute(expr, {X * Z: call("dot", X, Z)}), call("sum", expr)]
-    guess = next((each for each in guesses if _is_one_number(each, domain.dimension)), None)
+    guess = next((each for each in guesses if is_one_number(each, domain.dimension)), None)
     count = " x ".join(map(length_text, shape))
     span = _with_brackets(source, (culprit or expr).span)
     raise InputError(

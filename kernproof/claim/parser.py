@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
@@ -59,13 +59,14 @@ class Parser:
         unknowns: Mapping[str, str | Array],
         names: Mapping[str, Expr],
         max_length: int = MAX_LENGTH,
+        tokens: Sequence[Token] = (),
     ) -> None:
         if len(source) > max_length:
             raise InputError(
                 f"{len(source):,} characters are too many: the limit is {max_length:,}"
             )
         self.source, self.unknowns, self.names = source, unknowns, names
-        self.tokens = tokenize(source)
+        self.tokens = tokens or tokenize(source)
         self.position = 0
         self.respelled = not source.isascii()
         self._nesting = 0
@@ -474,7 +475,4 @@ def _function_advice(name: str) -> str:
         return f"did you mean {close[0]}?"
     if name.startswith("_"):
         return "a formula is mathematics, not Python code"
-    return (
-        f"write {name}*(...) to multiply, or assume kernel({name}), "
-        f"function({name}) or map({name}) to speak of every such {name}"
-    )
+    return f"assume kernel({name}), function({name}) or map({name}) to speak of every such {name}"

@@ -100,7 +100,7 @@ def formula_parser(formula: str, assumptions: Assumptions) -> tuple[Parser, bool
     return parser, has_header
 
 
-def parse_assumptions(assume: str | Iterable[str] | None) -> Assumptions:
+def read_assumption_texts(assume: str | Iterable[str] | None) -> list[str]:
     if assume is not None and (isinstance(assume, Mapping) or not isinstance(assume, Iterable)):
         raise InputError('assumptions are a list of texts, such as ["c >= 0"]')
     texts = [assume] if isinstance(assume, str) else list(assume or ())
@@ -108,6 +108,11 @@ def parse_assumptions(assume: str | Iterable[str] | None) -> Assumptions:
         raise InputError('each assumption is text, such as "c >= 0"')
     if len(texts) > MAX_ASSUMPTIONS:
         raise InputError(f"there are too many assumptions: the limit is {MAX_ASSUMPTIONS:,}")
+    return texts
+
+
+def parse_assumptions(assume: str | Iterable[str] | None) -> Assumptions:
+    texts = read_assumption_texts(assume)
     matches = [DECLARATION.fullmatch(text) for text in texts]
     declared = read_declarations([match for match in matches if match])
     stated = [

@@ -6,14 +6,13 @@ from collections import Counter
 from contextlib import nullcontext
 
 from kernproof.api.batch import Settings, checking, require_same_batch, status_of
-from kernproof.claim import parse_domain
 from kernproof.cli.console import EXIT_STATUS, complain, progress, say
 from kernproof.engine.formulas import require_settings
 from kernproof.engine.parallel import require_jobs
 from kernproof.errors import InputError
 from kernproof.files.atomic import STANDARD_STREAM, check_output
 from kernproof.files.batches import appending, read_entries, read_results
-from kernproof.notation import read_assumptions
+from kernproof.notation import read_assumptions, read_domain
 
 
 def run_batch(
@@ -62,7 +61,7 @@ def _require_valid_options(settings: Settings, jobs: int | None, scheduler: str 
     require_settings(settings.timeout, settings.seed)
     read_assumptions(settings.defaults.get("assume"))
     if settings.defaults.get("domain") is not None:
-        parse_domain(settings.defaults["domain"])
+        read_domain(settings.defaults["domain"])
     if jobs is not None:
         require_jobs(jobs)
         if scheduler is not None:

@@ -91,9 +91,9 @@ def _show_failure(error: NoFeatureMapError, form: str) -> None:
 
 
 def _compare(listing: Listing, formula: str, timeout: float, form: str) -> None:
-    from kernproof.features.search import difference, mismatch, other_claim
+    from kernproof.features.search import beside, difference, mismatch
 
-    claim = other_claim(listing, formula)
+    listing, claim = beside(listing, formula)
     place = mismatch(listing, claim, timeout)
     kernel = f"{claim.text} on {claim.domain}"
     if place is None:

@@ -25,6 +25,7 @@ def check_code(kernel: Any, request: Request) -> Verdict:
     clock = Clock(request.timeout)
     if not is_plain(request.conditional):
         raise InputError("a variogram and a higher order are checked for formulas only")
+    request = request.in_strict_language()
     if isinstance(kernel, Kernel):
         return _check_object(kernel, request, clock)
     return _investigate(kernel, request, clock)

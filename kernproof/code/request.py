@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from kernproof.claim.weights import Conditional
 from kernproof.engine.formulas import DEFAULT_TIMEOUT, require_settings
 from kernproof.errors import InputError
+from kernproof.notation import domain_text, read_assumptions
 
 if TYPE_CHECKING:  # a formula is checked without loading NumPy
     from kernproof.code.fuzzing.calling import Convention
@@ -40,3 +41,8 @@ class Request:
             raise InputError(f"the effort is a positive number, not {self.effort!r}")
         if self.domain is not None and self.points is not None:
             raise InputError("give a domain or points, not both")
+
+    def in_strict_language(self) -> Request:
+        """For code, whose formula is generated. A typed formula is read with its conditions."""
+        domain = None if self.domain is None else domain_text(self.domain)
+        return replace(self, domain=domain, assume=read_assumptions(self.assume).texts)

@@ -23,7 +23,7 @@ from kernproof.code.sympy_symbols import (
 from kernproof.engine.formulas import check_claim
 from kernproof.engine.verdict import Verdict, Witness, attributed_to, undecided
 from kernproof.errors import InputError
-from kernproof.notation import read_assumptions
+from kernproof.notation import domain_text, read_assumptions
 from kernproof.numeric import evaluate
 from kernproof.numeric.witness.subsets import NOISE, negative_direction
 
@@ -35,7 +35,7 @@ def sympy_claim(
     conditional: Conditional,
 ) -> tuple[Claim, list[str]]:
     """With notes on how it was read. What a symbol is declared to be is assumed of it."""
-    assumptions = read_assumptions(assume)
+    assumptions, domain = read_assumptions(assume), domain and domain_text(domain)
     reading = read_sympy(expression, assumptions.parameters)
     if not isinstance(expression, sympy.Lambda):
         _refuse_missing_point(reading, assumptions)

@@ -91,13 +91,13 @@ class FeatureMap:
 
     def matches(self, kernel: str) -> bool:
         """Whether this is a map of that kernel. Both answers are checked; else it raises."""
-        claim = search.other_claim(self._listing, kernel)
-        return search.mismatch(self._listing, claim, self._timeout) is None
+        return search.mismatch(*search.beside(self._listing, kernel), self._timeout) is None
 
     def difference(self, kernel: str) -> Any:
         """That kernel less the inner product of the features, multiplied out, in SymPy."""
-        claim = search.other_claim(self._listing, kernel)
-        return self._translation().number(search.difference(self._listing, claim, self._timeout))
+        listing, claim = search.beside(self._listing, kernel)
+        rest = search.difference(listing, claim, self._timeout)
+        return self._translation().number(search.renumbered(rest, listing, self._listing))
 
     def _translation(self) -> Translation:
         from kernproof.symbolic.features.to_sympy import Translation
@@ -128,7 +128,9 @@ class FeatureMap:
         """The features of each row of X. Parameters that are not given come from `set_params`."""
         from kernproof.features.transform import read_points, read_values
 
-        claim = self._listing.claim
+        claim, from_one = self._listing.claim, self._listing.from_one
+        if from_one and getattr(X, "shape", ())[1:] == (from_one.claim.domain.dimension,):
+            return from_listing(from_one, self._timeout).transform(X, **self._values | parameters)
         points = read_points(X, claim.domain)
         if self._fitted_size not in (None, points.shape[1]):
             raise InputError(f"the map was fitted on points of {self._fitted_size} entries")

@@ -48,6 +48,7 @@ class Listing:
     order: int | None = None  # where an infinite map was cut
     notes: tuple[str, ...] = ()
     names: tuple[str, ...] = ()  # of the entries of a point, if the user gave them
+    from_one: Listing | None = None  # a given map in x1, x2, ..., as a textbook counts them
 
     @property
     def left_out(self) -> Expr | None:

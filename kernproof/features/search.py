@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -13,7 +14,17 @@ from kernproof.checker.algebra import Entries
 from kernproof.checker.features import Table
 from kernproof.claim import Assumptions, Claim, Expr
 from kernproof.claim.domains import Domain, parse_domain
-from kernproof.claim.expr import X, number, parameter, parameters, substitute, transform, walk
+from kernproof.claim.expr import (
+    X,
+    Z,
+    at,
+    number,
+    parameter,
+    parameters,
+    substitute,
+    transform,
+    walk,
+)
 from kernproof.claim.parser import CONSTANTS, POINTS
 from kernproof.claim.shapes import ShapeError, Shapes
 from kernproof.engine import worker
@@ -21,7 +32,7 @@ from kernproof.engine.formulas import DEFAULT_TIMEOUT, check_claim, require_sett
 from kernproof.engine.verdict import Verdict
 from kernproof.errors import InputError
 from kernproof.features.listing import Listing
-from kernproof.notation import read_assumptions, read_claim, read_feature
+from kernproof.notation import read_assumptions, read_claim, read_domain, read_feature
 from kernproof.report.wording import show_point
 
 FEATURE_TIMEOUT = 60.0  # seconds; a map of a million features needs more than a verdict does
@@ -131,11 +142,28 @@ def read_map(
     if not isinstance(features, Iterable):
         raise InputError('the features are a list of formulas, such as ["x0^2", "x0*x1"]')
     labels, assumptions = _read_names(names), read_assumptions(assume)
-    items = [features] if isinstance(features, str) else features
+    items = [features] if isinstance(features, str) else list(features)
     exprs = [_read_feature(item, labels, assumptions) for item in items]
     if not exprs:
         raise InputError("a map needs at least one feature")
-    space = _default_domain(exprs, labels) if domain is None else parse_domain(domain)
+    space = None if domain is None else read_domain(domain)
+    shifted = [] if labels else _counted_from_one(items, exprs)
+    if shifted and space and space.dimension == _default_domain(shifted, ()).dimension:
+        return _given(shifted, space, assumptions, labels, timeout)
+    listing = _given(exprs, space, assumptions, labels, timeout)
+    if shifted and not space:
+        return replace(listing, from_one=_given(shifted, None, assumptions, labels, timeout))
+    return listing
+
+
+def _given(
+    exprs: list[Expr],
+    space: Domain | None,
+    assumptions: Assumptions,
+    labels: tuple[str, ...],
+    timeout: float | None,
+) -> Listing:
+    space = space or _default_domain(exprs, labels)
     if space.dimension == 1:
         exprs = [substitute(expr, {X.entry(0): X}) for expr in exprs]
     table = Table.of([entry for expr in exprs for entry in _entries(expr, space)])
@@ -143,6 +171,14 @@ def read_map(
     _require_names(labels, claim)
     _run_job(timeout, "require_features", claim, table)
     return Listing(claim, "given", claim.formula, number(len(table.rows)), table, names=labels)
+
+
+def _counted_from_one(items: list[Any], exprs: list[Expr]) -> list[Expr]:
+    """The features with x1 as the first entry; none if they have x0, or an index in brackets."""
+    entries = {n for expr in exprs for n in walk(expr) if n.op == "index" and n.args[0] == X}
+    if not entries or X.entry(0) in entries or any("x[" in str(item) for item in items):
+        return []
+    return [substitute(expr, {n: X.entry(n.data - 1) for n in entries}) for expr in exprs]
 
 
 def _read_feature(item: Any, names: Sequence[str], assumptions: Assumptions) -> Expr:
@@ -196,15 +232,22 @@ def _entries(feature: Expr, domain: Domain) -> list[Expr]:
     return Entries(shapes, lambda entry: None)(feature) if shape else [feature]
 
 
-def other_claim(listing: Listing, kernel: str) -> Claim:
-    """A kernel on the map's domain, under its assumptions."""
+def beside(listing: Listing, kernel: str) -> tuple[Listing, Claim]:
+    """The map and a kernel on its domain, to compare. A map in x1, x2 has two entries for that."""
+    if listing.from_one:
+        with suppress(InputError):  # as x[2] would be no entry
+            return beside(listing.from_one, kernel)
     own = listing.claim
     claim = read_claim(kernel, str(own.domain), own.assumptions.texts, declared=own.parameters)
     for name in parameters(claim.formula):
         if re.fullmatch("[xz][0-9]+", name) and name not in own.parameters:
             advice = f"in a kernel, write {name[0]}[{name[1:]}]"
             raise InputError(f"{name} would be a parameter here", suggestion=advice)
-    return claim
+    numbers = {int(each) for each in re.findall(r"(?<![a-z])[xyz]_?([0-9]+)", kernel)}
+    if numbers and 0 not in numbers and max(numbers) < (own.domain.dimension or 0):
+        advice = "write x[0], x[1], ... in the kernel"
+        raise InputError("the entries could be counted from 0 or from 1", suggestion=advice)
+    return listing, claim
 
 
 def mismatch(listing: Listing, claim: Claim, timeout: float | None) -> str | None:
@@ -229,6 +272,15 @@ def difference(listing: Listing, claim: Claim, timeout: float | None) -> Expr:
     own = listing.claim.formula if listing.order is None else listing.kernel
     rest: Expr = _run_job(timeout, "simplified", replace(claim, formula=claim.formula - own))
     return rest
+
+
+def renumbered(expr: Expr, compared: Listing, given: Listing) -> Expr:
+    """An expression from a comparison, with the entries numbered as the given map has them."""
+    if compared is given:
+        return expr
+    if compared.claim.domain.dimension == 1:
+        return at(expr, X.entry(1), Z.entry(1))
+    return transform(expr, lambda n: n.args[0].entry(n.data + 1) if n.op == "index" else n)
 
 
 def _read_names(names: str | Iterable[str] | None) -> tuple[str, ...]:

@@ -35,9 +35,9 @@ class Formula(VectorKernel):
         if isinstance(values.get("parameters"), Mapping):
             values = {**values.pop("parameters"), **values}
         claim = read_claim(formula, domain, declared=values)
-        for name in values.keys() - set(claim.parameters):
+        for name in values.keys() - set(claim.free_parameters):
             raise InputError(f"{name} is not a parameter of {claim.text}")
-        for name in claim.parameters:
+        for name in claim.free_parameters:
             if name not in values:
                 advice = f"give it one, as in Formula(..., {name}=1.0)"
                 raise InputError(f"the parameter {name} has no value", suggestion=advice)
@@ -60,14 +60,14 @@ class Formula(VectorKernel):
         return dict(self._given)
 
     def _values(self) -> dict[str, float]:
-        return {name: float(self._given[name]) for name in self._claim.parameters}
+        return {name: float(self._given[name]) for name in self._claim.free_parameters}
 
     def _points(self, batch: Batch) -> Floats:
         points: Floats = dense(batch)
         if not self._claim.domain_inferred:
             _require_inside(points, self._claim.domain)
         if not self._fits(points.shape[1]):
-            parse_claim(self._claim.typed, f"R^{points.shape[1]}")  # for its message
+            parse_claim(self._claim.text, f"R^{points.shape[1]}")  # for its message
         return points
 
     def _fits(self, dimension: int | None) -> bool:
@@ -97,7 +97,7 @@ class Formula(VectorKernel):
 
     def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
         claim = self._claim
-        values = {parameter(name): number(self._given[name]) for name in claim.parameters}
+        values = {parameter(name): number(self._given[name]) for name in claim.free_parameters}
         formula = substitute(claim.formula, {key: parse_expression(v) for key, v in values.items()})
         if x == "x":
             if not claim.domain_inferred:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from kernproof.claim.expr import Expr, X, Z, at, walk
+from kernproof.claim.expr import Expr, X, Z, at, parameters, walk
 from kernproof.claim.functions import ABBREVIATIONS, RESERVED, SYNONYMS
-from kernproof.claim.parser import is_vector
+from kernproof.claim.parser import UNKNOWN_ARITY, is_vector
 from kernproof.errors import InputError
+from kernproof.notation.lexer import GREEK
+from kernproof.notation.names import row_of, spelling_key
+from kernproof.notation.products import is_linear
 
 # These functions have names that people also give to numbers.
 _ALSO_PARAMETERS = {"gamma", "delta", "γ", "δ", "power", "minimum", "maximum", "iv", "jv", "kv"}
@@ -43,11 +46,43 @@ class TypedFormula:
         return InputError(message, self.source, self.undeclared[name].span, suggestion=advice)
 
 
-def refuse_lookalikes(typed: TypedFormula) -> None:
-    """Refuses them in any formula. Subscripts are checked apart: a feature may have `x1`."""
+def refuse_lookalikes(typed: TypedFormula, subscripts: bool = True) -> None:
+    """`subscripts` is false for a feature, which may have `x1`."""
     _refuse_function_names(typed)
     _refuse_transposes(typed)
     _refuse_glued_names(typed)
+    _refuse_undefined_distance(typed)
+    if subscripts:
+        _refuse_subscripted_points(typed)
+
+
+def has_other_meaning(typed: TypedFormula) -> bool:
+    """Whether the strict grammar has read a piece of print as something that nobody means."""
+    nodes = list(walk(typed.expr))
+    unused = {spelling_key(name) for name in typed.declared.difference(parameters(typed.expr))}
+    unused -= {spelling_key(node.data) for node in nodes if node.op in UNKNOWN_ARITY}
+    has_bars = "|" in typed.source and bool(set("·⋅∙") & set(typed.source))
+    return (
+        any(spelling_key(name) in unused for name in typed.undeclared)  # σ, where sigma is assumed
+        or ("gamma" in unused and any(node.op == "gamma" for node in nodes))  # gamma(x-z)^2
+        or any(node.op == "entry" and node.args[0].op in ("param", "num") for node in nodes)
+        or (has_bars and any(n.op == "dot" and not all(map(is_linear, n.args)) for n in nodes))
+        or _has_glued_letters(typed)
+    )
+
+
+def _has_glued_letters(typed: TypedFormula) -> bool:
+    """As `γx` and `aσ` have. Greek letters make no words."""
+    rows = (name for name in typed.undeclared if name.isalpha() and len(name) > 1)
+    return any(set(name) & {*GREEK.values()} and set(name) & {*typed.points} for name in rows)
+
+
+def _refuse_undefined_distance(typed: TypedFormula) -> None:
+    for name in typed.undeclared if not typed.expr.points else ():
+        if spelling_key(name) in ("r", "d", "h", "tau"):
+            message = f"{name} looks like a distance, and would be a parameter here"
+            advice = f"end with: where {name} = norm(x-z)"
+            raise typed.error(name, message, advice)
 
 
 def _refuse_function_names(typed: TypedFormula) -> None:
@@ -105,38 +140,23 @@ def _is_sum_of_one_point_terms(expr: Expr) -> bool:
 def _refuse_glued_names(typed: TypedFormula) -> None:
     points = set(typed.points)
     for name in typed.undeclared:
-        pieces = _split(name, points, {*typed.declared, "pi"})
+        pieces = row_of(name, points, {*typed.declared, "pi"})
         if len(pieces) > 1 or (pieces := _coefficient_and_points(name, points, typed)):
             message = f"{name} looks like a product, and would be one parameter here"
             raise typed.error(name, message, f"put * or @ between {' and '.join(pieces)}")
-        if not typed.expr.points and name.isupper() and _split(name.lower(), points):
+        if not typed.expr.points and name.isupper() and row_of(name.lower(), points):
             message = f"{name} looks like {name.lower()}, and would be a parameter here"
             raise typed.error(name, message, f"write the points as {' and '.join(typed.points)}")
         function = _PRINTED_WITHOUT_BRACKETS.match(name)
-        if function and (pieces := _split(name[function.end() :], points)):
+        if function and (pieces := row_of(name[function.end() :], points)):
             message = f"{name} looks like a call, and would be one parameter here"
             raise typed.error(name, message, f"write {function[0]}({'*'.join(pieces)})")
-
-
-def _split(name: str, points: Iterable[str], others: Iterable[str] = ()) -> list[str]:
-    """The name as a row of points, their entries and other known names; empty if it is none."""
-    patterns = [
-        re.escape(point) + ending for point in points for ending in ("", "_?[0-9]+", "_[ij]")
-    ]
-    patterns += [re.escape(other) for other in others if other and other in name]
-    pieces = [re.compile(pattern) for pattern in sorted(patterns)]
-    rows: dict[int, list[str]] = {0: []}  # a split of each prefix that has one, by its length
-    for start in range(len(name)):
-        for piece in pieces if start in rows else ():
-            if match := piece.match(name, start):
-                rows.setdefault(match.end(), [*rows[start], match[0]])
-    return rows.get(len(name), [])
 
 
 def _coefficient_and_points(name: str, points: set[str], typed: TypedFormula) -> list[str]:
     """One unknown letter among points. It takes a further sign, since `lx` is a fine parameter."""
     letters = set(name) - points - set("0123456789_")
-    pieces = _split(name, points, letters) if len(letters) == 1 else []
+    pieces = row_of(name, points, letters) if len(letters) == 1 else []
     found = [piece for piece in pieces if piece not in letters]
     if not found or len(pieces) != len(found) + 1:
         return []
@@ -155,7 +175,7 @@ def _is_taken_from_its_twin(name: str, typed: TypedFormula) -> bool:
     return any(twin in terms and -typed.undeclared[name] in terms for terms in sums)
 
 
-def refuse_subscripted_points(typed: TypedFormula) -> None:
+def _refuse_subscripted_points(typed: TypedFormula) -> None:
     """`x1` is a parameter beside a bare `x`, as a centre is, unless `z` has a subscript too."""
     first, second = typed.points
     for name in typed.undeclared:

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kernproof.claim.binders import BINDERS, INTEGRAL, PRODUCT, SUM, fixed_parts, free_variables
-from kernproof.claim.expr import INF, Expr, add, call, number, transform
+from kernproof.claim.expr import DIMENSION, INF, Expr, add, call, number, transform
 from kernproof.claim.functions import is_entrywise
 from kernproof.claim.numbers import rational_value
 from kernproof.numeric import quadrature
@@ -141,6 +141,8 @@ class _Evaluation:
         op = node.op
         if op == "point":
             return self._points[node.data]
+        if node == DIMENSION and node.data not in self._parameters:
+            return np.full((1, 1, 1), float(len(self._points["x"])))
         if op == "param":
             return np.asarray(self._parameters[node.data], dtype=float).reshape(-1, 1, 1)
         if op == "array":

@@ -9,10 +9,6 @@ from kernproof.claim.expr import Expr
 Pieces = tuple[str | Expr, ...]  # prose and mathematics, to be joined
 
 
-class Reference(str):
-    """The number of an earlier line, which typeset mathematics must not take for a value."""
-
-
 @dataclass(frozen=True)
 class ProofLine:
     number: int

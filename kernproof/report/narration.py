@@ -11,7 +11,8 @@ from kernproof.checker.rules import CND, PSD, RULES, SERIES
 from kernproof.claim.claim import Claim
 from kernproof.claim.domains import Domain
 from kernproof.claim.expr import Expr, X, at, parameter
-from kernproof.report.lines import Pieces, ProofLine, Reference
+from kernproof.report.lines import Pieces, ProofLine
+from kernproof.report.reasons import because
 
 MAX_SHOWN_DATUM = 120  # characters; a longer matrix is left to the certificate
 
@@ -38,11 +39,10 @@ def narrate(proved: Proved) -> tuple[ProofLine, ...]:
         elif step.rule == "compose" and step.data["phi"] == X:
             names.append(names[step.premises[0] - 1])
         else:
-            reason = _reason(step, [names[number - 1] for number in step.premises], variable)
-            lines.append(
-                ProofLine(len(lines) + 1, _statement(step, claim, variable), tuple(reason))
-            )
-            names.append((Reference(len(lines)),))
+            premises = [names[number - 1] for number in step.premises]
+            reason = (*_reason(step, premises, variable), *because(step, claim))
+            lines.append(ProofLine(len(lines) + 1, _statement(step, claim, variable), reason))
+            names.append((f"({len(lines)})",))
     return tuple(lines)
 
 
@@ -68,7 +68,10 @@ def _statement(step: Step, claim: Claim, variable: Expr) -> Pieces:
 
 
 def _reason(step: Step, premises: list[Pieces], variable: Expr) -> Iterator[str | Expr]:
-    for text, field, _, _ in string.Formatter().parse(RULES[step.rule].reason):
+    template = RULES[step.rule].reason
+    if str(step.data.get("f")) == "f(x)":  # the user's own f
+        template = template.removesuffix(", with f(x) = {f}")
+    for text, field, _, _ in string.Formatter().parse(template):
         yield text
         if field == "all":
             for index, premise in enumerate(premises):

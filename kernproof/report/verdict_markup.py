@@ -11,7 +11,6 @@ from typing import Any
 from kernproof.report import latex, mathml, wording
 from kernproof.report.finding import Finding, Witness, are_vectors, is_number
 from kernproof.report.headline import headline
-from kernproof.report.lines import Reference
 from kernproof.report.terminal import printable
 from kernproof.report.typeset import Typesetter
 from kernproof.report.wording import Piece
@@ -101,8 +100,6 @@ class _Medium:
 
 def _with_real_signs(prose: str) -> str:
     """>= as ≥, and so on. Only for a proof's own prose, never for a user's text."""
-    if isinstance(prose, Reference):
-        return f"({prose})"
     return _TYPED_SIGN.sub(lambda match: _SIGNS[match[0]], prose)
 
 

@@ -54,6 +54,7 @@ def preamble(finding: Finding) -> Iterator[tuple[str, Piece]]:
         yield "formula", formula(claim)
     elif claim and claim.typed and "".join(claim.typed.split()) != "".join(claim.text.split()):
         yield "read from", " ".join(claim.typed.split())
+    yield from (("note", text) for text in (claim.notes if claim else ()))
     if claim and not finding.subject and claim.parameters and not claim.formula.points:
         yield "note", "with no x or z, this formula is a constant; a distance is norm(x-z)"
 

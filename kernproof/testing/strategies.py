@@ -12,8 +12,9 @@ import numpy as np
 from hypothesis import strategies as st
 from numpy.typing import NDArray
 
-from kernproof.claim.domains import Block, Domain, Line, parse_domain
+from kernproof.claim.domains import Block, Domain, Line
 from kernproof.errors import InputError
+from kernproof.notation import read_domain
 from kernproof.numeric.concrete_domain import concrete
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ MAX_FREE_DIMENSION = 5  # for ^n
 
 def points(domain: str = "R^3") -> st.SearchStrategy[Floats]:
     """Points of a domain, as 1-D arrays. For `^n` the dimension varies from one to the next."""
-    return _fixed_dimensions(parse_domain(domain)).flatmap(_points)
+    return _fixed_dimensions(read_domain(domain)).flatmap(_points)
 
 
 def point_sets(
@@ -53,7 +54,7 @@ def point_sets(
             rows[-1] = rows[draw(st.integers(0, len(rows) - 2))]
         return np.array(rows, dtype=float).reshape(len(rows), space.dimension or 0)
 
-    return _fixed_dimensions(parse_domain(domain)).flatmap(sets)
+    return _fixed_dimensions(read_domain(domain)).flatmap(sets)
 
 
 def psd_matrices(min_size: int = 1, max_size: int = 8) -> st.SearchStrategy[Floats]:

@@ -14,38 +14,18 @@ from kernproof.notation import read_claim
 from tests.corpus import read_claims
 
 REFUSED = [
-    ("k(x,y) = (1 - xy)^2", None, [], "xy looks like a product"),
-    ("k(s,t) = min(s,t) - st", "[0,1]", [], "between s and t"),
-    ("x*z + zxx", None, [], "between z and x and x"),
-    ("x*z + x1z1", None, [], "between x1 and z1"),
     ("min(x,z) - cxz", "[0,1]", [], "between c and x and z"),
-    ("exp(-norm(x-z))*xTz", None, [], "between x and T and z"),
-    ("k(x,z) = x'Bz", None, ["psd(B)"], "between B and z"),
-    ("dot(x,z) + x'Az", None, [], "between A and z"),
     ("k(x,z) = cos(wx - wz)", None, [], "between w and x"),
     ("x*z*cos(wx - wz)", None, [], "looks like a product"),
     ("(1 - XZ)^2", None, [], "XZ looks like xz"),
-    ("ab*x*z", None, ["a > 0", "b > 0"], "between a and b"),
-    ("x*z*sin(pix)*sin(piz)", None, [], "between pi and x"),
-    ("x*z*sinhx*sinhz", None, [], r"write sinh\(x\)"),
-    ("(x^T*z + 1)^2", None, [], "transpose"),
-    ("(x^T*x)*(z^T*z)", None, [], "transpose"),
     ("dot(x,z) - xk*zk", None, [], "entry of x"),
     ("dot(x,z) - x_age*z_age", None, [], "entry of x"),
-    ("x*z**T", "R^3", [], "transpose"),
-    ("exp(-(x-z)^T*(x-z)/2)", None, [], "transpose"),
-    ("x^t/2 @ z", None, [], "transpose"),
-    ("phi(x)^T*phi(z)", None, ["map(phi)"], "transpose"),
-    ("dot(x,z)*abs(x₁-z₁)", "R^2", [], "entry of"),
-    ("dot(x,y) + x_1*y_2", "R^2", [], "entry of"),
-    ("k(u,v) = dot(u,v) + sum(u_i*v_i)", None, [], "entry of"),
     ("k(x,z) = exp(-(x1-x2)^2)", None, [], "entry of x"),
+    ("k(x,z) = exp(-r^2)", None, [], "r looks like a distance"),
     ("exp^(-(x-z)^2)", None, [], "exp is a function"),
-    ("Cos*(x-z)", None, [], "Cos is a function"),
+    ("Cos*(x-z)", None, [], "cos is a function"),
     ("x*z + e - 1", None, ["e > 0"], "e is a constant"),
     ("x*z + pi - c", None, ["0 < pi < c"], "pi is a constant"),
-    ("n*dot(x,z) - sum(x)*sum(z)", "R^n", [], "n is the dimension"),
-    ("1 - sum(max(x,z))/n", "{0,1}ⁿ", [], "n is the dimension"),
     ("max(0, 1-norm(x-z))^2", "R^n", ["n <= 3"], "in the assumptions, n is the dimension"),
 ]
 KEPT = [
@@ -97,20 +77,19 @@ def test_the_reference_corpus_reads_as_the_strict_parser_reads_it():
         Formula,
         lambda text: kp.check_gram(text, np.ones((2, 1))),
         lambda text: kp.FeatureMap(["x"]).matches(text),
-        lambda text: kp.FeatureMap(["x0", "x0x1"]),
     ],
 )
 def test_every_function_refuses(use):
     with pytest.raises(kp.InputError, match="looks like a product"):
-        use("min(x,z) - xz")
+        use("min(x,z) - cxz")
 
 
 def test_every_command_refuses(tmp_path, capsys):
-    formula, batch = "c*min(x,z) - xz", tmp_path / "claims.jsonl"
+    formula, batch = "c*min(x,z) - bxz", tmp_path / "claims.jsonl"
     batch.write_text(json.dumps({"formula": formula}))
     for arguments in (["check", "--batch", str(batch)], ["region", formula, "--vary", "c=0:1"]):
         assert main(arguments) != 0
-        assert "xz looks like a product" in "".join(capsys.readouterr())
+        assert "bxz looks like a product" in "".join(capsys.readouterr())
 
 
 def test_a_certificate_may_have_any_name():

@@ -24,7 +24,7 @@ _PLACES = {
     rf"|(?P<open>[\[(])(?P<ends>(?:[^\[\](){{}}]|{_BRACKETED})*)(?P<close>[\])]))",
     "power": r"(?:\s*(?:\^|\*\*)\s*(?P<power>[0-9]+|dim\(x\)|[A-Za-wy]))?",
 }
-_FORMS = "domains look like R, R^3, R^n, [0,1]^2, (0,inf), Z, N+, {0,1}^n, S^2, ball^3, simplex^3"
+FORMS = "domains look like R, R^3, R^n, [0,1]^2, (0,inf), Z, N+, {0,1}^n, S^2, ball^3, simplex^3"
 
 
 def _pattern(spelling: str) -> re.Pattern[str]:
@@ -40,7 +40,7 @@ _PATTERNS = {kind: _pattern(geometry.spelling) for kind, geometry in GEOMETRIES.
 
 def parse_domain(text: str) -> Domain:
     if not isinstance(text, str):
-        raise InputError(f"a domain is text, not {type(text).__name__}", suggestion=_FORMS)
+        raise InputError(f"a domain is text, not {type(text).__name__}", suggestion=FORMS)
     if len(text) > MAX_LENGTH:
         raise InputError(f"the domain is too long: the limit is {MAX_LENGTH:,} characters")
     source = unicodedata.normalize("NFKC", re.sub("([⁰¹²³⁴-⁹ⁿ]+)", r"^\1", text))
@@ -52,7 +52,7 @@ def parse_domain(text: str) -> Domain:
         kind, match = max(matches, key=lambda pair: pair[1].end() if pair[1] else 0)
         position = match.end() if match else position
         if not match or source[position : position + 1] not in ("", "x"):
-            raise InputError("unknown domain", source, (position, len(source)), suggestion=_FORMS)
+            raise InputError("unknown domain", source, (position, len(source)), suggestion=FORMS)
         try:
             blocks += LATLON if match[0].strip() == "latlon" else [_read_block(kind, match)]
         except InputError as error:
@@ -122,7 +122,7 @@ def _read_line(match: re.Match[str]) -> Line:
     if name not in NAMED_LINES:
         names = [*NAMED_LINES, *(each.spelling.partition("{")[0] for each in GEOMETRIES.values())]
         close = [known for known in names if known.lower() == name.lower()]
-        advice = f"did you mean {close[0]}?" if close else _FORMS
+        advice = f"did you mean {close[0]}?" if close else FORMS
         raise InputError(f"unknown domain {name}", suggestion=advice)
     return NAMED_LINES[name]
 

@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.claim.domains import REALS, Line, parse_domain
+from kernproof.claim.domains import REALS, Line
 from kernproof.code.libraries.adapted import Adapted, CallSource, Paths
 from kernproof.code.libraries.instances import Template
 from kernproof.code.libraries.ranges import Range, between, ranges_of
 from kernproof.errors import InputError
+from kernproof.notation import read_domain
 
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
 
@@ -153,7 +154,7 @@ def _lines(key: str, wanted: Any) -> tuple[Line, ...]:
     if not isinstance(wanted, str):
         return ()
     try:
-        domain = parse_domain(wanted)
+        domain = read_domain(wanted)
     except InputError as error:
         raise InputError(f"the range of {key} cannot be read: {error}") from None
     if not domain.dimension or not domain.is_box:

@@ -125,8 +125,8 @@ _REDUCTIONS: dict[str, Callable[[list[Cell]], Cell]] = {
     "mean": _mean,
     "max": partial(_extreme, "max"),
     "min": partial(_extreme, "min"),
-    "all": lambda parts: reduce(scalar_ops.both, parts, True),
-    "any": lambda parts: reduce(scalar_ops.either, parts, False),
+    "all": lambda parts: reduce(scalar_ops.both, [True, *parts]),
+    "any": lambda parts: reduce(scalar_ops.either, [False, *parts]),
 }
 
 

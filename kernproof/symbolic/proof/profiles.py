@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from kernproof.checker import UnprovedError
 from kernproof.checker.algebra import NOUGHT, Atom, Context, Term, unsigned, written_power
-from kernproof.claim.expr import COMPARISONS, Expr, X, Z, at, call, walk
+from kernproof.claim.expr import COMPARISONS, Expr, X, Z, at, call, transform, walk
 from kernproof.claim.functions import is_entrywise
 from kernproof.symbolic.forms import BOTH, product, total, written
 from kernproof.symbolic.proof.separation import (
@@ -164,10 +164,11 @@ def embedding(context: Context, core: Expr) -> tuple[Expr, Expr] | None:
     differences = [
         node for node in walk(core) if node.points == BOTH and node.op in ("+", "/", "*")
     ]
-    maps = [X, *(_of_x_alone(node) for node in differences)]
-    for phi in dict.fromkeys(each for each in maps if each is not None):
+    maps = filter(None, [X, *map(_of_x_alone, differences)])
+    distances = {phi: call("sum", (phi - at(phi, Z)) ** 2) for phi in maps}
+    for phi, distance in (*distances.items(), *_circles(context, core)):
         try:
-            c = ratio(context, term, context.term(call("sum", (phi - at(phi, Z)) ** 2)))
+            c = ratio(context, term, context.term(distance))
         except UnprovedError:
             continue
         if c is not None:
@@ -180,6 +181,18 @@ def embedding(context: Context, core: Expr) -> tuple[Expr, Expr] | None:
         product([written(context.term(call("sqrt", d.expr()))), written(f)]) for d, f in parts
     ]
     return (written(Term.number(1)), call("list", *entries)) if entries else None
+
+
+def _circles(context: Context, core: Expr) -> Iterator[tuple[Expr, Expr]]:
+    """sin(f(x) - f(z)) is half the chord between the angles 2f(x) and 2f(z): the map to those
+    points of the circle, and the square of the chord."""
+    sines = [node for node in walk(core) if node.op == "sin" and node.points == BOTH]
+    if len(sines) == 1 and not context.shape(sines[0]):
+        angle = transform(sines[0].args[0], lambda n: n.args[0] if n.op == "abs" else n)
+        parts = by_points(context.term(angle))
+        if not parts["xz"]:
+            turn = written(parts["x"].scaled(2))
+            yield call("list", call("cos", turn), call("sin", turn)), 4 * sines[0] ** 2
 
 
 def _of_x_alone(node: Expr) -> Expr | None:

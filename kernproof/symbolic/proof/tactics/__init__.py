@@ -48,6 +48,7 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
         leaves.gamma_of_sum,
         leaves.gcd_as_exponential,
         domains.over_entries,
+        closure.of_rank_one,
         *_APPLICATIONS,
         *_PARTS,
         normal_form.finite_rank,

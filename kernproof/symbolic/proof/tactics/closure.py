@@ -21,6 +21,7 @@ from kernproof.symbolic.forms import (
 )
 from kernproof.symbolic.proof.search import Derivation, Goal
 from kernproof.symbolic.proof.separation import (
+    by_points,
     factors_by_points,
     is_joint,
     is_separable,
@@ -84,6 +85,18 @@ def product_of_parts(goal: Goal) -> Derivation | None:
         with_one_negated = ([negated(p) if p is each else p for p in rest] for each in negatable)
         return goal.first(with_one_negated, lambda option: _product(goal, factor, f, option))
     return _product(goal, factor, f, rest)
+
+
+def of_rank_one(goal: Goal) -> Derivation | None:
+    """A power or an exponential that is f(x) f(z), as 2^(x+z) is."""
+    if goal.expr.op not in ("exp", "^") or not _is_rank_one(goal, goal.expr):
+        return None
+    base, exponent = goal.expr.args[0], goal.expr.args[-1]
+    parts = by_points(goal.context.term(exponent))
+    if exponent.points and not parts[""] and (goal.expr.op == "exp" or not base.points):
+        f = goal.expr.with_args([*goal.expr.args[:-1], written(parts["x"])])
+        return goal.by("rank_one", f=f)
+    return None
 
 
 def _product(goal: Goal, factor: Expr, f: Expr, rest: list[Expr]) -> Derivation | None:
