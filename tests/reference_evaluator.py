@@ -45,6 +45,48 @@ def _bessel(function):
     return checked
 
 
+def _only_if(condition, function):
+    return lambda *args: function(*args) if condition(*args) else None
+
+
+def _is_pole(t):
+    return mp.isint(t) and t <= 0
+
+
+def _gegenbauer(n, a, t):
+    terms = (
+        (-1) ** k * mp.rf(a, n - k) * (2 * t) ** (n - 2 * k) / (mp.fac(k) * mp.fac(n - 2 * k))
+        for k in range(int(n) // 2 + 1)
+    )
+    return mp.fsum(terms) if mp.isint(n) and n >= 0 else None
+
+
+def _hypergeometric(above, below, t):
+    ends = [a for a in above if _is_pole(a)]
+    if _is_pole(below) and max(ends, default=below - 1) < below:
+        return None
+    if len(above) == 2 and not ends and (t > 1 or (t == 1 and below <= sum(above))):
+        return None
+    if ends:
+        ratios = [
+            math.prod(a + k for a in above) * t / (below + k) / (k + 1)
+            for k in range(int(-max(ends)))
+        ]
+        return mp.fsum(mp.fprod(ratios[:k]) for k in range(len(ratios) + 1))
+    return mp.hyper(above, [below], t)
+
+
+def _hyperu(a, b, t):
+    if _is_pole(a):
+        n = int(-a)
+        return mp.fsum(
+            mp.binomial(n, k) * mp.rf(b + k, n - k) * (-1) ** (n - k) * t**k for k in range(n + 1)
+        )
+    if t == 0 and b < 1:
+        return mp.gamma(1 - b) * mp.rgamma(a - b + 1)
+    return mp.hyperu(a, b, t) if t > 0 else None
+
+
 _SAME_NAME = "sign floor sqrt exp log sin cos asin acos atan sinh cosh tanh asinh sinc erf erfc"
 _ALSO = "acosh atanh gamma factorial"
 ENTRYWISE = {
@@ -68,6 +110,18 @@ ENTRYWISE = {
     "besselj": _bessel(mp.besselj),
     "besseli": _bessel(lambda order, t: mp.besseli(abs(order) if mp.isint(order) else order, t)),
     "besselk": lambda order, t: mp.besselk(order, t) if t > 0 else None,
+    "zeta": mp.zeta,
+    "mod": lambda a, b: a - b * mp.floor(a / b),
+    "atan2": _only_if(lambda b, a: a or b, mp.atan2),
+    "beta": lambda a, b: mp.gamma(a) * mp.gamma(b) * mp.rgamma(a + b),
+    "expint": lambda n, t: mp.expint(n, t) if t else 1 / (n - 1) if n > 1 else None,
+    "uppergamma": _only_if(lambda a, t: t or a > 0, mp.gammainc),
+    "lowergamma": _only_if(lambda a, t: t or a > 0, lambda a, t: mp.gamma(a) - mp.gammainc(a, t)),
+    "legendre": _only_if(lambda n, t: mp.isint(n) or t > -1, mp.legendre),
+    "gegenbauer": _gegenbauer,
+    "hyp1f1": lambda a, b, t: _hypergeometric([a], b, t),
+    "hyp2f1": lambda a, b, c, t: _hypergeometric([a, b], c, t),
+    "hyperu": _hyperu,
     "gcd": _whole(math.gcd),
     "lcm": _whole(math.lcm),
 }

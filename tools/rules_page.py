@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kernproof.checker.judgements import RULES, Cone
-from kernproof.checker.rules import FAMILIES
+from kernproof.checker.rules import FAMILIES, REPRESENTATIONS
 from kernproof.checker.rules.known import TABLE
 
 HERE = Path(__file__).parent
@@ -36,6 +36,8 @@ def _rules() -> Iterator[str]:
         yield ""
         if family.__name__.endswith("known"):
             yield from _known()
+        if family.__name__.endswith("mixtures"):
+            yield from _representations()
 
 
 def _known() -> Iterator[str]:
@@ -45,6 +47,14 @@ def _known() -> Iterator[str]:
             conditions = [*entry.conditions, *["integer(a)"] * entry.whole]
             shown = ", ".join(f"`{condition}`" for condition in conditions)
             yield f"| {cone} | `{entry.formula}` | {shown} | {entry.source} |"
+    yield ""
+
+
+def _representations() -> Iterator[str]:
+    yield from ("| function | equals | if | source |", "| --- " * 4 + "|")
+    for row in REPRESENTATIONS.values():
+        cases = "; or ".join(f"`{case}`" for case in row.cases if case)
+        yield f"| `{row.value}` | `{row.total}` | {cases} | {row.source} |"
     yield ""
 
 

@@ -61,5 +61,10 @@ def is_infinite(end: Expr) -> bool:
     return end in (INF, -INF)
 
 
+def whole_fact(variable: Expr) -> Expr:
+    """The comparison by which a scope says that a parameter is a whole number."""
+    return call("==", call("floor", variable), variable)
+
+
 def has_binder(expr: Expr) -> bool:
     return any(node.op in BINDERS for node in walk(expr))

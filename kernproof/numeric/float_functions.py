@@ -7,16 +7,19 @@ from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
+from flint import arb
 from numpy.typing import NDArray
 
 from kernproof.claim.expr import fold
 from kernproof.claim.functions import FUNCTIONS
+from kernproof.claim.functions.hypergeometric import HYPERGEOMETRIC
 from kernproof.claim.functions.record import Function, conjuncts
 
 Array: TypeAlias = NDArray[np.float64]
 
 # What a few roundings cost. A cosine of 1 + ROUNDING is 1, and not outside the domain of acos.
 ROUNDING = 8 * float(np.finfo(float).eps)
+MAX_GAPS = 20_000  # values in one array that are taken from Arb: about a second
 LARGEST_WHOLE = 2.0**53  # beyond it a float no longer says which integer it means
 
 
@@ -35,6 +38,17 @@ def _special(function: Function) -> Callable[..., Any]:
         return function.in_numpy(np, scipy.special)(*args)
 
     return value
+
+
+def _with_gaps_filled(function: Function, value: Any, inside: Any, args: tuple[Array, ...]) -> Any:
+    """SciPy's hypergeometric functions leave out parts of their domains, which Arb has."""
+    filled, *operands = np.broadcast_arrays(value, *args)
+    gaps = inside & ~np.isfinite(filled) & np.isfinite(sum(operands))
+    if not 0 < np.count_nonzero(gaps) <= MAX_GAPS:
+        return value
+    filled, columns = filled.copy(), (operand[gaps].tolist() for operand in operands)
+    filled[gaps] = [float(function.ball(*map(arb, row))) for row in zip(*columns, strict=True)]
+    return filled
 
 
 def _on_its_domain(function: Function) -> Callable[..., Any]:
@@ -63,6 +77,8 @@ def _on_its_domain(function: Function) -> Callable[..., Any]:
             _IN_CONDITIONS,
             lambda leaf: known[leaf] if leaf in known else np.float64(leaf.data),
         )
+        if function in HYPERGEOMETRIC:
+            return _only(inside, _with_gaps_filled(function, value(*args), inside, args))
         return _only(inside, value(*args))
 
     return value if function.is_total else at_ends

@@ -84,7 +84,12 @@ def test_a_record_agrees_with_mpmath(function):
             if not exact.atoms(sympy.core.function.AppliedUndef):  # as gcd is
                 values["arb"] = float(function.ball(*(arb(float(t)) for t in args)))
                 values["sympy"] = float(exact)
+        if function.name == "hyperu":  # SciPy has seven digits of it where b is whole
+            rough = [values.pop(name) for name in ("floats", "numpy") if name in values]
+            assert rough == pytest.approx([float(expected)] * len(rough), rel=1e-6), args
         assert all(close(value, expected) for value in values.values()), (args, values)
+        for case, (least, most, *_) in function.ranges(*operands) if function.ranges else ():
+            assert not holds(case) or least - 1e-25 <= expected <= most + 1e-25, args
         low, high, low_open, high_open = function.range
         assert float(low) < expected or (float(low) == expected and not low_open), args
         assert expected < float(high) or (float(high) == expected and not high_open), args

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from kernproof.checker.algebra import rewrites
+from kernproof.checker.algebra.binders import identify
 from kernproof.checker.algebra.intervals import Interval
 from kernproof.checker.algebra.normal import Normaliser, against_zero, negation
 from kernproof.checker.algebra.signs import DEFAULT_LIMITS, Limits
 from kernproof.checker.algebra.terms import Term
 from kernproof.checker.failure import UnprovedError, insist
+from kernproof.claim.binders import whole_fact
 from kernproof.claim.claim import Assumptions
 from kernproof.claim.domains import Domain, Line
 from kernproof.claim.domains.line import bounds_of
@@ -48,8 +51,10 @@ class Context:
         self.scope = scope
         self.relatives = {} if relatives is None else relatives
         insist(not scope.generic or len(scope.domain.blocks) == 1, "these entries are not alike")
-        integers = scope.assumptions.integers
+        whole = {f: f.args[1].data for f in scope.given if _says_whole(f)}
+        integers = frozenset(whole.values()) | scope.assumptions.integers
         self.normal = Normaliser(scope.domain, scope.generic, integers, self._branch_range)
+        self.normal.identify_binder = partial(identify, self)
         self.algebra, self.signs = self.normal.algebra, self.normal.algebra.signs
         self.signs.limits = limits
         self._equalities: dict[tuple[Expr, Expr], bool] = {}
@@ -57,7 +62,8 @@ class Context:
             fact for each in scope.assumptions.comparisons for fact in _with_definedness(each)
         ]
         assumed += scope.assumptions.conditions
-        self._assume([*assumed, *_domain_constraints(scope.domain), *scope.given])
+        given = [fact for fact in scope.given if fact not in whole]
+        self._assume([*assumed, *_domain_constraints(scope.domain), *given])
         for block, part in scope.domain.parts():
             for point in (X, Z) if block.formulas else ():
                 for bound in block.bounds(_part(point, scope.domain, part)):
@@ -209,6 +215,10 @@ class Context:
             context = self.on(self.scope.domain.lines[0])
         context = context.given(condition)
         return context.signs.range(context.term(branch))
+
+
+def _says_whole(fact: Expr) -> bool:
+    return fact.op == "==" and fact.args[1].op == "param" and fact == whole_fact(fact.args[1])
 
 
 def _with_definedness(assumption: Expr) -> Iterator[Expr]:

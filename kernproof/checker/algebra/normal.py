@@ -57,6 +57,8 @@ def against_zero(comparison: Expr) -> tuple[Expr, str]:
 class Normaliser:
     """Called with an expression, gives its term. Raises UnprovedError unless that is defined."""
 
+    identify_binder: Callable[[Expr], tuple[object, Interval]]  # the context provides it
+
     def __init__(
         self,
         domain: Domain,
@@ -285,14 +287,24 @@ class Normaliser:
             return self._binomial(args[0], args[1], terms[1].rational)
         if op in ("gcd", "lcm"):
             return self._gcd_or_lcm(node, *terms)
+        if op == "gegenbauer" and terms[1].rational == Fraction(1, 2):
+            return self(call("legendre", args[0], args[2]))
         operands = tuple(map(self.algebra.canonical, terms))
         if op in ("besselj", "besseli"):
             return self._bessel(node, *operands)
-        bounds = RANGES[op]
+        bounds = self._range_here(node)
         if not (node.points or bounds.shows("!=")):  # only for a sign: these balls can be slow
             first, *others = map(self.signs.range, operands)
             bounds = bounds.meet(first.enclose(function.ball, *others))
         return self.algebra.atom(op, operands, bounds=bounds).term
+
+    def _range_here(self, node: Expr) -> Interval:
+        """The range of a function of several arguments, by the conditions that these meet."""
+        ranges = FUNCTIONS[node.op].ranges
+        met = (
+            Interval(*r) for case, r in (ranges(*node.args) if ranges else ()) if self._meets(case)
+        )
+        return reduce(Interval.meet, met, RANGES[node.op])
 
     def _unary(self, node: Expr, argument: Term) -> Term:
         op, (inner,) = node.op, node.args
@@ -339,7 +351,7 @@ class Normaliser:
         sign = 1
         if order.rational is not None and order.integer and argument.primitive[0] < 0:
             sign, argument = -1 if order.offset % 2 else 1, -argument
-        bounds = Interval(1) if node.op == "besseli" and not order else ANY
+        bounds = Interval(1) if node.op == "besseli" and not order else self._range_here(node)
         return self.algebra.atom(node.op, (order, argument), bounds=bounds).term.scaled(sign)
 
     def _where(self, node: Expr) -> Term:
@@ -387,7 +399,8 @@ class Normaliser:
             if last - first < MAX_WRITTEN_OUT:
                 parts = [body_at(node, j) for j in range(first, last + 1)]
                 return self(add(parts) if node.op == SUM else multiply(parts))
-        raise UnprovedError(f"cannot show that {node} is defined")
+        key, bounds = self.identify_binder(node)
+        return self.algebra.atom(node.op, (), lambda: node, bounds, key).term
 
     def _unknown(self, node: Expr) -> Term:
         """The value of an unknown kernel, function or map, as an atom."""

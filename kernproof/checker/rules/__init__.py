@@ -23,6 +23,7 @@ from kernproof.checker.rules import (
     domains,
     globe,
     known,
+    mixtures,
     order,
     schoenberg,
     series,
@@ -35,7 +36,9 @@ from kernproof.checker.rules.discrete import MAX_LAGS
 from kernproof.checker.rules.domains import MAX_DISTINCT, over_distinct
 from kernproof.checker.rules.globe import with_arccosines
 from kernproof.checker.rules.known import formula_of
+from kernproof.checker.rules.mixtures import names_in_use, over_a_fixed_range, variable_of
 from kernproof.checker.rules.order import GREATER, LESSER
+from kernproof.checker.rules.representations import REPRESENTATIONS
 from kernproof.checker.rules.schoenberg import origin_point
 from kernproof.checker.rules.series import inner_interval, taylor_polynomial
 from kernproof.checker.rules.spectrum import WAVES
@@ -57,6 +60,7 @@ FAMILIES = (
     domains,
     known,
     series,
+    mixtures,
     schoenberg,
     order,
     bochner,

@@ -33,6 +33,18 @@ def gegenbauer(context: Context, *, degree: int) -> Conclusion:
     return PSD, gegenbauer_polynomial(degree, sphere_dimension(context), COSINE)
 
 
+@rule("a Gegenbauer polynomial of index at least (d-1)/2 (Schoenberg)")
+def ultraspherical(context: Context, *, degree: Expr, index: Expr) -> Conclusion:
+    """On S^d, gegenbauer(n, a, dot(x,z)) is PSD if 2a >= d - 1: it is a sum, with weights >= 0, of
+    the polynomials of each lower index. For a = 1/2 it is legendre(n, dot(x,z)). DLMF 18.18.16."""
+    require_constant(context, degree, index)
+    context.require_integer(degree)
+    context.require(degree >= 0, 2 * index >= sphere_dimension(context) - 1)
+    if context.equal(2 * index, 1):
+        return PSD, call("legendre", degree, COSINE)
+    return PSD, call("gegenbauer", degree, index, COSINE)
+
+
 def gegenbauer_polynomial(degree: int, dimension: int, t: Expr) -> Expr:
     """In dimension 1 it is Chebyshev's: cos(degree*w), where t is cos(w)."""
     coefficients = gegenbauer_coefficients(degree, dimension)

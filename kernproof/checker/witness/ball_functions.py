@@ -212,6 +212,7 @@ _SHARPER: dict[str, Callable[..., Real]] = {
     "factorial": lambda t: _gamma(add(t, ONE)),
     "binomial": _binomial,
     "besselk": _besselk,
+    "mod": lambda a, b: subtract(a, multiply(b, _floor(divide(a, b)))),
     "gcd": lambda a, b: fmpq(a.p.gcd(b.p)),
     "lcm": lambda a, b: fmpq(math.lcm(int(a.p), int(b.p))),
 }

@@ -8,9 +8,10 @@ from kernproof.claim.arrays import ARRAY_OPERATIONS, MATRIX_ARITY
 from kernproof.claim.binders import BINDERS
 from kernproof.claim.expr import PI, Expr, call
 from kernproof.claim.functions.elementary import ELEMENTARY
+from kernproof.claim.functions.hypergeometric import HYPERGEOMETRIC
 from kernproof.claim.functions.special import SPECIAL
 
-FUNCTIONS = {function.name: function for function in (*ELEMENTARY, *SPECIAL)}
+FUNCTIONS = {function.name: function for function in (*ELEMENTARY, *SPECIAL, *HYPERGEOMETRIC)}
 
 # With the operations on whole vectors, and `where`.
 ARITY: dict[str, tuple[int, ...]] = {

@@ -43,6 +43,7 @@ class Function:
     # What proofs may use. Parity, `rising`, `values` and `facts` are for one argument.
     definition: Callable[..., Expr] | None = None  # an equal formula, which normal forms put in
     range: Range = field(default_factory=Range)
+    ranges: Callable[..., Sequence[tuple[Expr, Range]]] | None = None  # each under a condition
     parity: int = 0  # 1 for even, -1 for odd
     rising: bool = False  # strictly, over the whole domain
     continuous: bool = False  # on its domain, in all arguments together

@@ -16,8 +16,10 @@ from kernproof.claim.functions.record import (
     whole,
 )
 
+POSITIVE, UNIT_RANGE = Range(0, low_open=True), Range(-1, 1)
 
-def _off_the_poles(t: Expr) -> Expr:
+
+def off_the_poles(t: Expr) -> Expr:
     return any_of(fractional(t), t > 0)
 
 
@@ -28,6 +30,7 @@ def _bessel(letter: str) -> Function:
         2,
         lambda order, t: any_of(whole(order), t > 0, all_of(t >= 0, order >= 0)),
         synonyms=(f"{letter}v",),
+        ranges=lambda order, t: [(order >= 0, UNIT_RANGE)] * (letter == "j"),
         numpy=f"special.{letter}v",
         arb=lambda order, t: getattr(t, f"bessel_{letter}")(order),
         symbol=letter.upper(),
@@ -66,27 +69,53 @@ SPECIAL = (
         numpy="special.erfc", cost=15,
     ),
     Function(
-        "gamma", 1, _off_the_poles, failure="is at a pole", synonyms=("Γ",),
+        "gamma", 1, off_the_poles, failure="is at a pole", synonyms=("Γ",),
         continuous=True,
         facts="(=> (> {u} 0) (> {v} 0)) (not (= {v} 0))",
         numpy="special.gamma", symbol="Γ", cost=15,
     ),
     Function(
-        "factorial", 1, lambda t: _off_the_poles(t + 1), failure="is at a pole",
+        "factorial", 1, lambda t: off_the_poles(t + 1), failure="is at a pole",
         definition=lambda t: call("gamma", t + 1),
         numpy=lambda _, special, t: special.gamma(t + 1), arb=lambda t: (t + 1).gamma(), cost=15,
     ),
     Function(
-        "binomial", 2, lambda n, k: any_of(whole(k), _off_the_poles(n + 1)), failure="is at a pole",
+        "binomial", 2, lambda n, k: any_of(whole(k), off_the_poles(n + 1)), failure="is at a pole",
         synonyms=("comb",),
         numpy="special.binom",
         arb=lambda n, k: (n + 1).gamma() * (k + 1).rgamma() * (n - k + 1).rgamma(), cost=15,
+    ),
+    Function(
+        "beta", 2, lambda a, b: all_of(off_the_poles(a), off_the_poles(b)), failure="is at a pole",
+        definition=lambda a, b: call("gamma", a) * call("gamma", b) / call("gamma", a + b),
+        continuous=True,
+        numpy="special.beta", arb=lambda a, b: a.gamma() * b.gamma() * (a + b).rgamma(),
+        symbol="B", cost=15,
+    ),
+    Function(
+        "zeta", 1, lambda t: call("!=", t, 1), failure="is at its pole",
+        continuous=True, facts="(=> (> {u} 1) (> {v} 1))",
+        numpy="special.zeta", symbol="ζ", cost=100,
+    ),
+    Function(
+        "atan2", 2, lambda b, a: any_of(call("!=", b, 0), call("!=", a, 0)),
+        failure="is the angle of the origin", synonyms=("arctan2",),
+        definition=lambda b, a: call(
+            "where", a > 0, call("atan", b / a),
+            call("where", b >= 0, 1, -1) * call("acos", a / sqrt(a**2 + b**2)),
+        ),
+        numpy="np.arctan2", arb=lambda b, a: type(b).atan2(b, a), cost=3,
+    ),
+    Function(
+        "mod", 2, lambda a, b: call("!=", b, 0), failure="divides by zero", synonyms=("Mod",),
+        definition=lambda a, b: a - b * call("floor", a / b),
+        numpy="np.mod", sympy="Mod", mpmath="fmod", arb=lambda a, b: a - b * (a / b).floor(),
     ),
     _bessel("j"),
     _bessel("i"),
     Function(
         "besselk", 2, lambda order, t: t > 0, failure="has an argument <= 0", synonyms=("kv",),
-        range=Range(0, low_open=True),
+        range=POSITIVE, continuous=True,
         numpy="special.kv", arb=lambda order, t: t.bessel_k(order), symbol="K", subscripts=1,
         cost=100,
     ),

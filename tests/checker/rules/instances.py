@@ -23,7 +23,7 @@ def record_of(statement):
     states, kind, on, given, generic = _STATEMENT.fullmatch(statement).groups()
     usual = "R" if kind in (None, "cnd", "series") else "R+"
     record = {"states": states, "is": kind or "psd", "on": on or usual}
-    return record | {"given": [given] if given else [], "generic": bool(generic)}
+    return record | {"given": given.split(" and ") if given else [], "generic": bool(generic)}
 
 
 @dataclass(frozen=True)

@@ -128,6 +128,13 @@ def gamma_of_sum(goal: Goal) -> Derivation | None:
     return goal.by("moments", f=half_of(goal, args[0] + int(op == "factorial")))
 
 
+def zonal_polynomial(goal: Goal) -> Derivation | None:
+    op, args = goal.expr.op, goal.expr.args
+    if op not in ("legendre", "gegenbauer"):
+        return None
+    return goal.by("ultraspherical", degree=args[0], index=ONE / 2 if op == "legendre" else args[1])
+
+
 def half_of(goal: Goal, additive: Expr) -> Expr:
     """f, from f(x) + f(z)."""
     return written(goal.context.term(at(additive, X, X) / 2))
