@@ -3,20 +3,29 @@
 from __future__ import annotations
 
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from kernproof.checker.algebra.growth import falls_faster_than
 from kernproof.checker.algebra.intervals import ANY, NONNEGATIVE, POSITIVE, Interval
+from kernproof.checker.algebra.normal import Normaliser
 from kernproof.checker.failure import UnprovedError, insist
 from kernproof.claim.binders import INTEGRAL, body_at, is_infinite, whole_fact
 from kernproof.claim.expr import Expr, parameter, parameters, walk
 from kernproof.claim.functions import FUNCTIONS
 
-if TYPE_CHECKING:
-    from kernproof.checker.algebra.context import Context
-
 _CONTINUOUS = ("param", "+", "*", "/", "neg", "^", "@", "list", "index", "slice", "where")
 _CONTINUOUS_REDUCTIONS = ("dot", "norm", "sum", "prod")
+
+
+class Context(Protocol):
+    """What is used here of a context, which itself asks this module for its totals."""
+
+    normal: Normaliser
+
+    def given(self, *comparisons: Expr) -> Context: ...
+    def holds(self, comparison: Expr) -> bool: ...
+    def require(self, *comparisons: Expr) -> None: ...
+    def require_defined(self, expr: Expr) -> None: ...
 
 
 def range_facts(node: Expr, t: Expr) -> list[Expr]:
@@ -33,22 +42,22 @@ def has_ordered_ends(context: Context, node: Expr) -> bool:
     return is_infinite(low) or is_infinite(high) or context.holds(low <= high)
 
 
-def identify(context: Context, node: Expr) -> tuple[object, Interval]:
+def identify(context: Context, given: tuple[Expr, ...], node: Expr) -> tuple[object, Interval]:
     """A key that only nodes of equal value share, and a range. Raises unless it is defined."""
-    taken = {name for expr in (node, *context.scope.given) for name in parameters(expr)}
+    taken = {name for expr in (node, *given) for name in parameters(expr)}
     t = next(parameter(name) for n in count() if (name := f"·{n}") not in taken)
-    ends = tuple(end if is_infinite(end) else context.term(end) for end in node.args[2:])
+    ends = tuple(end if is_infinite(end) else context.normal(end) for end in node.args[2:])
     try:
         insist(node.op != INTEGRAL or has_ordered_ends(context, node), "its ends are in no order")
         inside = context.given(*range_facts(node, t))
-        body = inside.term(body_at(node, t))
+        body = inside.normal(body_at(node, t))
         _require_convergence(context, node, t)
     except UnprovedError as error:
         reason = error.reason.replace(t.data, node.args[1].data)
         message = f"cannot show that {node} is defined: {reason}"
         raise UnprovedError(message, error.condition, error.exhausted) from None
-    bounds = NONNEGATIVE if inside.signs.by_intervals(body, ">=") else ANY
-    if inside.signs.by_intervals(body, ">") and _is_inhabited(context, node):
+    bounds = NONNEGATIVE if inside.normal.signs.by_intervals(body, ">=") else ANY
+    if inside.normal.signs.by_intervals(body, ">") and _is_inhabited(context, node):
         bounds = POSITIVE
     return (t, body, ends), bounds
 
@@ -76,7 +85,9 @@ def _require_convergence(context: Context, node: Expr, t: Expr) -> None:
         # As t grows, `place` runs to the end. The power is that at which the integral diverges.
         facts = range_facts(node, place) if node.op == INTEGRAL else range_facts(node, place)[1:]
         tail = context.given(*[whole_fact(t)] * (node.op != INTEGRAL), t > 1, *facts)
-        converges = falls_faster_than(tail, tail.term(body_at(node, place)), t, power)
+        converges = falls_faster_than(
+            tail.normal.algebra, tail.normal(body_at(node, place)), t, power
+        )
         insist(converges, f"it may diverge at {end}")
 
 

@@ -54,7 +54,7 @@ class Context:
         whole = {f: f.args[1].data for f in scope.given if _says_whole(f)}
         integers = frozenset(whole.values()) | scope.assumptions.integers
         self.normal = Normaliser(scope.domain, scope.generic, integers, self._branch_range)
-        self.normal.identify_binder = partial(identify, self)
+        self.normal.identify_binder = partial(identify, self, scope.given)
         self.algebra, self.signs = self.normal.algebra, self.normal.algebra.signs
         self.signs.limits = limits
         self._equalities: dict[tuple[Expr, Expr], bool] = {}

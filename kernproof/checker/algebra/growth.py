@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from kernproof.checker.algebra.operations import Algebra
 from kernproof.checker.algebra.terms import NOUGHT, UNIT, Atom, Monomial, Rational, Term
 from kernproof.checker.failure import UnprovedError, insist
 from kernproof.claim.expr import Expr, call, parameters
-
-if TYPE_CHECKING:
-    from kernproof.checker.algebra.context import Context
 
 _LOG = (0, 1)
 
@@ -36,15 +34,15 @@ class Growth(NamedTuple):
 STEADY, BOUNDED = Growth({}), Growth({}, sharp=False)
 
 
-def falls_faster_than(context: Context, term: Term, t: Expr, power: int) -> bool:
-    """Whether the term is O(t^p) for some p below `power`. The context has t > 1."""
-    tail, limit = _Tail(context, t), Growth({_LOG: Term.number(power)})
+def falls_faster_than(algebra: Algebra, term: Term, t: Expr, power: int) -> bool:
+    """Whether the term is O(t^p) for some p below `power`. The scope has t > 1."""
+    tail, limit = _Tail(algebra, t), Growth({_LOG: Term.number(power)})
     return all(tail.is_below(tail.of_monomial(m), limit, ">") for m in tail.collected(term))
 
 
 @dataclass(frozen=True)
 class _Tail:
-    context: Context
+    algebra: Algebra
     t: Expr
 
     def varies(self, atom: Atom) -> bool:
@@ -62,9 +60,9 @@ class _Tail:
         """The first rate that differs decides."""
         gaps = limit.times(growth.raised(-UNIT)).rates
         for key in sorted(gaps, reverse=True):
-            if self.context.signs.shows(gaps[key], ">"):
+            if self.algebra.signs.shows(gaps[key], ">"):
                 return True
-            if not self.context.signs.shows(gaps[key], ">="):
+            if not self.algebra.signs.shows(gaps[key], ">="):
                 return False
         return relation == ">="
 
@@ -74,7 +72,7 @@ class _Tail:
             others = [growth for growth, _ in parts[:index] + parts[index + 1 :]]
             if all(self.is_below(other, top, ">=") for other in others):
                 is_alone = all(self.is_below(other, top, ">") for other in others)
-                sharp = top.sharp and is_alone and self.context.signs.shows(c, "!=")
+                sharp = top.sharp and is_alone and self.algebra.signs.shows(c, "!=")
                 return Growth(top.rates, sharp)
         raise UnprovedError(f"cannot tell how {term} grows")
 
@@ -87,7 +85,7 @@ class _Tail:
         return total
 
     def _power(self, growth: Growth, exponent: Term) -> Growth:
-        insist(growth.sharp or self.context.signs.shows(exponent, ">="), "a divisor may vanish")
+        insist(growth.sharp or self.algebra.signs.shows(exponent, ">="), "a divisor may vanish")
         return growth.raised(exponent)
 
     def _order(self, monomial: Monomial) -> tuple[Rational, Rational] | None:
@@ -97,7 +95,7 @@ class _Tail:
         return None if powers else order
 
     def _of_exp(self, logarithm: Term) -> Growth:
-        total, rest, signs = STEADY, NOUGHT, self.context.signs
+        total, rest, signs = STEADY, NOUGHT, self.algebra.signs
         for monomial, c in self.collected(logarithm).items():
             order = self._order(monomial)
             if order is not None:
@@ -122,7 +120,7 @@ class _Tail:
             return self._of_power(*atom.args)
         if atom.op == "gamma":
             return self._of_gamma(atom.args[0])
-        insist(self.context.signs.range(atom.term).bounded, f"cannot tell how {atom} grows")
+        insist(self.algebra.signs.range(atom.term).bounded, f"cannot tell how {atom} grows")
         return BOUNDED
 
     def _of_power(self, base: Term, exponent: Term) -> Growth:
@@ -130,18 +128,18 @@ class _Tail:
             return self._power(self.of_term(base), exponent)
         insist(not any(map(self.varies, base.atoms)), f"cannot tell how a power of {base} grows")
         slope, _ = self._linear(exponent)
-        size = self.context.algebra.magnitude_power(base, UNIT)
+        size = self.algebra.magnitude_power(base, UNIT)
         return Growth({(1, 0): slope * (size - UNIT)}, sharp=False)  # log(b) <= b - 1
 
     def _of_gamma(self, argument: Term) -> Growth:
         """By Stirling's formula."""
         slope, offset = self._linear(argument)
-        rate = slope * (self.context.algebra.log(slope) - UNIT)
+        rate = slope * (self.algebra.log(slope) - UNIT)
         return Growth({(1, 1): slope, (1, 0): rate, _LOG: offset - Term.number(Fraction(1, 2))})
 
     def _linear(self, term: Term) -> tuple[Term, Term]:
         """(a, b) for a*t + b, with a > 0."""
         parts = {self._order(monomial): c for monomial, c in self.collected(term).items()}
         slope, offset = parts.pop((1, 0), NOUGHT), parts.pop((0, 0), NOUGHT)
-        insist(not parts and self.context.signs.shows(slope, ">"), f"{term} is not linear")
+        insist(not parts and self.algebra.signs.shows(slope, ">"), f"{term} is not linear")
         return slope, offset

@@ -9,7 +9,13 @@ from itertools import chain, count, permutations
 
 from kernproof.checker import UnprovedError, insist
 from kernproof.checker.algebra import Context, Term
-from kernproof.checker.rules import PSD, REPRESENTATIONS, names_in_use, over_a_fixed_range, variable_of
+from kernproof.checker.rules import (
+    PSD,
+    REPRESENTATIONS,
+    names_in_use,
+    over_a_fixed_range,
+    variable_of,
+)
 from kernproof.claim.binders import BINDERS, bind, body_at
 from kernproof.claim.expr import (
     ONE,
@@ -21,7 +27,6 @@ from kernproof.claim.expr import (
     call,
     number,
     parameter,
-    parameters,
     substitute,
     walk,
 )
@@ -243,5 +248,5 @@ def _dominated(goal: Goal, base: Expr) -> Iterator[tuple[Expr, Expr]]:
     if context.scope.domain.dimension == 1 and parts["x"] and context.holds(X > 0):
         root = context.term(call("sqrt", written(parts["x"]))).expr()
         u = (root + at(root, Z)) ** 2 + written(parts[""])
-        if v := context.term(u - base):
-            yield tidy(context, u) if parts[""] else u.args[0], written(v)
+        if excess := context.term(u - base):
+            yield tidy(context, u) if parts[""] else u.args[0], written(excess)
