@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any, Protocol
 
 from kernproof.claim.numerals import write_rational
@@ -22,6 +23,7 @@ _PRECEDENCE = {
 class Node(Protocol):
     """What printing reads of an `Expr`, whose own `repr` is built on this module."""
 
+    def __hash__(self) -> int: ...
     @property
     def op(self) -> str: ...
     @property
@@ -30,6 +32,7 @@ class Node(Protocol):
     def data(self) -> Any: ...
 
 
+@lru_cache(maxsize=1 << 14)  # each side condition words its failure before it is tested
 def to_text(expr: Node, nested: bool = False) -> str:
     op, args = expr.op, expr.args
     if op == "num":

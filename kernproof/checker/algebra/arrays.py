@@ -79,6 +79,9 @@ class Arrays:
                 [last] if len(shape) == 2 and is_generic(shape) else normal.entries(last)
             ):
                 normal.need(call("!=", divisor, 0), node)
+        elif op == "inv" and (split := self.scale_and_matrix(last))[0] != ONE:
+            normal.need(call("!=", split[0], 0), node)
+            self.require_defined(call("inv", split[1]))
         elif op == "inv" and self._definiteness(last) != POSITIVE:
             for divisor in (
                 normal.entries(last.args[0]) if last.op == "diag" else [call("det", last)]
@@ -209,9 +212,16 @@ class Arrays:
             return normal(owner)
         if node.op == "slice" and not normal.shape(node):
             return normal(self._by_definition(node, [number(0)], whole=True))
-        if owner.op == "array":
-            term = self._atom("entry", node, node)
-            self._conditions.assume_at_part(owner, lambda array: node.with_args([array]))
+        is_row = owner.op in ("index", "entry") and owner.args[0].op == "array"
+        if owner.op == "array" or (is_row and node.op == "any entry"):
+            term, array = self._atom("entry", node, node), owner.args[0] if is_row else owner
+
+            def part(other: Expr) -> Expr:
+                return node.with_args(
+                    [owner.with_args([other, *owner.args[1:]]) if is_row else other]
+                )
+
+            self._conditions.assume_at_part(array, part)
             return term
         insist(node.op == "slice", f"{node} needs a vector parameter")
         if owner.op == "point":
@@ -253,6 +263,8 @@ class Arrays:
             return normal(vector if op == "eye" else args[0] * vector)
         if op == "inv" and args[0].op == "diag":
             return normal(vector / args[0].args[0])
+        if op == "inv" and (split := self.scale_and_matrix(args[0]))[0] != ONE:
+            return normal(applied(call("inv", split[1]), vector) / split[0])
         if op == "outer":
             return normal(args[flipped] * call("dot", args[not flipped], vector))
         if op == "@":
@@ -308,11 +320,28 @@ class Arrays:
 
     # Whole matrices
 
+    def scale_and_matrix(self, matrix: Expr) -> tuple[Expr, Expr]:
+        """(c, M) with c*M equal to the matrix, where only the number c depends on the points."""
+        op, args, shape = matrix.op, matrix.args, self._normal.shape
+        parts = [self.scale_and_matrix(a) if shape(a) else (a, ONE) for a in args if matrix.points]
+        cores = [core for _, core in parts if core != ONE]
+        is_linear = op == "+" and len(cores) == len(args) and len(set(cores)) == 1
+        is_scaled = len(cores) == 1 and (op == "*" or (op == "/" and not shape(args[1])))
+        if not (is_linear or is_scaled) or cores[0].points:
+            return ONE, matrix
+        return matrix.with_args(scale for scale, _ in parts), cores[0]
+
     def _determinant(self, node: Expr) -> Term:
         normal, (matrix,) = self._normal, node.args
         size = self.count(normal.shape(matrix)[0])
         if matrix.op == "diag":
             return normal(call("prod", matrix.args[0]))
+        if matrix.op == "eye":
+            return UNIT
+        scale, core = self.scale_and_matrix(matrix)
+        if scale != ONE:
+            rows = self.length(normal.shape(core)[0], self._along(core)).expr()
+            return normal(scale**rows * call("det", core))
         if matrix.op == "inv":
             return normal(1 / call("det", matrix.args[0]))
         if size and size <= MAX_COFACTORS and not self._is_factored(matrix):
@@ -323,6 +352,9 @@ class Arrays:
         normal, (matrix,) = self._normal, node.args
         if matrix.op in ("diag", "outer"):
             return normal(call("sum", multiply(matrix.args)))
+        if matrix.op == "@" and "outer" in (matrix.args[0].op, matrix.args[1].op):
+            pair, other = sorted(matrix.args, key=lambda arg: arg.op != "outer")
+            return normal(pair.args[1] @ other @ pair.args[0])
         size = normal.shape(matrix)[0]
         if isinstance(size, int):
             return normal(add(entry(matrix, number(i), number(i)) for i in range(size)))

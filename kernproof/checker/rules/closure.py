@@ -15,7 +15,7 @@ from kernproof.checker.judgements import (
     rule,
 )
 from kernproof.checker.matrices import read_square, require_semidefinite
-from kernproof.claim.expr import ZERO, Expr, add, at, call, multiply, number
+from kernproof.claim.expr import ZERO, Expr, X, Z, add, at, call, multiply, number
 
 MAX_GRAM_POINTS = 128  # the characteristic polynomial of a larger matrix takes seconds
 
@@ -119,6 +119,14 @@ def gram_matrix(context: Context, *, kernel: Expr) -> Conclusion:
 def white_noise(context: Context, *, phi: Expr) -> Conclusion:
     """delta(phi(x), phi(z)) is PSD: w'Kw is the sum of the squared total weight at each value."""
     return PSD, call("delta", *at_both(context, phi, vector=True))
+
+
+@rule("a diagonal matrix with the entries {variance} >= 0, up to repeated points")
+def varying_noise(context: Context, *, variance: Expr) -> Conclusion:
+    """v(x) delta(x, z) is PSD for v >= 0: it is white noise between the factors sqrt(v)."""
+    left, _ = at_both(context, variance)
+    context.require(left >= 0)
+    return PSD, left * call("delta", X, Z)
 
 
 @rule("assumed{after}")

@@ -69,6 +69,16 @@ def product_of_entries(context: Context, premise: Judgement, *, phi: Expr) -> Co
     return PSD, call("prod", _on_entries(context, premise, phi, [PSD]))
 
 
+@rule("{0}, summed over the components")
+def sum_of_components(context: Context, premise: Judgement) -> Conclusion:
+    """If k is PSD, or conditionally negative, at any one entry w[*] of some vector parameters, so
+    is its sum over all their entries."""
+    kernel = premise_in_scope(context, premise, PSD, CND)
+    vectors = [node.args[0] for node in walk(kernel) if node.op == "any entry"]
+    insist(vectors, f"{kernel} has no components")
+    return premise.kind, call("sum", _for_all_entries(context, kernel, context.shape(vectors[0])))
+
+
 @rule("the products of {all} at distinct entries, summed{after}")
 def distinct_entries(context: Context, *premises: Judgement, phi: Expr) -> Conclusion:
     """If k_1, ..., k_m are PSD on the line, so is the sum, over all m-tuples of distinct entries,
@@ -92,8 +102,8 @@ def _on_entries(context: Context, premise: Judgement, phi: Expr, kinds: Sequence
     kernel, domain = premise_on_any_domain(context, premise, *kinds), premise.scope.domain
     insist(domain.dimension == 1 and domain.is_box, "this needs a line")
     left, right = at_both(context, phi, vector=True)
-    chosen = (node for fact in context.scope.given for node in walk(fact))
-    insist(all(node.op != "any entry" for node in chosen), "this case speaks of one entry only")
+    in_points = (node for node in walk(kernel) if node.points)
+    insist(all(map(is_entrywise, in_points)), f"{kernel} does not act entry by entry")
     kernel = _for_all_entries(context, kernel, context.shape(left))
     context.require_within(left, domain.with_dimension(None))
     return at(kernel, left, right)
@@ -101,15 +111,20 @@ def _on_entries(context: Context, premise: Judgement, phi: Expr, kinds: Sequence
 
 def _for_all_entries(context: Context, kernel: Expr, shape: Shape) -> Expr:
     """The kernel of one entry, with each vector w in place of its entry w[*]."""
+    if not _has_any_entry(kernel):
+        return kernel
+    insist(not any(map(_has_any_entry, context.scope.given)), "this case speaks of one entry only")
     if kernel.op == "any entry":
         (vector,) = kernel.args
-        insist(vector.op == "array" and context.shape(vector) == shape, f"{vector} does not fit")
+        is_fixed = not (vector.points or _has_any_entry(vector))
+        insist(is_fixed and context.shape(vector) == shape, f"{vector} does not fit")
         return vector
-    if not kernel.points and all(node.op != "any entry" for node in walk(kernel)):
-        insist(not context.shape(kernel), f"{kernel} is not one number")
-        return kernel
     insist(is_entrywise(kernel), f"{kernel} does not act entry by entry")
     return kernel.with_args(_for_all_entries(context, arg, shape) for arg in kernel.args)
+
+
+def _has_any_entry(expr: Expr) -> bool:
+    return any(node.op == "any entry" for node in walk(expr))
 
 
 @rule("{0} if {condition}, and {1} if not")

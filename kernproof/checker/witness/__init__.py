@@ -9,7 +9,7 @@ from kernproof.checker.witness.check import (
     evaluator_for,
     exact_text,
 )
-from kernproof.checker.witness.conditions import require_conditions
+from kernproof.checker.witness.conditions import require_conditions, with_definitions
 from kernproof.checker.witness.definitions import read_definition
 from kernproof.checker.witness.moments import monomial_values
 from kernproof.checker.witness.terms import is_function_of_difference, is_function_of_inner_products

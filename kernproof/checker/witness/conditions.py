@@ -56,6 +56,16 @@ def _holds_everywhere(
 ) -> bool:
     from kernproof.checker.algebra import Context, Scope  # few witnesses need normal forms
 
+    try:
+        everywhere = Context(Scope(Domain.box(size=None), Assumptions()))
+        return everywhere.holds(with_definitions(condition, definitions, parameters))
+    except UnprovedError:
+        return False
+
+
+def with_definitions(
+    condition: Expr, definitions: Mapping[str, Expr], parameters: Mapping[str, Fraction]
+) -> Expr:
     def concrete(node: Expr) -> Expr:
         if node.op in ("kernel", "function", "map"):
             return at(definitions[node.data], *node.args)
@@ -63,8 +73,4 @@ def _holds_everywhere(
             return definitions[node.data.name]
         return number(parameters[node.data]) if node.op == "param" else node
 
-    try:
-        everywhere = Context(Scope(Domain.box(size=None), Assumptions()))
-        return everywhere.holds(transform(condition, concrete))
-    except UnprovedError:
-        return False
+    return transform(condition, concrete)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 from typing import TypeAlias
@@ -11,13 +12,14 @@ from typing import TypeAlias
 import numpy as np
 
 from kernproof.checker import Definition
-from kernproof.checker.witness import read_definition, require_conditions
+from kernproof.checker.witness import read_definition, require_conditions, with_definitions
 from kernproof.claim import Claim, Expr, parse_expression
 from kernproof.claim.arrays import entry as entry_of
 from kernproof.claim.expr import at, call, number, parameter, substitute, transform
 from kernproof.claim.numbers import rational_value
 from kernproof.claim.shapes import ShapeError, Shapes
 from kernproof.errors import CertificateError, InputError
+from kernproof.numeric.evaluate import gram
 from kernproof.numeric.witness import arrays
 
 Choice: TypeAlias = tuple[int, ...]  # for each unknown, its place in the list for its kind
@@ -25,6 +27,7 @@ Choice: TypeAlias = tuple[int, ...]  # for each unknown, its place in the list f
 MAX_MATRIX = 48  # rows: written out, a larger one passes the limit on a formula's length
 RANDOM_CHOICES = 200
 
+_PROBES = (0, 1, -1, 0.3, -0.3, 2, 5, -5)
 _FORMULAS = {
     "kernel": (
         "dot(x,z)",
@@ -89,7 +92,7 @@ def substitute_unknowns(
         formulas[array.name] = listed
     shapes = Shapes(dimension)
 
-    def replace(node: Expr) -> Expr:
+    def concrete(node: Expr) -> Expr:
         if node.op in _FORMULAS:
             return at(formulas[node.data], *node.args)
         if node.op == "array":
@@ -110,7 +113,7 @@ def substitute_unknowns(
         return node.with_args(literal if arg == matrix else arg for arg in node.args)
 
     try:
-        formula = transform(claim.formula, replace)
+        formula = transform(claim.formula, concrete)
         return None if shapes(formula) else (formula, formulas)
     except ShapeError:
         return None
@@ -133,7 +136,13 @@ def are_allowed(
     try:
         for array in claim.assumptions.arrays:
             read_definition(array.name, array.kind, Definition(str(formulas[array.name])))
-        require_conditions(claim, formulas, values, dimension)
+        conditions = claim.assumptions.conditions
+        on_arrays = replace(
+            claim.assumptions, conditions=tuple(c for c in conditions if not c.points)
+        )
+        require_conditions(replace(claim, assumptions=on_arrays), formulas, values, dimension)
     except (CertificateError, InputError):
         return False
-    return True
+    # Floats at a few points will do for the others: the checker proves them for a witness.
+    stated = (with_definitions(c, formulas, values) for c in conditions if c.points)
+    return all((gram(each, _PROBES) == 1).all() for each in stated)

@@ -3,20 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 
 from kernproof.checker import UnprovedError
-from kernproof.checker.algebra import NOUGHT, Atom, Context, Term, unsigned, written_power
 from kernproof.claim.expr import COMPARISONS, Expr, X, Z, at, call, transform, walk
+from kernproof.checker.algebra import (
+    NOUGHT,
+    Atom,
+    Context,
+    Term,
+    gather_sums,
+    unsigned,
+    written_power,
+)
 from kernproof.claim.functions import is_entrywise
 from kernproof.symbolic.forms import BOTH, product, total, written
 from kernproof.symbolic.proof.separation import (
     by_points,
     collect,
+    factors_by_points,
     formal_inverse,
     is_separable,
     ratio,
     squares,
+    written_product,
 )
 
 MAX_CORES = 4  # tried as the inner kernel; larger parts are mostly functions of these
@@ -174,6 +185,9 @@ def embedding(context: Context, core: Expr) -> tuple[Expr, Expr] | None:
         if c is not None:
             return written(c), phi
     cross = by_points(term)["xz"]
+    with suppress(UnprovedError):
+        if found := _under_one_sum(context, term, cross):
+            return found
     if not is_separable(cross) or context.term(at(core, X, X)) != NOUGHT:
         return None
     parts = squares(context, cross.scaled(Fraction(-1, 2))) or []
@@ -193,6 +207,18 @@ def _circles(context: Context, core: Expr) -> Iterator[tuple[Expr, Expr]]:
         if not parts["xz"]:
             turn = written(parts["x"].scaled(2))
             yield call("list", call("cos", turn), call("sin", turn)), 4 * sines[0] ** 2
+
+
+def _under_one_sum(context: Context, term: Term, cross: Term) -> tuple[Expr, Expr] | None:
+    """Reads phi from the mixed part, -2*sum(w*f(x)*f(z)): weights and matrices show in it."""
+    entries, rest = gather_sums(cross)
+    parts = factors_by_points(entries)
+    if rest or not entries or parts["xz"]:
+        return None
+    weights = written_product([piece for piece in parts[""] if piece[0].axis])
+    phi = product([written(context.term(call("sqrt", weights))), written_product(parts["x"])])
+    c = ratio(context, term, context.term(call("sum", (phi - at(phi, Z)) ** 2)))
+    return None if c is None else (written(c), phi)
 
 
 def _of_x_alone(node: Expr) -> Expr | None:

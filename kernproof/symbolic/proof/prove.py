@@ -16,7 +16,7 @@ from kernproof.claim.domains import Domain
 from kernproof.claim.expr import COMPARISONS, Expr, parameters, walk
 from kernproof.claim.shapes import ShapeError, Shapes
 from kernproof.samples import SAMPLING
-from kernproof.symbolic.forms import negated
+from kernproof.symbolic.forms import factors, negated, summands
 from kernproof.symbolic.proof.search import Derivation, Goal, OutOfEffortError, Search
 from kernproof.symbolic.proof.tactics import tactics_for
 
@@ -60,6 +60,7 @@ def _search(claim: Claim, effort: int, replay_each_step: bool) -> Attempt:
     kind, expr = (CND, negated(claim.formula)) if claim.conditional else (PSD, claim.formula)
     if claim.order > 1:
         kind, expr = of_order(claim.order), claim.formula
+    search.parts.update(_parts(expr))
     start, stuck = Goal(search, root, kind, expr, FUEL), ""
     try:
         goals = list(start.each(_scopes(claim), lambda s: replace(start, context=root.within(s))))
@@ -75,6 +76,13 @@ def _search(claim: Claim, effort: int, replay_each_step: bool) -> Attempt:
     return Attempt(
         None, stuck or _describe_dead_end(search, claim), conditions, tuple(filter(None, values))
     )
+
+
+def _parts(expr: Expr) -> Iterator[Expr]:
+    """Its summands, their factors, the summands of those, and so on."""
+    parts = summands(expr) if expr.op == "+" else factors(expr)
+    for part in parts if len(parts) > 1 else ():
+        yield from (part, *_parts(part))
 
 
 def _scopes(claim: Claim) -> Iterator[Scope]:

@@ -75,6 +75,8 @@ class Search:
     replay_each_step: bool  # replays every derivation as it is made, which is slow
     goals: int = 0
     depth: int = 0
+    refunded: int = 0  # what the proofs of the formula's own summands and factors have cost
+    parts: set[Expr] = field(default_factory=set)  # those that have had no refund yet
     found: dict[tuple[Scope, Cone, Expr], Derivation] = field(default_factory=dict)
     failures: list[UnprovedError] = field(default_factory=list)
     dead_ends: list[Goal] = field(default_factory=list)
@@ -83,7 +85,7 @@ class Search:
     @property
     def spent(self) -> int:
         queries = sum(context.signs.queries for context in self.root.relatives.values())
-        return self.goals + QUERY_COST * queries
+        return self.goals + QUERY_COST * queries - self.refunded
 
     @property
     def left(self) -> int:
@@ -145,6 +147,7 @@ class Goal:
         search, key = self.search, (self.context.scope, self.kind, self.expr)
         if key in search.found or search.depth >= MAX_DEPTH or not self.first_try(self.expr):
             return search.found.get(key)
+        before = search.spent
         search.spend(self.expr)
         search.depth += 1
         try:
@@ -161,6 +164,9 @@ class Goal:
             search.dead_ends.append(self)
         else:
             search.found[key] = found
+            if self.expr in search.parts:  # so each part has the effort that it would have alone
+                search.parts.remove(self.expr)
+                search.refunded += search.spent - before
         return found
 
     def attempt_doubtful(self) -> Derivation | None:

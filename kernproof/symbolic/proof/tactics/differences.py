@@ -31,6 +31,7 @@ from kernproof.symbolic.forms import (
 from kernproof.symbolic.proof.search import Derivation, Goal
 from kernproof.symbolic.proof.separation import by_points, collect, ratio
 from kernproof.symbolic.proof.tactics.closure import joined, scaled
+from kernproof.symbolic.proof.tactics.domains import at_any_entry
 from kernproof.symbolic.proof.tactics.leaves import half_of
 
 
@@ -138,6 +139,6 @@ def _at_distinct_entries(goal: Goal, bodies: tuple[Term, ...], weight: Expr) -> 
     if not bodies:
         return goal.subgoal(weight).prove()
     kernels, line = list(map(written, bodies)), goal.context.scope.domain.lines[0]
-    premises = [goal.subgoal(kernel, on=line).prove() for kernel in kernels]
+    premises = [goal.subgoal(at_any_entry(goal, kernel), on=line).prove() for kernel in kernels]
     whole = goal.subgoal(written(goal.context.term(over_distinct(kernels))))
     return scaled(goal, weight, whole.by("distinct_entries", *premises, phi=X))

@@ -37,7 +37,10 @@ def over_entries(goal: Goal) -> Derivation | None:
         return goal.subgoal(
             (total if op == "sum" else product)(goal.context.entries(body))
         ).attempt()
-    body = _at_any_entry(goal, body)
+    of_components = not any(map(goal.context.shape, _operands_with_points(body)))
+    body = at_any_entry(goal, body)
+    if op == "sum" and of_components:
+        return goal.by("sum_of_components", goal.subgoal(body).prove())
     kernel, phi, line = body, X, goal.context.scope.domain.lines[0]
     if not all(is_entrywise(node) or not node.points for node in walk(body)):
         split = behind_a_map(body)
@@ -49,13 +52,24 @@ def over_entries(goal: Goal) -> Derivation | None:
     return goal.by(rule, goal.subgoal(kernel, on=line).prove(), phi=phi)
 
 
-def _at_any_entry(goal: Goal, expr: Expr) -> Expr:
+def _operands_with_points(expr: Expr) -> list[Expr]:
+    """Those in which the points enter an expression that acts entry by entry."""
+    if expr.args and is_entrywise(expr):
+        return [operand for arg in expr.args for operand in _operands_with_points(arg)]
+    return [expr] if expr.points else []
+
+
+def at_any_entry(goal: Goal, expr: Expr) -> Expr:
     """The expression with w[*] for each vector parameter w on which it acts entry by entry."""
-    if expr.op == "array" and len(goal.context.shape(expr)) == 1:
+    if (
+        expr.op in ("array", "index", "entry")
+        and not expr.points
+        and len(goal.context.shape(expr)) == 1
+    ):
         return call("any entry", expr)
     if not (expr.args and is_entrywise(expr)):
         return expr
-    return expr.with_args(_at_any_entry(goal, arg) for arg in expr.args)
+    return expr.with_args(at_any_entry(goal, arg) for arg in expr.args)
 
 
 def _whole_vector(node: Expr) -> Expr:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from kernproof.checker.algebra import gather_sums
 from kernproof.checker.rules import CND, HALF_LINE, MAX_LAGS
+from kernproof.claim.arrays import arrays_in
 from kernproof.claim.expr import (
     INF,
     ONE,
@@ -22,7 +24,13 @@ from kernproof.claim.expr import (
 from kernproof.symbolic.forms import BOTH, negated, powers, product, total, written
 from kernproof.symbolic.proof.profiles import embedding
 from kernproof.symbolic.proof.search import Derivation, Goal
-from kernproof.symbolic.proof.separation import by_points, rank_one
+from kernproof.symbolic.proof.separation import (
+    by_points,
+    factors_by_points,
+    rank_one,
+    ratio,
+    written_product,
+)
 from kernproof.symbolic.proof.tactics.closure import scaled
 
 _RULE_OF_PAIR = {
@@ -76,6 +84,20 @@ def unknown_matrix(goal: Goal) -> Derivation | None:
     return None
 
 
+def of_matrices(goal: Goal) -> Derivation | None:
+    """A PSD matrix between f(x) and f(z), or at the row f(x) and the column f(z)."""
+    if goal.expr.op not in ("@", "dot", "entry", "index", "trace") or not arrays_in(goal.expr):
+        return None
+    entries, rest = gather_sums(goal.term)
+    parts = factors_by_points(entries)
+    if rest or parts["xz"] or not parts["x"]:
+        return None
+    phi = written_product(parts["x"])
+    inner = goal.subgoal(call("dot", phi, at(phi, Z)))
+    c = ratio(goal.context, goal.term, inner.term)
+    return scaled(goal, written(c), inner.by("inner_product", phi=phi)) if c else None
+
+
 def indicator(goal: Goal) -> Derivation | None:
     """where(u == 0, 1, 0), for a difference or a conditionally negative u."""
     expr = goal.expr
@@ -113,8 +135,14 @@ def noise_of_varying_size(goal: Goal) -> Derivation | None:
     term, noise = goal.term, goal.context.term(call("delta", X, Z))
     if len(noise.atoms) != 1 or any((noise.atoms[0], 1) not in m for m in term.parts):
         return None
-    f = call("sqrt", written(goal.context.term(at(goal.expr, X, X))))
-    return goal.by("conjugate", goal.subgoal(call("delta", X, Z)).prove(), f=f)
+    variance = written(goal.context.term(at(goal.expr, X, X)))
+
+    def by_conjugation() -> Derivation:
+        white = goal.subgoal(call("delta", X, Z)).prove()
+        return goal.by("conjugate", white, f=call("sqrt", variance))
+
+    ways = [lambda: goal.by("varying_noise", variance=variance), by_conjugation]
+    return goal.first(ways, lambda way: way())
 
 
 def gamma_of_sum(goal: Goal) -> Derivation | None:

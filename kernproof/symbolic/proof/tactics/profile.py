@@ -21,7 +21,7 @@ from kernproof.checker.rules import (
     sphere_dimension,
 )
 from kernproof.claim.domains import REALS, Line
-from kernproof.claim.expr import ONE, Expr, X, Z, at, call, number, substitute, transform, walk
+from kernproof.claim.expr import ONE, Expr, X, Z, at, call, substitute, transform, walk
 from kernproof.symbolic.forms import (
     BOTH,
     HOLE,
@@ -183,6 +183,21 @@ def _mean_distance(goal: Goal, dimension: int) -> Derivation | None:
     return goal.first(dict.fromkeys(tidy(context, 2 * e) for e in exponents), with_exponent)
 
 
+def scales_outside_matrices(goal: Goal) -> Derivation | None:
+    """u @ inv(c*S) @ v as (u @ inv(S) @ v)/c, and det(c*S) as c^n det(S), where c varies."""
+    context = goal.context
+
+    def outside(node: Expr) -> Expr:
+        left = node.args[0] if node.op == "@" and node.args[0].op == "@" else None
+        if left and (inverse := left.args[1]).op == "inv" and inverse.points:
+            c, core = context.normal.arrays.scale_and_matrix(inverse.args[0])
+            return node if c == ONE else left.args[0] @ call("inv", core) @ node.args[1] / c
+        return written(context.term(node)) if node.op == "det" and node.points else node
+
+    plainer = transform(goal.expr, outside)
+    return None if plainer == goal.expr else goal.subgoal(plainer).attempt()
+
+
 def varying_scale(goal: Goal) -> Derivation | None:
     """A distance divided by a scale that depends on both points: Gibbs, Paciorek, Gneiting."""
     quotients = [node for node in walk(goal.expr) if node.op in ("*", "/") and node != goal.expr]
@@ -215,11 +230,11 @@ def _gneiting(goal: Goal, quotient: Expr, t: Expr, psi: Expr, phi: Expr) -> Deri
     context = goal.context
     inside = [part for part in factors(goal.expr) if quotient in walk(part)]
     g = substitute(product(inside), {quotient: HOLE})
-    length = context.length(phi)
-    if g.points or length is None:
+    length = context.term(call("sum", phi**0))
+    if g.points or length.expr().points:
         return None
     function = goal.subgoal(substitute(g, {HOLE: t}), MONOTONE, HALF_LINE).prove()
-    weight = raised(psi, number(Fraction(length, 2)))
+    weight = raised(psi, written(length.scaled(Fraction(1, 2))))
     mixture = goal.subgoal(product([*inside, 1 / weight]))
     found = [mixture.by("gneiting", function, goal.subgoal(psi, CND).prove(), phi=phi)]
     outside = [part for part in factors(goal.expr) if part not in inside]
