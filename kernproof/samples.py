@@ -53,7 +53,7 @@ _REDUCTIONS: dict[str, Callable[[list[float]], float]] = {
     "max": max,
 }
 
-_UNKNOWN = ("function", "kernel", "map", "root")  # atoms that have no value in a sample
+_UNKNOWN = ("kernel", "map", "root")  # atoms that have no value in a sample
 
 Point = Sequence[float]
 
@@ -105,6 +105,14 @@ class Sample:
         if atom.op == "param":
             pool = _pool(atom.bounds, atom.integer)
             return _generator(self.seed, atom.expr.data).choice(pool)
+        if atom.op == "function":  # any values will do, if equal arguments get equal ones
+            places = range(len(self.x) if atom.args[0].axis == "n" else 1)
+            values = [self.value(arg, i) + 0.0 for arg in atom.args for i in places]
+            if atom.args[0].axis in (None, "n") and not any(map(math.isnan, values)):
+                name = f"{atom.expr.data} {[round(value, 9) for value in values]}"
+                return _generator(self.seed, name).choice(_pool(atom.bounds, integer=False))
+        if atom.op == "image" and atom.axis == atom.args[0].axis == "n":
+            return self.value(atom.args[0], entry)  # each matrix is the identity
         if atom.op == "entry" and not atom.points:
             pool = _pool(atom.bounds, integer=False)
             return _generator(self.seed, f"{atom.expr} {entry}").choice(pool)

@@ -18,6 +18,7 @@ from kernproof.symbolic.proof.pruning import numeric_failures
 MAX_DEPTH = 60  # nested goals; Python's own stack holds about twice as many
 PARTLY_FALSE_EFFORT = 60  # for a goal that fails at some parameters: enough to learn the conditions
 MAX_DERIVATIVE_SIZE = 48  # monomials; derivatives that grow past this only go on growing
+BARELY_TRIED = 10  # a goal that is cut off after so little effort may be tried again
 NODES_PER_GOAL = 12  # a larger formula counts as several goals
 QUERY_COST = 2  # a question to Z3 takes about as long as this many goals
 
@@ -148,9 +149,9 @@ class Goal:
         if key in search.found or search.depth >= MAX_DEPTH or not self.first_try(self.expr):
             return search.found.get(key)
         before = search.spent
-        search.spend(self.expr)
         search.depth += 1
         try:
+            search.spend(self.expr)
             fails = numeric_failures(self.context, self.kind, self.expr)
             if all(fails):
                 found = None
@@ -158,6 +159,10 @@ class Goal:
                 found = self._with_effort_limit(Goal._by_any_tactic, PARTLY_FALSE_EFFORT)
             else:
                 found = self._by_any_tactic()
+        except OutOfEffortError:
+            if search.spent - before < BARELY_TRIED:
+                search.tried.discard((*key[:2], self.fuel > 0, self.expr))
+            raise
         finally:
             search.depth -= 1
         if found is None:

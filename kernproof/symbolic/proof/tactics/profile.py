@@ -192,7 +192,11 @@ def scales_outside_matrices(goal: Goal) -> Derivation | None:
         if left and (inverse := left.args[1]).op == "inv" and inverse.points:
             c, core = context.normal.arrays.scale_and_matrix(inverse.args[0])
             return node if c == ONE else left.args[0] @ call("inv", core) @ node.args[1] / c
-        return written(context.term(node)) if node.op == "det" and node.points else node
+        if node.op == "det" and node.points:
+            c, core = context.normal.arrays.scale_and_matrix(node.args[0])
+            rows = context.normal.arrays.length(context.shape(core)[0], X)
+            return node if c == ONE else c ** written(rows) * call("det", core)
+        return node
 
     plainer = transform(goal.expr, outside)
     return None if plainer == goal.expr else goal.subgoal(plainer).attempt()
@@ -238,7 +242,7 @@ def _gneiting(goal: Goal, quotient: Expr, t: Expr, psi: Expr, phi: Expr) -> Deri
     mixture = goal.subgoal(product([*inside, 1 / weight]))
     found = [mixture.by("gneiting", function, goal.subgoal(psi, CND).prove(), phi=phi)]
     outside = [part for part in factors(goal.expr) if part not in inside]
-    rest = written(context.term(product([*outside, weight])))
+    rest = written(context.algebra.canonical(context.term(product([*outside, weight]))))
     found += [] if rest == ONE else [goal.with_less_fuel().subgoal(rest).prove()]
     return joined(goal, "times", found)
 
