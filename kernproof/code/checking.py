@@ -11,6 +11,7 @@ from kernproof.claim.weights import is_plain
 from kernproof.code.clock import FOR_FORMULA, FOR_KNOWN_FAILURE, Clock
 from kernproof.code.decision import holds_for_kernel_object
 from kernproof.code.investigation import FIRST_LOOK, Investigation
+from kernproof.code.libraries.from_gpytorch import members_of
 from kernproof.code.preparation import prepare, short_name
 from kernproof.code.request import Request
 from kernproof.engine import jobs, worker
@@ -28,7 +29,22 @@ def check_code(kernel: Any, request: Request) -> Verdict:
     request = request.in_strict_language()
     if isinstance(kernel, Kernel):
         return _check_object(kernel, request, clock)
+    if members := members_of(kernel):
+        return _check_batch(members, request, clock)
     return _investigate(kernel, request, clock)
+
+
+def _check_batch(members: Sequence[Any], request: Request, clock: Clock) -> Verdict:
+    """The verdict on the first member that is refuted, or else on one that is not proved."""
+    verdicts = []
+    for member in members:
+        verdicts.append(_investigate(member, request, clock))
+        if verdicts[-1].status == "refuted":
+            return verdicts[-1]
+    if unproved := [each for each in verdicts if each.status != "proved"]:
+        return unproved[0]
+    note = f"each of the {len(members)} kernels of its batch is proved; this is the first"
+    return attributed_to(verdicts[0], notes=[note])
 
 
 def _investigate(kernel: Any, request: Request, clock: Clock) -> Verdict:

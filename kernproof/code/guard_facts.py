@@ -144,6 +144,8 @@ class SampledFacts:
 
         with np.errstate(all="ignore"):
             doubtful = sweep[~close(*(_swept(e, pair, setting, sweep) for e in (written, meant)))]
+        if any(map(callable, setting.values())):  # a network has no exact values
+            return not len(doubtful)
         x, z = map(self._space.exact, pair)
         spread = np.linspace(0, 1, EXACT_CHECKS if len(doubtful) else 0) * (len(doubtful) - 1)
         for size in np.unique(doubtful[spread.astype(int)]):

@@ -114,7 +114,7 @@ def guarded(written: Claim, found: Trace, prepared: Prepared, timeout: float | N
 def _settings(prepared: Prepared, found: Trace, dimension: int) -> list[Values]:
     target, generator = prepared.target, np.random.default_rng(0)
     drawn = [target.draw(generator) for _ in range(DRAWN_SETTINGS)] if target.draw else []
-    size = {found.dimension: dimension} if found.dimension else {}
+    size = found.other_values(dimension)
     return [{**target.first, **each, **size} for each in ({}, *drawn)]
 
 

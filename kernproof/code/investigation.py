@@ -71,7 +71,13 @@ class Investigation:
         failure = self._runs.failure
         if self._runs.mismatch or (failure and not self._is_formulas_fault(failure)):
             return
+        is_abstract = bool(traced.trace.unknown_names())  # then it can only prove
+        if is_abstract and failure:
+            return
         verdict = self._check(traced.claim, FOR_KNOWN_FAILURE if failure else FOR_FORMULA)
+        if is_abstract and verdict.status == "refuted":
+            self._why_undecided = "its formula fails for some functions in place of its layers"
+            return
         self._record(verdict)
         if witness := verdict.witness:
             self._try_on_code(witness, traced)
@@ -184,8 +190,14 @@ class Investigation:
             ],
             tried=() if is_refuted else notes.tried(self._runs),
             evidence=evidence,
-            held=self._prepared.adapted.learnable_held,
+            held=self._held(),
         )
+
+    def _held(self) -> tuple[str, ...]:
+        """The weights of layers that unknown functions stand for may have any values."""
+        unknowns = self._traced.trace.unknowns if self._traced else None
+        free = unknowns.absorbed - unknowns.read if unknowns else set()
+        return tuple(name for name in self._prepared.adapted.learnable_held if name not in free)
 
     def _refuted_by_checker(self) -> Verdict:
         failure = self._failure_at_witness

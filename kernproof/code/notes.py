@@ -68,6 +68,8 @@ def on_trace(found: Trace) -> list[str]:
         if exact in text or exact == "symmetric"
     ] or [f"{typed} as {exact}" for exact, typed in found.readings.items()]
     notes = [f"read {_listed(readings)}"] * bool(readings)
+    if names := found.unknown_names():
+        notes.append(f"any functions stand for the outputs of its layers: {_listed([*names])}")
     notes += [f"{found.dimension} is the dimension"] * bool(found.dimension)
     if any(each.op == ">=" for each in found.obligations):
         notes.append("the formula is k(X, Z); k(X) may add white noise to the diagonal")
@@ -102,6 +104,8 @@ def is_undefined(claim: Claim, points: Points, values: Mapping[str, Any]) -> boo
     """In exact arithmetic, since floats may fail the formula just as they fail the code."""
     from kernproof.checker.witness import float_value
 
+    if any(map(callable, values.values())):  # a network has no exact values
+        return False
     exact = {name: Fraction(value) for name, value in values.items()}
     gram = evaluate.gram(claim.formula, np.array(points), None, values)
     space = Space(claim.domain, len(points[0]))

@@ -63,8 +63,10 @@ def adapt(kernel: Any, parameters: Mapping[str, Any], assumed: Sequence[str] = (
     if is_torch(kernel) and not is_gpytorch(kernel):
         return adapt_torch(kernel, parameters, assumed)
     if not (is_sklearn(kernel) or is_gpytorch(kernel) or isinstance(kernel, Kernel)):
-        held = (name for name in learnable_around(kernel) if name not in (*parameters, *assumed))
-        return replace(adapt_callable(kernel, parameters, assumed), learnable_held=tuple(held))
+        around = learnable_around(kernel)
+        held = {name: around[name] for name in around if name not in (*parameters, *assumed)}
+        plain = adapt_callable(kernel, parameters, assumed)
+        return replace(plain, learnable_held=tuple(held), weights=held)
     if parameters:
         raise InputError(f"parameters= is for functions: a {type(kernel).__name__} has its own")
     if isinstance(kernel, Kernel):

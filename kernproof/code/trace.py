@@ -14,15 +14,22 @@ from kernproof.claim.domains import Domain
 from kernproof.claim.expr import Expr, X, Z, at, call, parameter, parameters, substitute, walk
 from kernproof.claim.parser import MAX_LENGTH
 from kernproof.claim.shapes import ShapeError, Shapes
-from kernproof.code.libraries.adapted import Adapted, Paths
+from kernproof.code.libraries.adapted import Adapted
 from kernproof.code.libraries.ranges import symbols
+from kernproof.code.torch_trace import call_with_tensors
 from kernproof.code.tracing import scalar_ops
 from kernproof.code.tracing.array import DIMENSION, Traced, as_type, cells_of
 from kernproof.code.tracing.clone import Cloner
 from kernproof.code.tracing.conditions import BRANCHES
 from kernproof.code.tracing.positions import MAX_TRACED_DIMENSION, Positions
 from kernproof.code.tracing.rolling import roll
-from kernproof.code.tracing.session import Session, UntraceableError, running
+from kernproof.code.tracing.session import (
+    Session,
+    UntraceableError,
+    UsesTorchError,
+    current,
+    running,
+)
 from kernproof.code.tracing.tidying import tidy
 from kernproof.code.tracing.unknowns import Unknowns
 from kernproof.errors import InputError
@@ -46,6 +53,19 @@ class Trace:
     dimension: str | None  # the parameter that stands for the dimension, if there is one
     conditions: tuple[Expr, ...] = ()  # without which the formula is not that of the code
     unknowns: Unknowns = field(default_factory=Unknowns)
+
+    def unknown_names(self) -> dict[str, str]:
+        """Each with its kind, "function" or "map"."""
+        parts = (self.formula, *self.obligations, *self.conditions)
+        nodes = (node for each in parts for node in walk(each))
+        return {node.data: node.op for node in nodes if node.op in ("function", "map")}
+
+    def other_values(self, dimension: int) -> dict[str, Any]:
+        """Of the names in the formula that are no parameters of the code."""
+        return {
+            **self.unknowns.definitions,
+            **({self.dimension: dimension} if self.dimension else {}),
+        }
 
 
 def trace(kernel: Adapted, domain: Domain, style: str, specimen: Any) -> Trace:
@@ -134,7 +154,7 @@ class _Tracer:
             raise UntraceableError(BRANCHES) from None
 
     def formula(self, style: str) -> tuple[Expr, tuple[Expr, ...]]:
-        if self._kernel.formula and not self._kernel.formula_takes_batches:
+        if self._kernel.formula:
             with running(self._session(())):
                 x, z = (Traced(self._entries(name)) for name in ("x0", "z0"))
                 value = self._call_users_code(
@@ -169,28 +189,32 @@ class _Tracer:
 
     def _run(self, path: str, sizes: tuple[int, ...]) -> Any:
         """The matrix that one call gives. No sizes: a call with two points."""
-        session = self._session(sizes)
-        with running(session):
-            values, cloner = symbols(self._kernel.ranges), Cloner()
-            if self._kernel.traced_paths:
-                paths = self._call_users_code(self._kernel.traced_paths, values)
-                for each in paths:
-                    cloner.replace(each, each)
-            elif self._kernel.formula:
-                paths = Paths(partial(self._kernel.formula, values))
-                cloner.replace(paths.cross, paths.cross)  # ours, and not to be copied
-            else:
-                paths = self._call_users_code(self._kernel.paths, _as_python_numbers(values))
-            if path == "alone" and paths.alone is None:
-                return np.empty((0, 0))
+        with running(self._session(sizes)):
             left = self._argument("x", sizes[:1])
             right = self._argument("z", sizes[1:]) if path == "cross" else left
-            function = self._call_users_code(
-                cloner.clone_of, paths.alone if path == "alone" else paths.cross
-            )
-            value = self._call_users_code(function, *([left] if path == "alone" else [left, right]))
-            cloner.require_no_state()
+            value = self._called(path, left, right)
+            if value is None and path == "alone":
+                return np.empty((0, 0))
             return _matrix(value, *(sizes[0], sizes[-1]) if sizes else (1, 1))
+
+    def _called(self, path: str, left: Traced, right: Traced) -> Any:
+        """None for a k(X) that the kernel does not have."""
+        kernel, values = self._kernel, symbols(self._kernel.ranges)
+        batches = [left] if path == "alone" else [left, right]
+        if kernel.traced_paths:
+            paths = self._call_users_code(kernel.traced_paths, values)
+            function = paths.alone if path == "alone" else paths.cross
+            return function and self._call_users_code(function, *batches)
+        if current().library != "torch" and not kernel.tensor_paths:
+            with suppress(UsesTorchError):
+                cloner = Cloner()
+                paths = self._call_users_code(kernel.paths, _as_python_numbers(values))
+                function = paths.alone if path == "alone" else paths.cross
+                clone = function and self._call_users_code(cloner.clone_of, function)
+                value = clone and self._call_users_code(clone, *batches)
+                cloner.require_no_state()
+                return value
+        return self._call_users_code(call_with_tensors, kernel, path, left, right)
 
     def _call_users_code(self, function: Callable[..., Any], *args: Any) -> Any:
         try:
@@ -238,7 +262,7 @@ class _Tracer:
         return substitute(value, dict(zip(points, (X, Z), strict=False)))
 
     def _finished(self, raw: Expr) -> Expr:
-        rolled = roll(raw, self._dimension)
+        rolled = roll(raw, self._dimension, self._unknowns.maps)
         if _written_size(rolled, {}) > MAX_LENGTH:
             raise UntraceableError("its formula is too long")
         return self._tidied(rolled)

@@ -43,8 +43,8 @@ class TracedFormula:
         return replace(self, guarded=Guarded(self.guarded.written, self.guarded.written))
 
     def parameters(self, values: Mapping[str, Any], dimension: int) -> dict[str, Any]:
-        """The code's parameters, and the dimension if the formula has a symbol for it."""
-        return {**values, self.trace.dimension: dimension} if self.trace.dimension else dict(values)
+        """The code's parameters, and the other names that the formula has."""
+        return {**values, **self.trace.other_values(dimension)}
 
     def gram(self, values: Mapping[str, Any], points: Floats) -> Floats:
         """The Gram matrix that the code should give, so with its guards."""
@@ -79,6 +79,7 @@ def trace_formula(prepared: Prepared, request: Request, timeout: float | None) -
     found = trace(prepared.adapted, prepared.domain, convention.style, specimen)
     assume = [text for each in prepared.adapted.ranges for text in each.assumptions()]
     assume += [f"{found.dimension} >= 1"] * bool(found.dimension)
+    assume += [f"{kind}({name})" for name, kind in found.unknown_names().items()]
     assume = [*dict.fromkeys([*assume, *prepared.assumptions.texts])]
     try:
         text = f"k(x, z) = {found.formula}"

@@ -91,6 +91,8 @@ def checked_refutation(
     failure: CodeFailure, traced: TracedFormula, timeout: float | None
 ) -> Verdict | None:
     """The formula refuted at the points where the code failed, if the checker accepts them."""
+    if traced.trace.unknown_names():
+        return None
     if traced.trace.dimension or failure.test not in ("form", "swap", "pair"):
         return None
     space = Space(traced.claim.domain, len(failure.points[0]))

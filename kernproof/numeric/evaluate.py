@@ -154,6 +154,10 @@ class _Evaluation:
         args = [self._value(arg) for arg in node.args]
         if op in ENTRYWISE and is_entrywise(node):
             return ENTRYWISE[op](*args)
+        if op in ("function", "map") and callable(definition := self._parameters.get(node.data)):
+            point = _as_vector(args[0])  # code defines it, for points in rows
+            values = definition(point.reshape(len(point), -1).T, self._parameters)
+            return values.T.reshape(*values.shape[1:], *point.shape[1:])
         if op == "list":
             return _literal(node, args)
         if op in MATRIX_OPERATIONS:

@@ -50,11 +50,13 @@ class Adapted:
     style: str | None = None
     libraries: tuple[str, ...] = ()  # the kinds of array that it takes, where that is known
     parts: tuple[Any, ...] = ()  # the user's own code inside a library's kernel, as it is run
-    # For a library whose code cannot be followed: its value for two traced vectors, or batches.
+    # For a library whose code cannot be followed: its value for two traced vectors.
     formula: Callable[[Mapping[str, Any], Any, Any], Any] | None = None
-    formula_takes_batches: bool = False  # as it must where the user's own code is part of it
     # For a framework's front end: `paths` on traced batches, given traced values for the ranges.
     traced_paths: Callable[[Mapping[str, Any]], Paths] | None = None
+    # `paths` for tensors in place of the ranges' values, on the same `weights` at each call.
+    tensor_paths: Callable[[Mapping[str, Any]], Paths] | None = None
+    weights: Mapping[str, Any] = field(default_factory=dict)  # of `learnable_held`, by name
     # Parameters that training changes, but a proof takes at their present values.
     learnable_held: tuple[str, ...] = ()
     dimensions: tuple[int, ...] = ()  # that it or its parts state: the first to fit is the default

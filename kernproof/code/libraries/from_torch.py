@@ -40,6 +40,8 @@ def adapt_torch(kernel: Any, parameters: Mapping[str, Any], assumed: Iterable[st
     plain, weights = as_callable(module), weights_of(module)
     learnable = {each.name: each for each in weights if each.is_learnable}
 
+    traced = private_copy(module)  # one for all runs, so that what it remembers of a batch shows
+
     def split(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         moved = (each for name, each in learnable.items() if name in values)
         raws = {each.key: each.to_raw(values[each.name]) for each in moved}
@@ -80,6 +82,8 @@ def adapt_torch(kernel: Any, parameters: Mapping[str, Any], assumed: Iterable[st
         plain,
         paths=paths,
         source=source,
+        tensor_paths=as_callable(traced).paths,
+        weights={name: traced.get_parameter(each.key) for name, each in learnable.items()},
         held={**plain.held, **{each.name: each.present for each in weights}},
         learnable_held=tuple(learnable),
         variations=partial(variations, [*learnable.values()]),
@@ -87,15 +91,15 @@ def adapt_torch(kernel: Any, parameters: Mapping[str, Any], assumed: Iterable[st
     )
 
 
-def learnable_around(kernel: Any) -> tuple[str, ...]:
+def learnable_around(kernel: Any) -> dict[str, Any]:
     """The learnable tensors that a function or an object refers to, alone or in a module."""
-    torch, names = sys.modules.get("torch"), []
+    torch, found = sys.modules.get("torch"), {}
     for name, value in _named_values(kernel) if torch else ():
         if is_module(value):
-            names += [f"{name}.{each.name}" for each in weights_of(value) if each.is_learnable]
+            found |= {f"{name}.{w.name}": w.raw for w in weights_of(value) if w.is_learnable}
         elif torch and isinstance(value, torch.Tensor) and value.requires_grad:
-            names.append(name)
-    return tuple(dict.fromkeys(names))
+            found[name] = value
+    return found
 
 
 def _named_values(kernel: Any) -> Iterator[tuple[str, Any]]:

@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from kernproof.claim.domains import Line
 from kernproof.code.libraries.from_callable import literal
 from kernproof.code.libraries.ranges import between, bounded
+from kernproof.code.tracing.constants import SINGLE
 
 SPREADS = (0.1, 0.3, 1, 3)  # of new weights, in units of the present ones: what fitting reaches
 DIGITS = 3  # of a new weight, after the leading one of its spread
@@ -40,7 +42,7 @@ class Weight:
     def is_learnable(self) -> bool:
         return bool(self.raw.requires_grad and self.raw.is_floating_point() and self.raw.numel())
 
-    @property
+    @cached_property
     def present(self) -> NDArray[Any]:
         return self._array(self.constraint.transform(self.raw) if self.constraint else self.raw)
 
@@ -49,7 +51,27 @@ class Weight:
         lows, highs = (map(_as_typed, ends.ravel()) for ends in self._bounds())
         if self.constraint and self.constraint.enforced:
             return [between(*ends, closed=False) for ends in zip(lows, highs, strict=True)]
-        return [*map(bounded, lows, highs, self.present.ravel())]
+        if not self.constraint:
+            return [*map(bounded, lows, highs, self.present.ravel())]
+        # A raw value starts at 0, even outside its bounds. Fitting first moves it inside them.
+        return [bounded(low, high, low or high) for low, high in zip(lows, highs, strict=True)]
+
+    def install(self, module: Any, value: Any | None) -> None:
+        """In a copy of its module, makes its constraint give this tensor, or else its own value."""
+        path, _, name = self.key.rpartition(".")
+        owner, constraint = module.get_submodule(path), _constraint_of(module, self.key)
+        is_transformed = bool(self.constraint and self.constraint.enforced)
+        if value is not None:
+            value = value.reshape(self.raw.shape)
+            old = owner._parameters[name]
+            raw = constraint.inverse_transform(value) if is_transformed else value
+            for part in module.modules():  # it may be shared under other names
+                part._parameters.update({k: raw for k, v in part._parameters.items() if v is old})
+        elif is_transformed and not self.is_learnable:
+            value = owner._parameters[name].new_tensor(_without_noise(self.present))
+        if is_transformed and value is not None:
+            others, raw = constraint.transform, owner._parameters[name]
+            constraint.transform = lambda tensor: value if tensor is raw else others(tensor)
 
     def matches_its_bounds(self) -> bool:
         """Whether its transform runs from bound to bound, and has the inverse that it states."""
@@ -147,6 +169,12 @@ def stated_dimensions(module: Any) -> Iterator[int]:
             yield tensor.shape[-1]
     for part in module.children():
         yield from stated_dimensions(part)
+
+
+def _without_noise(values: NDArray[Any]) -> NDArray[Any]:
+    """1, set in single precision, comes back from its transform as 0.9999999995."""
+    short = values.round(2)
+    return np.where(abs(short - values) <= SINGLE * abs(values), short, values)
 
 
 def _as_typed(bound: float) -> float:

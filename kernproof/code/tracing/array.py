@@ -65,8 +65,6 @@ class Traced:
 
     @property
     def size(self) -> Any:
-        if current().library == "torch":
-            return lambda dim=slice(None): self.shape[dim]
         return requested_length(cells_of(self).size)
 
     @property

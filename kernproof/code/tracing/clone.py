@@ -33,7 +33,7 @@ from kernproof.code.tracing import stand_ins
 from kernproof.code.tracing.array import MAX_CONSTANTS, Size, Traced
 from kernproof.code.tracing.functions import type_test
 from kernproof.code.tracing.scalar_ops import ExactFloat
-from kernproof.code.tracing.session import UntraceableError, current
+from kernproof.code.tracing.session import UntraceableError, UsesTorchError, current
 
 _IMMUTABLE = (
     *(type(None), type(...), int, str, bytes, slice, range, Fraction, enum.Enum),
@@ -51,8 +51,6 @@ _MISSING = object()
 class Cloner:
     def __init__(self) -> None:
         self._stand_ins = stand_ins.by_identity()
-        if networks := sys.modules.get("torch.nn"):
-            self._stand_ins[id(networks.Module.__call__)] = _forward
         self._clones: dict[int, tuple[object, Any]] = {}
         self._containers: list[tuple[Any, list[object]]] = []
         self._builtins = {
@@ -90,8 +88,10 @@ class Cloner:
         kind = type(value)
         if kind is np.ndarray or isinstance(value, float | np.floating):
             return stand_ins.fixed(value)
-        if kind.__module__.startswith(("torch", "jax")) and hasattr(kind, "__array__"):
-            return stand_ins.fixed(np.asarray(value.detach() if hasattr(kind, "detach") else value))
+        if _is_of_torch(value):
+            raise UsesTorchError("it mixes arrays and tensors")
+        if kind.__module__.startswith("jax") and hasattr(kind, "__array__"):
+            return stand_ins.fixed(np.asarray(value))
         if kind in (tuple, frozenset, list, set, dict) and len(value) <= MAX_CONSTANTS:
             return self._container(value)
         if kind is functools.partial:
@@ -145,8 +145,6 @@ class Cloner:
         else:
             found = inspect.getattr_static(own, name, _MISSING)
         if found is _MISSING:
-            if name in (registered := _registered(own)):
-                return self.clone_of(registered[name])
             if hasattr(type(own), "__getattr__"):
                 raise UntraceableError(f"it computes its attribute {name} on demand")
             raise AttributeError(name)
@@ -256,24 +254,12 @@ def real(value: Any) -> Any:
     return value._kernproof.real if isinstance(value, _Proxy) else value
 
 
-def _registered(owner: Any) -> dict[str, Any]:
-    """The submodules, buffers and parameters that a PyTorch module serves by `__getattr__`."""
-    networks = sys.modules.get("torch.nn")
-    lookup = getattr(type(owner), "__getattr__", None)
-    if networks is None or lookup is not networks.Module.__getattr__:
-        return {}
-    return {**owner._modules, **owner._buffers, **owner._parameters}
-
-
-def has_hooks(module: Any) -> bool:
-    """Whether calling a module of PyTorch runs more than its `forward`."""
-    return bool(module._forward_hooks or module._forward_pre_hooks)
-
-
-def _forward(module: _Proxy, *args: Any, **options: Any) -> Any:
-    if has_hooks(real(module)):
-        raise UntraceableError(f"this {type(real(module)).__name__} has hooks")
-    return module.forward(*args, **options)
+def _is_of_torch(value: Any) -> bool:
+    """Whether it is a tensor, a module, or a function or package of PyTorch."""
+    homes = [kind.__module__ for kind in type(value).__mro__]
+    if isinstance(value, ModuleType) or inspect.isroutine(value):
+        homes.append(value.__name__ if isinstance(value, ModuleType) else value.__module__)
+    return any(str(home).partition(".")[0] == "torch" for home in homes)
 
 
 def _name(target: Any) -> str:
@@ -309,12 +295,17 @@ def _require_traceable(code: CodeType) -> None:
                 raise UntraceableError(f"{code.co_name} catches exceptions")
             if step.opname == "MATCH_CLASS":
                 raise UntraceableError("it looks into the type of a value")
-            if (
-                step.opname in ("STORE_GLOBAL", "DELETE_GLOBAL")
-                or (step.opname in ("STORE_ATTR", "DELETE_ATTR") and code.co_name != "__init__")
-                or (step.opname == "STORE_DEREF" and step.argval in code.co_freevars)
-            ):
-                raise UntraceableError("it keeps state between calls")
+    require_stateless(code)
+
+
+def require_stateless(code: CodeType) -> None:
+    for step in (step for part in nested_code(code) for step in dis.get_instructions(part)):
+        if (
+            step.opname in ("STORE_GLOBAL", "DELETE_GLOBAL")
+            or (step.opname in ("STORE_ATTR", "DELETE_ATTR") and code.co_name != "__init__")
+            or (step.opname == "STORE_DEREF" and step.argval in code.co_freevars)
+        ):
+            raise UntraceableError("it keeps state between calls")
 
 
 def _with_exact_literals(constant: Any) -> Any:

@@ -16,7 +16,10 @@ from kernproof.code.tracing.clone import inline_integers, nested_code
 
 MAX_OBJECTS = 400  # nearest first, so a limit drops only the far ends of large programs
 MAX_THRESHOLDS = 16
-_LIBRARIES = ("numpy", "scipy", "sklearn", "torch", "gpytorch", "jax", "tinygp", "kernproof")
+LIBRARIES = (
+    *("numpy", "scipy", "sklearn", "jax", "tinygp", "kernproof"),
+    *("torch", "gpytorch", "botorch", "linear_operator"),
+)
 _STANDARD = ("builtins", "collections", "logging")
 _FAST_GROWING = ("gamma", "factorial", "comb", "binom", "poch", "erfi", "expi", "i0", "i1", "iv")
 _WRAPPED = ("__wrapped__", "pyfunc")  # by a cache or a compiler; by np.vectorize
@@ -119,4 +122,4 @@ def _enclosed(function: FunctionType) -> Iterator[object]:
 
 
 def _is_users(code: Any) -> bool:
-    return str(code.__module__).partition(".")[0] not in (*_LIBRARIES, *_STANDARD)
+    return str(code.__module__).partition(".")[0] not in (*LIBRARIES, *_STANDARD)

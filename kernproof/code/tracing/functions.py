@@ -39,10 +39,9 @@ from kernproof.code.tracing.ufuncs import BINARY, UNARY, Table, Ufunc, sqrt, whe
 def _reduction(
     real: Callable[..., Any], combine: Callable[[list[Cell]], Cell]
 ) -> Callable[..., Traced]:
-    def reduced(array: Any, axis: Any = None, *, keepdims: bool = False, **torch: Any) -> Traced:
-        axis, keepdims = torch.pop("dim", axis), torch.pop("keepdim", keepdims)
-        array, kind = _accumulated(real, array, torch.pop("dtype", None))
-        refuse_options(torch)
+    def reduced(array: Any, axis: Any = None, *, keepdims: bool = False, **others: Any) -> Traced:
+        array, kind = _accumulated(real, array, others.pop("dtype", None))
+        refuse_options(others)
         entries = cells_of(array)
         current().spend(entries.size)
         axes = range(entries.ndim) if axis is None else np.atleast_1d(axis).tolist()
@@ -74,8 +73,6 @@ def _joined(op: str, empty: Cell, parts: list[Cell]) -> Cell:
 
 
 def _extreme(op: str, parts: list[Cell]) -> Cell:
-    if current().library == "torch":
-        raise UntraceableError(f"it calls torch's {op}")
     if len(parts) > 1 and all(isinstance(part, Expr) for part in parts):
         return Expr(f"{op} of", tuple(map(scalar_ops.as_expr, parts)))
     return reduce(partial(scalar_ops.apply, op), parts)
@@ -401,7 +398,7 @@ METHODS.update(
     },
     **{name: NUMPY[name] for name in ("clip", "copy", "conj", "cumsum", "take")},
     reshape=_spread("reshape"),
-    permute=_spread("transpose"),
+    transpose=_spread("transpose"),
     flatten=lambda array: Traced(cells_of(array).flatten(), array._type),
     astype=_convert,
     fill=lambda array, value: array.__setitem__(..., value),

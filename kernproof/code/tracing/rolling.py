@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import reduce
 
-from kernproof.claim.expr import Expr, call, multiply, transform
+from kernproof.claim.expr import Expr, call, multiply, transform, walk
 from kernproof.claim.functions import is_entrywise
 
 FEW_TERMS = 6  # on the line they read better written out
 _REDUCTIONS = {"+": "sum", "*": "prod", "max of": "max", "min of": "min"}
 
 
-def roll(expr: Expr, dimension: int) -> Expr:
+Maps = Mapping[tuple[str, ...], str]  # unknown maps, by the names of their entries
+
+
+def roll(expr: Expr, dimension: int, maps: Maps | None = None) -> Expr:
     """x[0]*z[0] + x[1]*z[1] becomes sum(x*z). Every constant in a vector is spelled as a list."""
-    return transform(expr, _Roller(dimension).visit)
+    return transform(expr, _Roller(dimension, maps or {}).visit)
 
 
 class _Roller:
-    def __init__(self, dimension: int) -> None:
-        self._dimension = dimension
+    def __init__(self, dimension: int, maps: Maps) -> None:
+        self._dimension, self._maps = dimension, maps
         self._outlines: dict[Expr, Hashable] = {}
 
     def visit(self, node: Expr) -> Expr:
@@ -43,14 +46,15 @@ class _Roller:
             return None
         if node not in self._outlines:
             operands = node.args if node.op == "index" else tuple(map(self._outline, node.args))
-            self._outlines[node] = hash((node.op, operands)), node.op
+            stem = node.data.partition("_")[0] if node.op == "function" else None
+            self._outlines[node] = hash((node.op, stem, operands)), node.op
         return self._outlines[node]
 
     def _rolled(self, name: str, terms: list[Expr]) -> list[Expr]:
-        if self._dimension == 1 and len(terms) <= FEW_TERMS:
+        if self._dimension == 1 and len(terms) <= FEW_TERMS and not self._maps:
             return terms
         if len(set(terms)) > 1 and (vector := self._vector(terms)) and _has_entries(vector):
-            return [call(name, vector)]
+            return [call(name, vector)] if _fits_its_maps(vector) else terms
         step = self._dimension
         if 1 < step < len(terms) and len(terms) % step == 0:
             runs = [terms[start : start + step] for start in range(0, len(terms), step)]
@@ -68,6 +72,10 @@ class _Roller:
             return None
         if first.op == "index":
             return self._run_of_entries(entries)
+        if first.op == "function":
+            name = self._maps.get(tuple(entry.data for entry in entries))
+            is_one_point = len({entry.args for entry in entries}) == 1
+            return Expr("map", first.args, name) if name and is_one_point else None
         if first.op == "sum":
             return _matrix_product([entry.args[0] for entry in entries])
         if not is_entrywise(first) or not first.args:
@@ -87,9 +95,17 @@ class _Roller:
 
 def _has_entries(vector: Expr) -> bool:
     """Whether the points, and not only constants, make it a vector."""
-    if vector.op in ("point", "slice", "@"):
+    if vector.op in ("point", "slice", "@", "map"):
         return True
     return is_entrywise(vector) and any(map(_has_entries, vector.args))
+
+
+def _fits_its_maps(vector: Expr) -> bool:
+    """A map has any length, so it fits no other vector but a constant one."""
+    nodes = list(walk(vector))
+    lists = (node for node in nodes if node.op == "list" and len(set(node.args)) > 1)
+    names = {node.data for node in nodes if node.op == "map"}
+    return not names or (len(names) == 1 and not any(lists))
 
 
 def _matrix_product(summands: list[Expr]) -> Expr | None:

@@ -19,6 +19,10 @@ class UntraceableError(Exception):
     """The code does something that no formula follows. The message completes "not traced: "."""
 
 
+class UsesTorchError(UntraceableError):
+    """Code that takes arrays hands them to PyTorch, whose front end may follow it."""
+
+
 @dataclass
 class Session:
     sizes: dict[int, Expr] = field(default_factory=dict)  # lengths that differ from call to call

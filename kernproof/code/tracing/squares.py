@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 from kernproof.claim.expr import ZERO, Expr, add, call, multiply, number, parameter
 from kernproof.code.tracing.scalar_ops import Cell, apply, as_expr
+from kernproof.code.tracing.session import current
 
 _BATCH = parameter("#batch")
 _TWO = number(2)
@@ -20,7 +21,8 @@ def centre(parts: Sequence[Cell]) -> Expr | None:
     """The mean of values that belong to different points."""
     values = [as_expr(each) for each in parts if isinstance(each, Expr) and each.points]
     owners = {_own_points(each) for each in values}
-    return Expr("centre", (_BATCH, *values)) if len(owners) == len(parts) > 1 else None
+    is_batch = len(values) == len(parts) and len(parts) in current().sizes and len(owners) > 1
+    return Expr("centre", (_BATCH, *values)) if is_batch else None
 
 
 def _own_points(value: Expr) -> frozenset[str]:

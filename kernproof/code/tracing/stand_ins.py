@@ -76,8 +76,6 @@ _TABLES: dict[str, dict[str, Any]] = {
     "jax.numpy.linalg": _LINALG,
     "jax.lax": {"cond": lambda test, yes, no, *args: (yes if test else no)(*args)},
     "jax": tensors.JAX,
-    "torch": {**tensors.TORCH, "no_grad": _nothing},
-    "torch.linalg": tensors.TORCH_LINALG,
     "numpy": {**NUMPY, **JOINERS, "errstate": _nothing},
     "numpy.linalg": _LINALG,
     "math": special.MATH,

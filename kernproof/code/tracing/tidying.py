@@ -56,6 +56,17 @@ def _length_in(node: Expr) -> Expr:
     return _length_in(varying[0]) if node.op in ("*", "/") and len(varying) == 1 else node
 
 
+def _is_factor(part: Expr, node: Expr) -> bool:
+    factors = node.args if node.op == "*" else node.args[:1] if node.op == "/" else ()
+    return node == part or any(_is_factor(part, each) for each in factors)
+
+
+def _signed_sine(node: Expr) -> Expr | None:
+    """sin(t/p) for sin(abs(t)/p), which has the same size."""
+    size = _length_in(node.args[0]) if node.op == "sin" else node
+    return substitute(node, {size: size.args[0]}) if size is not node and size.op == "abs" else None
+
+
 class _Tidier:
     def __init__(self, dimension: int, positive: Set[Expr]) -> None:
         self._shape, self._positive = Shapes(dimension), positive
@@ -131,7 +142,23 @@ class _Tidier:
         terms = [term for term in (flat.args if flat.op == "+" else [flat]) if term != ZERO]
         if len(terms) == 2 and terms[1].op == "neg":
             return self._difference(terms[0], terms[1].args[0])
-        return self._completed_square(terms) or add(terms)
+        return self._completed_square(terms) or self._angle_between(terms) or add(terms)
+
+    def _angle_between(self, terms: list[Expr]) -> Expr | None:
+        """dot(cos(a), cos(b)) + dot(sin(a), sin(b)), as Fourier features give sum(cos(a - b))."""
+        for term in terms:
+            product = _length_in(term)
+            if product.op != "dot" or any(each.op != "cos" for each in product.args):
+                continue
+            a, b = (each.args[0] for each in product.args)
+            twin = substitute(term, {product: call("dot", call("sin", a), call("sin", b))})
+            if twin in terms and _is_factor(product, term):
+                others = list(terms)
+                others.remove(term)
+                others.remove(twin)
+                waves = call("sum", call("cos", self._difference(a, b)))
+                return add([substitute(term, {product: waves}), *others])
+        return None
 
     def _difference(self, left: Expr, right: Expr) -> Expr:
         if left == right and not self._shape(left) and self._is_defined(left):
@@ -177,6 +204,9 @@ class _Tidier:
                 divisors.append(factor.args[1])
             else:
                 factors.append(factor)
+        for root in [each for each in dict.fromkeys(factors) if each.op == "sqrt"]:
+            if factors.count(root) == 2 and self._is_nonnegative(root.args[0]):
+                factors = [root.args[0], *(each for each in factors if each != root)]
         factors.sort(key=lambda factor: bool(factor.points))
         scale = rational_value(multiply(numbers))
         if (
@@ -201,6 +231,10 @@ class _Tidier:
             return top
         if top.op == "neg":
             return self._make("neg", self._make("/", top.args[0], bottom))
+        if bottom.op == "neg":
+            return self._make("neg", self._make("/", top, bottom.args[0]))
+        if bottom.op == "/" and not bottom.points and self._is_positive(bottom.args[1]):
+            return self._make("/", self._product(bottom.args[1], top), bottom.args[0])
         if top.op == "/" and top.points and all(map(self._is_constant, (top.args[1], bottom))):
             return top.args[0] / self._product(top.args[1], bottom)
         return None
@@ -217,6 +251,8 @@ class _Tidier:
             return self._make("sqrt", base)
         if exponent == TWO and base.op in ("*", "/") and _length_in(base).op in _LENGTHS:
             return self._make(base.op, *(self._make("^", each, TWO) for each in base.args))
+        if exponent == TWO and (wave := _signed_sine(base)):
+            return wave**TWO
         if exponent == TWO and base.op == "abs":
             return self._make("^", base.args[0], TWO)
         if exponent == TWO and base.op == "sqrt" and self._is_nonnegative(base.args[0]):
@@ -244,6 +280,8 @@ class _Tidier:
         terms = vector.args if vector.op == "+" else ()
         if len(terms) == 2 and terms[1] == -terms[0] and self._is_defined(vector):
             return ZERO
+        if wave := _signed_sine(vector):
+            return call("norm", wave, *order)
         return self._unscaled("norm", vector, *order)
 
     def _unscaled(self, op: str, value: Expr, *order: Expr) -> Expr | None:

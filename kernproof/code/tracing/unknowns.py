@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from kernproof.claim.expr import Expr
+from kernproof.claim.expr import Expr, X
+
+FEW_OUTPUTS = 4  # more of them are written as one map, where the formula treats them alike
 
 # The values of an unknown at the points in the rows, given those of the formula's other names.
 Definition = Callable[[Any, Mapping[str, Any]], Any]
@@ -19,10 +22,24 @@ class Unknowns:
     definitions: dict[str, Definition] = field(default_factory=dict)
     absorbed: set[str] = field(default_factory=set)  # the weights that went into them
     read: set[str] = field(default_factory=set)  # the weights whose values went into the formula
-    _names: dict[Hashable, str] = field(default_factory=dict)
+    maps: dict[tuple[str, ...], str] = field(default_factory=dict)  # by the names of their entries
+    _stems: dict[Hashable, str] = field(default_factory=dict)
 
-    def at(self, point: str, computation: Hashable, definition: Definition) -> Expr:
-        """The computation must be defined everywhere, and depend on nothing but this point."""
-        name = self._names.setdefault(computation, f"net_{len(self._names)}")
-        self.definitions.setdefault(name, definition)
-        return Expr("function", (Expr("point", (), point),), name)
+    def outputs(self, computation: Hashable, width: int, definition: Definition) -> list[Expr]:
+        """A function of x for each column that `definition` gives.
+
+        The computation must be defined everywhere, and depend on nothing but its point.
+        """
+        stem = self._stems.setdefault(computation, f"net{len(self._stems) or ''}")
+        names = [f"{stem}_{column}" for column in range(width)] if width > 1 else [stem]
+        if names[0] not in self.definitions:
+            self.definitions[stem] = definition
+            self.definitions |= {
+                name: partial(_column, definition, k) for k, name in enumerate(names)
+            }
+            self.maps |= {tuple(names): stem} if width > FEW_OUTPUTS else {}
+        return [Expr("function", (X,), name) for name in names]
+
+
+def _column(definition: Definition, column: int, points: Any, values: Mapping[str, Any]) -> Any:
+    return definition(points, values)[:, column]
