@@ -162,17 +162,21 @@ class _Tracer:
                 )
                 return self._finished(self._at(_matrix(value, 1, 1)[0, 0], "x0", "z0")), ()
         batches = [sizes for sizes in BATCH_SIZES if self._dimension not in sizes][:2]
-        raw = {
-            self._at(value, f"x{i}", f"z{j}")
-            for sizes in (batches if style == "matrix" else [()])
-            for (i, j), value in np.ndenumerate(self._run("cross", sizes))
-        }
-        formulas = set(map(self._finished, raw))
-        if len(formulas) > 1:
+        is_matrix = style == "matrix"
+        runs = [
+            {self._at(value, f"x{i}", f"z{j}") for (i, j), value in np.ndenumerate(matrix)}
+            for matrix in (self._run("cross", each) for each in (batches if is_matrix else [()]))
+        ]
+        raw = set().union(*runs)
+        finished = {each: self._finished(each) for each in raw}
+        formula, *others = dict.fromkeys(finished[each] for run in runs for each in run)
+        # GPyTorch multiplies in another order where there are more rows than columns.
+        may_differ = self._session(()).library == "torch"
+        if (others and not may_differ) or any(len({*map(finished.get, run)}) > 1 for run in runs):
             raise UntraceableError(_BY_BATCH)
-        (formula,) = formulas
-        sizes = batches[0][:1] if style == "matrix" else ()
-        return formula, tuple(dict.fromkeys(self._obligations(formula, raw, sizes)))
+        obligations = [call("==", each, formula) for each in others]
+        obligations += self._obligations(formula, raw, batches[0][:1] if is_matrix else ())
+        return formula, tuple(dict.fromkeys(obligations))
 
     def _obligations(self, formula: Expr, raw: set[Expr], sizes: tuple[int, ...]) -> Iterator[Expr]:
         diagonal = self._tidied(at(formula, X, X))

@@ -1,11 +1,9 @@
-"""Looks at the user's own Python as it runs, which no operator of a framework shows."""
+"""Looks at the user's own Python that calls a framework, since no operator shows what it does."""
 
 from __future__ import annotations
 
 import sys
-import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
 from types import CodeType, FrameType
 
 from kernproof.code.tracing.clone import inline_integers, require_stateless
@@ -13,19 +11,17 @@ from kernproof.code.tracing.closure_scan import LIBRARIES
 from kernproof.code.tracing.session import current
 
 
-@contextmanager
-def inspecting_users_code() -> Iterator[None]:
+def users_code_on_stack(entry: FrameType | None) -> Iterator[CodeType]:
+    """Of the calls that are in progress below the frame in which the trace began."""
+    frame: FrameType | None = sys._getframe()
+    while frame and frame is not entry:
+        if _package(frame) not in LIBRARIES and _package(frame) not in sys.stdlib_module_names:
+            yield frame.f_code
+        frame = frame.f_back
+
+
+def inspect_code(executed: Iterable[CodeType]) -> None:
     """Refuses functions that store state, and notes the integers that a dimension may pass."""
-    executed: set[CodeType] = set()
-
-    def note(frame: FrameType, event: str, _: object) -> None:
-        if event == "call":
-            package = _package(frame)
-            if package not in LIBRARIES and package not in sys.stdlib_module_names:
-                executed.add(frame.f_code)
-
-    with profiled_by(note):
-        yield
     for code in executed:
         require_stateless(code)
         for each in (*code.co_consts, *inline_integers(code)):
@@ -35,21 +31,11 @@ def inspecting_users_code() -> Iterator[None]:
 
 def is_called_by_gpytorch() -> bool:
     """Whether GPyTorch, and not the user's code, called the operator that is being followed."""
-    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
-    callers = (each for each in map(_package, frames) if each not in ("kernproof", "torch"))
-    return next(callers) == "gpytorch"
+    frame = sys._getframe()
+    while frame.f_back and _package(frame) in ("kernproof", "torch"):
+        frame = frame.f_back
+    return _package(frame) == "gpytorch"
 
 
 def _package(frame: FrameType) -> str:
     return str(frame.f_globals.get("__name__")).partition(".")[0]
-
-
-@contextmanager
-def profiled_by(function: object) -> Iterator[None]:
-    """For this thread alone. None pauses the inspection, which slows every call."""
-    before = sys.getprofile()
-    sys.setprofile(function)  # type: ignore[arg-type]
-    try:
-        yield
-    finally:
-        sys.setprofile(before)

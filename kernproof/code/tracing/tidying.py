@@ -280,8 +280,6 @@ class _Tidier:
         terms = vector.args if vector.op == "+" else ()
         if len(terms) == 2 and terms[1] == -terms[0] and self._is_defined(vector):
             return ZERO
-        if wave := _signed_sine(vector):
-            return call("norm", wave, *order)
         return self._unscaled("norm", vector, *order)
 
     def _unscaled(self, op: str, value: Expr, *order: Expr) -> Expr | None:
@@ -300,7 +298,7 @@ class _Tidier:
             return self._make("neg", self._make("sum", vector.args[0]))
         if vector.op == "abs":
             return self._make("norm", vector.args[0], ONE)
-        if _is_square(vector):
+        if _is_square(vector) and vector.args[0].op != "sin":
             return self._square(vector.args[0], summed=True)
         if vector.op == "/" and not self._shape(vector.args[1]):
             return self._make("/", self._make("sum", vector.args[0]), vector.args[1])

@@ -106,7 +106,7 @@ def test_functions_on_tensors():
     assert fuzz(lambda x, z: torch.tanh(torch.dot(x, z)), "R^2").status == "refuted"
 
 
-def test_a_torch_module_is_traced_unless_it_has_hooks():
+def test_a_torch_module_is_traced_with_its_hooks():
     torch = pytest.importorskip("torch")
 
     class Gaussian(torch.nn.Module):
@@ -123,8 +123,8 @@ def test_a_torch_module_is_traced_unless_it_has_hooks():
     verdict = kp.check(module, "R^2", timeout=60)
     assert verdict.status == "proved"
     assert "log_scale = [0.0, 0.0]" in verdict.notes[0]
-    module.register_forward_hook(lambda *_: None)
-    assert "has hooks" in assert_valid_kernel(module, "R^2", effort=0.05).evidence["reason"]
+    module.register_forward_hook(lambda _, __, matrix: matrix + 2)
+    assert kp.check(module, "R^2", timeout=60).claim.text.endswith("+ 2")
 
 
 def test_graphs_are_written_out():

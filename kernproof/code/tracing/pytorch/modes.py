@@ -5,7 +5,10 @@ The modes belong to this thread, and no module is patched.
 
 from __future__ import annotations
 
+import sys
+import warnings
 from collections.abc import Callable, Mapping
+from types import CodeType, FrameType
 from typing import Any
 
 import numpy as np
@@ -14,7 +17,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from kernproof.code.tracing.array import Traced, cells_of
-from kernproof.code.tracing.executed import inspecting_users_code, profiled_by
+from kernproof.code.tracing.executed import inspect_code, users_code_on_stack
 from kernproof.code.tracing.pytorch.calls import Call, tensors_in
 from kernproof.code.tracing.pytorch.interpreter import SELECTS, Interpreter
 from kernproof.code.tracing.pytorch.memory import storage_of
@@ -46,9 +49,11 @@ class SymbolicCall:
         return tensor
 
     def run(self, function: Callable[[], Any]) -> Traced | None:
-        with _Functions(self), _Operators(self), inspecting_users_code():
+        functions = _Functions(self, sys._getframe())
+        with warnings.catch_warnings(action="ignore"), functions, _Operators(self):
             result = function()
             result = result.to_dense() if hasattr(result, "to_dense") else result
+        inspect_code(functions.callers)
         if self._refusal:  # the code has caught it, and gone another way
             raise self._refusal
         if not isinstance(result, torch.Tensor):
@@ -58,7 +63,7 @@ class SymbolicCall:
 
     def watched(self, action: Callable[..., Any], *args: Any) -> Any:
         try:
-            with profiled_by(None), torch._C.DisableTorchFunction():
+            with torch._C.DisableTorchFunction():
                 return action(self._interpreter, *args)
         except UntraceableError as error:
             self._refusal = self._refusal or error
@@ -84,11 +89,13 @@ def _inspect(interpreter: Interpreter, function: Any, args: tuple[Any, ...]) -> 
 
 
 class _Functions(TorchFunctionMode):  # type: ignore[misc]
-    def __init__(self, call: SymbolicCall) -> None:
+    def __init__(self, call: SymbolicCall, entry: FrameType) -> None:
         super().__init__()
-        self._call = call
+        self._call, self._entry = call, entry
+        self.callers: set[CodeType] = set()
 
     def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        self.callers.update(users_code_on_stack(self._entry))
         self._call.watched(_inspect, function, (*args, *(kwargs or {}).values()))
         return function(*args, **kwargs or {})
 
