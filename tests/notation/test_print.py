@@ -146,7 +146,8 @@ def printed(expr, latex):
     if op == "sqrt":
         return rf"\sqrt{{{show(args[0])}}}" if latex else f"√({show(args[0])})"
     if op == "abs":
-        return rf"\left|{show(args[0])}\right|" if latex else f"|{bracketed(show(args[0]))}|"
+        inside = operand(args[0], ("abs", "*", "+"))
+        return rf"\left|{inside}\right|" if latex else f"|{bracketed(inside)}|"
     return "\\" * latex + op + bracketed(", ".join(map(show, args)))
 
 

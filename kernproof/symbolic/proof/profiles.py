@@ -7,7 +7,6 @@ from contextlib import suppress
 from fractions import Fraction
 
 from kernproof.checker import UnprovedError
-from kernproof.claim.expr import COMPARISONS, Expr, X, Z, at, call, transform, walk
 from kernproof.checker.algebra import (
     NOUGHT,
     Atom,
@@ -17,6 +16,7 @@ from kernproof.checker.algebra import (
     unsigned,
     written_power,
 )
+from kernproof.claim.expr import COMPARISONS, Expr, X, Z, at, call, transform, walk
 from kernproof.claim.functions import is_entrywise
 from kernproof.symbolic.forms import BOTH, product, total, written
 from kernproof.symbolic.proof.separation import (
