@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kernproof.checker.judgements import RULES, Cone
-from kernproof.checker.rules import FAMILIES, REPRESENTATIONS
+from kernproof.checker.rules import FAMILIES, REPRESENTATIONS, TRANSFORMS
 from kernproof.checker.rules.known import TABLE
 
 HERE = Path(__file__).parent
@@ -36,6 +36,8 @@ def _rules() -> Iterator[str]:
         yield ""
         if family.__name__.endswith("known"):
             yield from _known()
+        if family.__name__.endswith("spectrum"):
+            yield from _transforms()
         if family.__name__.endswith("mixtures"):
             yield from _representations()
 
@@ -47,6 +49,14 @@ def _known() -> Iterator[str]:
             conditions = [*entry.conditions, *["integer(a)"] * entry.whole]
             shown = ", ".join(f"`{condition}`" for condition in conditions)
             yield f"| {cone} | `{entry.formula}` | {shown} | {entry.source} |"
+    yield ""
+
+
+def _transforms() -> Iterator[str]:
+    yield from ("| family | function of the distance r, and its transform |", "| --- | --- |")
+    yield from (
+        f"| `{name}` | {_cell(inspect.getdoc(each))} |" for name, each in TRANSFORMS.items()
+    )
     yield ""
 
 

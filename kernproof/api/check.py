@@ -19,6 +19,7 @@ def check(
     *,
     conditional: int = False,
     variogram: bool = False,
+    strict: bool = False,
     timeout: float | None = DEFAULT_TIMEOUT,
     seed: int = 0,
     style: Literal["pairwise", "matrix"] | str | None = None,
@@ -35,6 +36,7 @@ def check(
         conditional: Ask only about weights that sum to zero. An order m from 2 asks only about
             those that annihilate the polynomials of degree below m.
         variogram: Ask whether it is 0 on the diagonal, and minus it is conditionally positive.
+        strict: Ask whether w'Kw > 0 at distinct points, for all weights that are not all 0.
         timeout: Seconds until the answer is `undecided`; None for no limit.
         seed: The same seed gives the same verdict.
         style: Whether code takes two points (`"pairwise"`) or two batches (`"matrix"`).
@@ -45,6 +47,6 @@ def check(
     Raises:
         InputError: If the kernel or an argument cannot be read.
     """
-    asked = read_conditional(conditional, variogram)
+    asked = read_conditional(conditional, variogram, strict)
     request = Request(domain, None, assume, asked, timeout, seed, style, parameters)
     return check_kernel(kernel, request)

@@ -19,6 +19,8 @@ class Cone:
 
     psd        k is symmetric and positive semidefinite.
     cnd        k is symmetric, and w'Kw <= 0 for all weights that sum to zero.
+    block      k is a square matrix, k(x,z) is the transpose of k(z,x), and the matrices of such
+               blocks are positive semidefinite.
     series     g is the sum of a power series with coefficients >= 0, on the whole of an interval
                that starts at 0 or is symmetric about it.
     monotone   g is completely monotone on (0,inf), and continuous at 0 if its domain holds 0.
@@ -36,7 +38,7 @@ class Cone:
 
     @property
     def of_kernels(self) -> bool:
-        return self in (PSD, CND) or bool(self.order)
+        return self in (PSD, CND, BLOCK) or bool(self.order)
 
     @property
     def order(self) -> int:
@@ -48,7 +50,7 @@ class Cone:
         return self not in (CND, BERNSTEIN) and not self.order
 
 
-PSD, CND = Cone("psd"), Cone("cnd")
+PSD, CND, BLOCK = Cone("psd"), Cone("cnd"), Cone("block")
 SERIES, MONOTONE, BERNSTEIN = Cone("series"), Cone("monotone"), Cone("bernstein")
 NEGATIVE_OF = {PSD: CND, MONOTONE: BERNSTEIN}
 POSITIVE_OF = {negative: positive for positive, negative in NEGATIVE_OF.items()}
@@ -76,7 +78,11 @@ class Judgement:
 
 def require_well_formed(context: Context, kind: Cone, expr: Expr) -> None:
     """The expression and the domain are of the sort that the cone speaks of."""
-    insist(not context.shape(expr), f"{expr} is not one number")
+    shape = context.shape(expr)
+    if kind == BLOCK:
+        insist(len(shape) == 2 and shape[0] == shape[1] != "psd", f"{expr} is no square matrix")
+    else:
+        insist(not shape, f"{expr} is not one number")
     insist(not any(fact.points for fact in context.scope.given), "only parameters can be given")
     if kind.of_kernels:
         return

@@ -64,8 +64,25 @@ def _by_enclosure(context: Context, matrix: Matrix) -> bool:
 
 def _eliminate(context: Context, matrix: Matrix) -> None:
     """Takes Schur complements while there is a pivot > 0, then looks at all principal minors."""
+    matrix = _without_positive_pivots(context, matrix)
+    for block in _blocks(matrix):
+        insist(len(block) <= MAX_MINORS, "the matrix is too large to decide with parameters")
+        for size in range(1, len(block) + 1):
+            for chosen in combinations(range(len(block)), size):
+                minor = determinant([[block[i][j] for j in chosen] for i in chosen])
+                if not context.signs.shows(minor, ">="):
+                    needed = minor.expr() >= 0
+                    raise UnprovedError(f"cannot show that {needed}", needed)
+
+
+def is_definite(context: Context, matrix: Matrix) -> bool:
+    """For a symmetric matrix."""
+    return not _without_positive_pivots(context, matrix)
+
+
+def _without_positive_pivots(context: Context, matrix: Matrix) -> Matrix:
     algebra = context.algebra
-    while len(matrix) > 1:
+    while matrix:
         rows = range(len(matrix))
         pivot = next((i for i in rows if context.signs.shows(matrix[i][i], ">")), None)
         if pivot is None:
@@ -78,19 +95,12 @@ def _eliminate(context: Context, matrix: Matrix) -> None:
             ]
             for i in sorted(rest)
         ]
-    for block in _blocks(matrix):
-        insist(len(block) <= MAX_MINORS, "the matrix is too large to decide with parameters")
-        for size in range(1, len(block) + 1):
-            for chosen in combinations(range(len(block)), size):
-                minor = _determinant([[block[i][j] for j in chosen] for i in chosen])
-                if not context.signs.shows(minor, ">="):
-                    needed = minor.expr() >= 0
-                    raise UnprovedError(f"cannot show that {needed}", needed)
+    return matrix
 
 
-def _determinant(matrix: Matrix) -> Term:
+def determinant(matrix: Matrix) -> Term:
     total = NOUGHT if matrix else UNIT
     for i, row in enumerate(matrix):
         minor = [other[1:] for j, other in enumerate(matrix) if j != i]
-        total += (row[0] * _determinant(minor)).scaled((-1) ** i) if row[0] else NOUGHT
+        total += (row[0] * determinant(minor)).scaled((-1) ** i) if row[0] else NOUGHT
     return total

@@ -6,7 +6,8 @@ This module loads neither flint nor Z3, so the worker can send a result to its c
 from __future__ import annotations
 
 import copy
-from dataclasses import InitVar, dataclass
+from collections.abc import Mapping
+from dataclasses import InitVar, dataclass, field
 from typing import Any
 
 from kernproof.checker.witness_format import ExactWitness
@@ -30,6 +31,7 @@ class Proved(Checked):
     """A claim, and a proof of it that was replayed."""
 
     steps: list[dict[str, Any]]
+    strictness: Mapping[int, str] = field(default_factory=dict)  # of a strict claim, by step
 
     def body(self) -> list[dict[str, Any]]:
         """The proof, as a certificate holds it."""
@@ -44,7 +46,8 @@ class Refuted(Checked):
     bits: int
     value: str = ""  # w'Kw
     exact: bool = False  # whether `value` is not rounded
-    cause: str = ""  # what is undefined
+    cause: str = ""  # what is undefined, or why the witness is one
+    lowered: Claim | None = None  # what was evaluated, where the claim needs lowering
 
     def body(self) -> dict[str, Any]:
         """The witness, as a certificate holds it."""

@@ -26,6 +26,7 @@ _FIXED_KEYS = ("rule", "from", "is", "states", "on", "given", "generic")
 _KINDS = (
     judgements.PSD,
     judgements.CND,
+    judgements.BLOCK,
     judgements.SERIES,
     judgements.MONOTONE,
     judgements.BERNSTEIN,

@@ -12,7 +12,9 @@ from kernproof.claim.numerals import read_rational, write_rational
 from kernproof.errors import BrokenCertificateError, InputError
 
 Point: TypeAlias = tuple[Fraction, ...]
-WitnessKind: TypeAlias = Literal["negative", "asymmetric", "undefined", "diagonal"]
+WitnessKind: TypeAlias = Literal[
+    "negative", "asymmetric", "undefined", "diagonal", "singular", "spectrum"
+]
 
 SHORT_DECIMAL = 8  # characters
 MAX_POINTS = 20_000
@@ -29,24 +31,32 @@ class Definition:
 
 @dataclass(frozen=True)
 class ExactWitness:
-    """A concrete failure of a claim. Only `check_witness` says whether it is one."""
+    """A concrete failure of a claim. Only `check_witness` says whether it is one.
+
+    The one point of a spectrum witness is a frequency. With several outputs, the last entry of each
+    point is its output.
+    """
 
     kind: WitnessKind
     points: tuple[Point, ...]
     weights: tuple[Fraction, ...] = ()
     parameters: Mapping[str, Fraction] = field(default_factory=dict)
     definitions: Mapping[str, Definition] = field(default_factory=dict)
+    window: tuple[Fraction, ...] = ()  # of a spectrum: a radius, and perhaps a Gaussian's width
 
     def __post_init__(self) -> None:
-        _require(
-            self.kind in get_args(WitnessKind), 'its "kind" is negative, asymmetric or undefined'
-        )
+        kinds = get_args(WitnessKind)
+        _require(self.kind in kinds, f'its "kind" is one of {", ".join(kinds)}')
         _require(len(set(map(len, self.points))) == 1, "it needs points, all of one dimension")
-        if self.kind == "negative":
+        if self.kind == "spectrum":
+            fits = len(self.points) == 1 and len(self.window) in (1, 2) and min(self.window) > 0
+            _require(fits and not self.weights, "it needs one frequency and a window")
+        elif self.kind == "negative" or (self.kind == "singular" and self.weights):
             _require(len(self.weights) == len(self.points), "it needs one weight for each point")
-        else:
+        elif self.kind != "singular":
             _require(len(self.points) == 2, f"an {self.kind} witness has two points")
             _require(not self.weights, f"an {self.kind} witness has no weights")
+        _require(self.kind == "spectrum" or not self.window, "only a spectrum has a window")
 
     def to_dict(self) -> dict[str, Any]:
         record: dict[str, Any] = {
@@ -56,6 +66,8 @@ class ExactWitness:
         }
         if self.weights:
             record["weights"] = list(map(write_number, self.weights))
+        if self.window:
+            record["window"] = list(map(write_number, self.window))
         if self.definitions:
             record["definitions"] = {
                 name: {key: value for key, value in vars(each).items() if value is not None}
@@ -65,7 +77,7 @@ class ExactWitness:
 
     @staticmethod
     def from_dict(record: object) -> ExactWitness:
-        keys = ("kind", "parameters", "points", "weights", "definitions")
+        keys = ("kind", "parameters", "points", "weights", "definitions", "window")
         fields = _object(record, "a witness", keys)
         points = [_list(point, "a point") for point in _list(fields.get("points"), '"points"')]
         weights = _list(fields.get("weights", []), '"weights"')
@@ -81,6 +93,7 @@ class ExactWitness:
             tuple(map(_number, weights)),
             {name: _number(value) for name, value in parameters.items()},
             {name: _definition(value) for name, value in definitions.items()},
+            tuple(map(_number, _list(fields.get("window", []), '"window"')[:3])),
         )
 
 

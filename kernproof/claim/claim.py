@@ -9,7 +9,7 @@ from typing import Any
 from kernproof.claim.arrays import POINT, Array, Length, resized
 from kernproof.claim.domains import Domain
 from kernproof.claim.expr import DIMENSION, Expr, parameters, walk
-from kernproof.claim.weights import VARIOGRAM, Conditional
+from kernproof.claim.weights import STRICT, VARIOGRAM, Conditional
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,8 @@ class Claim:
     """`formula` is a valid kernel on `domain`, for all values that `assumptions` allow.
 
     With `conditional`, only the weights of its `order` count. For a `variogram`, `formula` is minus
-    what the user stated, is conditional of order 1, and is also 0 on the diagonal.
+    what the user stated, is conditional of order 1, and is also 0 on the diagonal. A `strict` claim
+    asks for w'Kw > 0 at distinct points. With `outputs`, K is a matrix of blocks.
     """
 
     formula: Expr
@@ -64,6 +65,8 @@ class Claim:
     domain_inferred: bool = field(default=False, compare=False)
     variogram: bool = False
     higher_order: int = 0  # from 2, and only with `conditional`
+    strict: bool = False
+    outputs: Length = 0  # the rows of a formula that is a matrix
     notes: tuple[str, ...] = field(default=(), compare=False)  # on how the text was read
 
     @property
@@ -78,7 +81,14 @@ class Claim:
 
     @property
     def asked(self) -> Conditional:
-        return VARIOGRAM if self.variogram else self.higher_order or self.conditional
+        if self.strict or self.variogram:
+            return STRICT if self.strict else VARIOGRAM
+        return self.higher_order or self.conditional
+
+    @property
+    def needs_lowering(self) -> bool:
+        """Whether it has several outputs or a `diff`, which no evaluator takes."""
+        return bool(self.outputs) or any(node.op == "diff" for node in walk(self.formula))
 
     @property
     def parameters(self) -> tuple[str, ...]:
@@ -108,8 +118,8 @@ class Claim:
         if doubtful_parameters(self.formula, self.assumptions):
             text = f"k(x, z) = {self.stated}"
         record = {"formula": text, "domain": str(self.domain), "assume": [*self.assumptions.texts]}
-        if self.variogram:
-            return {**record, "variogram": True}
+        if self.variogram or self.strict:
+            return {**record, str(self.asked): True}
         return {**record, "conditional": self.asked} if self.conditional else record
 
 

@@ -1,8 +1,8 @@
-"""The dimensions in which a formula gives one number."""
+"""The dimensions in which a formula gives one number, or a square matrix."""
 
 from __future__ import annotations
 
-from kernproof.claim.arrays import arrays_in, length_text
+from kernproof.claim.arrays import Length, arrays_in, length_text
 from kernproof.claim.domains import MAX_DIMENSION, Domain
 from kernproof.claim.expr import Expr, X, Z, call, substitute, walk
 from kernproof.claim.shapes import ShapeError, Shapes
@@ -27,7 +27,8 @@ def widest_domain(expr: Expr) -> Domain:
     if any(_scales_a_point(node, "array") for node in walk(expr)):
         meant += [n for each in arrays_in(expr) for n in each.sizes if isinstance(n, int)]
     candidates = [None, *meant, *sorted(size for size in sizes if 1 <= size <= MAX_DIMENSION)]
-    fitting = (size for size in candidates if is_one_number(expr, size))
+    tests = (is_one_number, _is_square)
+    fitting = (size for fits in tests for size in candidates if fits(expr, size))
     return Domain.box(size=next(fitting, max(lengths, default=1)))
 
 
@@ -46,14 +47,23 @@ def is_one_number(expr: Expr, dimension: int | None) -> bool:
         return False
 
 
-def require_one_number(expr: Expr, source: str, domain: Domain) -> None:
+def _is_square(expr: Expr, dimension: int | None) -> bool:
+    try:
+        shape = Shapes(dimension)(expr)
+    except ShapeError:
+        return False
+    return len(shape) == 2 and shape[0] == shape[1] != "psd"
+
+
+def count_outputs(expr: Expr, source: str, domain: Domain) -> Length:
+    """The rows of a formula that is a square matrix; 0 for a number. Anything else is an error."""
     shapes = Shapes(domain.dimension)
     try:
         shape = shapes(expr)
     except ShapeError as error:
         raise InputError(f"on {domain}, {error}", source, error.node.span) from None
-    if not shape:
-        return
+    if not shape or _is_square(expr, domain.dimension):
+        return shape[0] if shape else 0
     culprit = next((node for node in walk(expr) if _is_gap(node) and shapes(node)), None)
     gaps = {node: call("norm", node) for node in walk(expr) if _is_gap(node)}
     guesses = [substitute(expr, gaps | {call("abs", gap): gaps[gap] for gap in gaps})]
@@ -62,7 +72,8 @@ def require_one_number(expr: Expr, source: str, domain: Domain) -> None:
     count = " x ".join(map(length_text, shape))
     span = _with_brackets(source, (culprit or expr).span)
     raise InputError(
-        f"on {domain} this formula gives {count} numbers, not one",
+        f"on {domain} this formula gives {count} numbers, not one"
+        + " or a square" * (len(shape) == 2),
         source,
         span,
         "a vector" if len(shape) == 1 else "a matrix",

@@ -10,14 +10,14 @@ from typing import Any
 from kernproof.claim.arrays import ONLY_IN_PROOFS, POINT, Array, Length, length_of, resized
 from kernproof.claim.claim import Assumptions, Claim, doubtful_parameters
 from kernproof.claim.declarations import DECLARATION, read_declarations, square_matrices
-from kernproof.claim.dimension import require_one_number, widest_domain
+from kernproof.claim.dimension import count_outputs, widest_domain
 from kernproof.claim.domains import Domain, parse_domain
 from kernproof.claim.domains.parameters import implied_comparisons
 from kernproof.claim.expr import DIMENSION, INF, Expr, X, Z, walk
 from kernproof.claim.globe import without_great_circles
 from kernproof.claim.parser import POINTS, UNKNOWN_ARITY, Parser
 from kernproof.claim.shapes import Shape, ShapeError, Shapes
-from kernproof.claim.weights import VARIOGRAM, Conditional, read_conditional
+from kernproof.claim.weights import STRICT, VARIOGRAM, Conditional, read_conditional
 from kernproof.errors import InputError
 
 MAX_ASSUMPTIONS = 1000
@@ -37,12 +37,13 @@ def claim_fields(record: object) -> tuple[Any, Any, Any, Conditional]:
     """The formula, domain, assumptions and `conditional` of a record. Other keys are ignored."""
     if not isinstance(record, Mapping) or "formula" not in record:
         raise InputError('a claim is an object with a "formula"')
-    order, variogram = record.get("conditional", False), record.get("variogram", False)
+    order = record.get("conditional", False)
     if not isinstance(order, int):
         raise InputError('"conditional" is true or false, or an order such as 2')
-    if not isinstance(variogram, bool):
-        raise InputError('"variogram" is true or false')
-    conditional = read_conditional(order, variogram)
+    for key in ("variogram", "strict"):
+        if not isinstance(record.get(key, False), bool):
+            raise InputError(f'"{key}" is true or false')
+    conditional = read_conditional(order, record.get("variogram"), record.get("strict"))
     return record["formula"], record.get("domain"), record.get("assume"), conditional
 
 
@@ -66,11 +67,16 @@ def parse_claim(
     _require_whole_indices(expr, formula, assumptions)
     text = str(expr) if parser.respelled else " ".join(formula.split())
     expr = without_great_circles(expr, formula, space)
-    require_one_number(expr, formula, space)
-    claim = Claim(expr, space, assumptions, bool(conditional), text, formula, domain is None)
+    outputs = count_outputs(expr, formula, space)
+    if outputs and conditional:
+        raise InputError("a kernel with several outputs can only be checked for plain validity")
+    claim = Claim(expr, space, assumptions, False, text, formula, domain is None, outputs=outputs)
+    if conditional == STRICT:
+        return replace(claim, strict=True)
     if conditional == VARIOGRAM:
-        return replace(claim, formula=-expr, variogram=True)
-    return replace(claim, higher_order=conditional) if conditional > 1 else claim
+        return replace(claim, formula=-expr, conditional=True, variogram=True)
+    order = conditional if conditional > 1 else 0
+    return replace(claim, conditional=bool(conditional), higher_order=order)
 
 
 def _with_domain(assumptions: Assumptions, domain: Domain, expr: Expr) -> Assumptions:

@@ -85,8 +85,11 @@ class Shapes:
             return self._point if op == "point" else _ANY_SQUARE
         if op == "@":
             return self._product(node, *shapes)
+        if op == "diff":
+            return _derivative(node, shapes)
         if _ANY_SQUARE in shapes:
-            raise ShapeError("an unknown matrix can only multiply a vector, as in x @ B @ z", node)
+            message = "without a size, as in psd(B, 3), a matrix can only multiply a vector"
+            raise ShapeError(message, node)
         if op == "list":
             return _literal(node, shapes)
         if op in ARRAY_OPERATIONS or (op == "index" and len(shapes[0]) == 2):
@@ -210,6 +213,18 @@ def _broadcast(node: Expr, shapes: list[Shape]) -> Shape:
     if len(distinct) > 1:
         raise _mismatch(node, *distinct[:2])
     return distinct[0] if distinct else ()
+
+
+def _derivative(node: Expr, shapes: list[Shape]) -> Shape:
+    for variable in node.args[1:]:
+        if (variable.args[0] if variable.op in ("index", "slice") else variable).op != "point":
+            raise ShapeError(
+                "a derivative is by a point or its entries, as in diff(k, x)", variable
+            )
+    shape = sum(shapes, ())
+    if len(shape) > 2 or _ANY_SQUARE in shapes:
+        raise ShapeError("this derivative would have more than two axes", node)
+    return shape
 
 
 def _literal(node: Expr, shapes: list[Shape]) -> Shape:

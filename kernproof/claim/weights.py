@@ -10,12 +10,19 @@ from kernproof.errors import InputError
 MAX_ORDER = 12  # a witness of this order in space has some 400 points
 
 VARIOGRAM: Final = "variogram"
+STRICT: Final = "strict"  # all weights count, and w'Kw > 0 unless they are all 0
 # The order m: the weights annihilate the polynomials of degree below m. False is 0 and True is 1.
-Conditional: TypeAlias = int | Literal["variogram"]
+Conditional: TypeAlias = int | Literal["variogram", "strict"]
 
 
-def read_conditional(conditional: object, variogram: object = False) -> Conditional:
-    """The two options as one value."""
+def read_conditional(
+    conditional: object, variogram: object = False, strict: object = False
+) -> Conditional:
+    """The three options as one value."""
+    if strict:
+        if conditional or variogram:
+            raise InputError("strict does not go with conditional or variogram")
+        return STRICT
     if isinstance(conditional, str | float) or conditional is None:
         order = -1 if conditional else 0
     else:

@@ -18,6 +18,7 @@ from kernproof.cli.options import (
     JobsOption,
     OrderOption,
     SeedOption,
+    StrictOption,
     TimeoutOption,
     VariogramOption,
 )
@@ -43,6 +44,7 @@ def check(
     conditional: ConditionalOption = False,
     order: OrderOption = None,
     variogram: VariogramOption = False,
+    strict: StrictOption = False,
     timeout: TimeoutOption = 10.0,
     seed: SeedOption = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print the certificate.")] = False,
@@ -86,6 +88,7 @@ def check(
     Exits 0 if it is proved, 1 if it is refuted, 3 if it stays undecided, and 2 on bad input.
     """
     asked = {"conditional": conditional if order is None else order, "variogram": variogram}
+    asked["strict"] = strict
     if batch is not None:
         from kernproof.api.batch import Settings
         from kernproof.cli.batch import run_batch

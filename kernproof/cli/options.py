@@ -32,6 +32,10 @@ OrderOption = Annotated[
 VariogramOption = Annotated[
     bool, typer.Option("--variogram", help="Ask whether the formula is a variogram.")
 ]
+StrictOption = Annotated[
+    bool,
+    typer.Option("--strict", help="Ask whether Gram matrices of distinct points are definite."),
+]
 TimeoutOption = Annotated[
     float, typer.Option("--timeout", metavar="S", help="Seconds for each claim.")
 ]

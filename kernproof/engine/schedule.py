@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from kernproof.checker import UnprovedError
-from kernproof.checker.proof import check_proof
+from kernproof.checker.proof import NOT_STRICT, check_proof
 from kernproof.claim import Claim
 from kernproof.engine.assumptions import require_satisfiable
 from kernproof.engine.outcome import Outcome, Proof, Refutation, Undecided
@@ -19,7 +19,7 @@ from kernproof.samples import SAMPLING
 from kernproof.symbolic.proof.prove import DEFAULT_EFFORT, QUICK_EFFORT, Attempt, find_proof
 
 if TYPE_CHECKING:
-    from kernproof.numeric.witness import WitnessSearch
+    from kernproof.numeric.witness import LoweredSearch, WitnessSearch
 
 Stage = Callable[[], Proof | Refutation | None]
 
@@ -76,6 +76,7 @@ class Searches:
             return stage()
         except (CertificateError, UnprovedError) as error:
             message = f"the checker did not accept what a search found: {error}"
+            message = NOT_STRICT if NOT_STRICT in message else message
         except Exception as error:  # a fault in one search must not cost the other's answer
             message = f"a search broke down with {type(error).__name__}: {error}"
         if message not in self.errors:
@@ -103,13 +104,17 @@ class Searches:
 
     def undecided(self) -> Undecided:
         stuck = self.attempt.stuck if self.attempt else ""
+        if NOT_STRICT in self.errors:
+            return Undecided(NOT_STRICT, tuple(self.tried))
         return Undecided(NOTHING_FOUND, (*self.tried, *self.errors), stuck)
 
     @cached_property
-    def witness_search(self) -> WitnessSearch:
-        from kernproof.numeric.witness import WitnessSearch  # NumPy is most of a cold start
+    def witness_search(self) -> WitnessSearch | LoweredSearch:
+        # NumPy is most of a cold start.
+        from kernproof.numeric.witness import LoweredSearch, WitnessSearch
 
-        return WitnessSearch(self.claim, self.seed, _proof_steps, self.shrink)
+        search = LoweredSearch if self.claim.needs_lowering else WitnessSearch
+        return search(self.claim, self.seed, _proof_steps, self.shrink)
 
 
 def _proof_steps(claim: Claim) -> list[dict[str, Any]] | None:

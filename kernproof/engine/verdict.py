@@ -118,7 +118,12 @@ class Verdict:
 
         if self.witness is None:
             raise InputError(f"this verdict is {self.status}: it has no witness to draw")
-        return draw(self._finding, self.witness, _gram(self.claim, self.witness, self.basis))
+        if self.witness.kind == "spectrum" and self.claim:
+            from kernproof.engine.spectrum_picture import draw_transform
+
+            return draw_transform(self._finding, self.claim, self.witness)
+        claim = self._body.lowered or self.claim if isinstance(self._body, Refuted) else self.claim
+        return draw(self._finding, self.witness, _gram(claim, self.witness, self.basis))
 
     def __str__(self) -> str:
         return self.describe()
@@ -201,15 +206,18 @@ def checked(
 
 def _witness(refutation: Refutation) -> Witness:
     witness, refuted = refutation.witness, refutation.refuted
+    several = bool(refuted.claim.outputs)
     return Witness(
         witness.kind,
-        witness.points,
+        [point[:-1] for point in witness.points] if several else witness.points,
         witness.weights,
         dict(witness.parameters),
         {name: definition.formula for name, definition in witness.definitions.items()},
         [[_number(text, "." not in text) for text in row] for row in refutation.gram] or None,
         _number(refuted.value, refuted.exact) if refuted.value else None,
         refuted.cause,
+        tuple(int(point[-1]) for point in witness.points if several),
+        witness.window,
     )
 
 
@@ -230,6 +238,7 @@ def _gram(claim: Claim | None, witness: Witness, basis: Basis) -> Any:
     from kernproof.report.witness_plot import MAX_DRAWN, as_float
 
     points = np.array([list(map(as_float, point)) for point in witness.points[:MAX_DRAWN]])
+    points = np.column_stack([points, witness.outputs[:MAX_DRAWN]]) if witness.outputs else points
     values = {name: as_float(value) for name, value in witness.parameters.items()}
     return gram(claim.formula, points, parameters=values)
 

@@ -19,7 +19,7 @@ from kernproof.files.decoding import display_name, read_bytes, read_text
 from kernproof.files.records import parse_record
 
 MAX_BATCH_BYTES = 2**30  # some ten million claims; the file is held in memory
-KEYS = ("formula", "domain", "assume", "conditional", "variogram")
+KEYS = ("formula", "domain", "assume", "conditional", "variogram", "strict")
 _OTHER_NAMES = {"assumptions": "assume", "assumption": "assume", "assuming": "assume"}
 
 

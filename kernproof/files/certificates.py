@@ -13,6 +13,7 @@ from kernproof.errors import BrokenCertificateError, CertificateError, InputErro
 from kernproof.files.atomic import STANDARD_STREAM, PathLike
 from kernproof.files.decoding import decode, display_name, read_text
 from kernproof.files.records import MAX_BYTES, copy_record, parse_record
+from kernproof.files.retired_rules import with_present_rules
 
 FORMAT = 1
 MAX_PATH = 4096  # characters; longer text names no file
@@ -76,4 +77,7 @@ def _interpret(record: Any) -> Certificate:
     claim = claim_from_dict(record.get("claim"))
     if status != "undecided" and record.get(BODY_KEYS[status]) is None:
         raise InputError(f'it says {status}, and has no "{BODY_KEYS[status]}"')
-    return Certificate(status, claim, record.get(BODY_KEYS[status]))
+    body = record.get(BODY_KEYS[status])
+    if status == "proved":
+        body = with_present_rules(body, claim.assumptions.symbols)
+    return Certificate(status, claim, body)

@@ -22,7 +22,8 @@ Basis: TypeAlias = Literal["checked", "observed"]
 
 @dataclass(frozen=True)
 class Witness:
-    """A concrete failure: negative, asymmetric, undefined, or (for code) inconsistent.
+    """A concrete failure: negative, asymmetric, undefined, diagonal, singular, spectrum (its one
+    point is a frequency), or for code, inconsistent.
 
     A checked witness holds Fractions. `value` is w'Kw, and `gram` the matrix of a few points;
     where those are not exact they are Decimals or floats.
@@ -36,6 +37,8 @@ class Witness:
     gram: Any = None
     value: Any = None
     detail: str = ""
+    outputs: Sequence[int] = ()  # of each point, where the kernel has several
+    window: Sequence[Any] = ()  # of a spectrum: a radius, and perhaps the width of a Gaussian
 
     def __post_init__(self) -> None:
         for name in ("points", "weights", "gram"):
@@ -51,6 +54,7 @@ class Witness:
             "weights": _to_json(self.weights),
             "definitions": dict(self.definitions),
             "detail": self.detail,
+            "outputs": list(self.outputs),
         }
         return record | {key: value for key, value in more.items() if value}
 

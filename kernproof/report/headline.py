@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from kernproof.claim import Claim, Expr
+from kernproof.claim.arrays import length_text
 from kernproof.claim.expr import parameter, parameters
 from kernproof.claim.weights import is_plain
 from kernproof.report.finding import Finding, Witness, are_vectors
@@ -57,7 +58,7 @@ def label(finding: Finding) -> list[Piece]:
     witness = finding.witness
     if witness and (finding.formula_proved or witness.kind in ("undefined", "inconsistent")):
         return headline(finding)
-    conditionally = [f" ({_adjective(finding)})"] * _is_conditional(finding)
+    conditionally = [f" ({_adjective(finding)})"] * (_adjective(finding) != "valid")
     return [_subject(finding), *conditionally, *_on_domain(finding), *_qualifiers(finding)]
 
 
@@ -74,12 +75,16 @@ def _adjective(finding: Finding) -> str:
         return "a valid variogram"
     if finding.claim and finding.claim.order > 1:
         return f"conditionally positive of order {finding.claim.order}"
+    if finding.claim and finding.claim.strict:
+        return "strictly positive definite"
     return "conditionally positive" if _is_conditional(finding) else "valid"
 
 
 def _property(finding: Finding) -> str:
     is_kernel = finding.claim is None or is_plain(finding.claim.asked)
-    return f"a {_adjective(finding)} kernel" if is_kernel else _adjective(finding)
+    outputs = finding.claim.outputs if finding.claim else 0
+    several = f" with {length_text(outputs)} outputs" if outputs not in (0, 1) else ""
+    return f"a {_adjective(finding)} kernel{several}" if is_kernel else _adjective(finding)
 
 
 def _on_domain(finding: Finding) -> list[Piece]:

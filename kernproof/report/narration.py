@@ -7,12 +7,12 @@ from collections.abc import Iterator
 
 from kernproof.checker import Proved
 from kernproof.checker.proof import Step, read_step
-from kernproof.checker.rules import CND, PSD, RULES, SERIES
+from kernproof.checker.rules import BLOCK, CND, PSD, RULES, SERIES
 from kernproof.claim.claim import Claim
 from kernproof.claim.domains import Domain
 from kernproof.claim.expr import Expr, X, at, parameter
 from kernproof.report.lines import Pieces, ProofLine
-from kernproof.report.reasons import because
+from kernproof.report.reasons import because, transform_of
 
 MAX_SHOWN_DATUM = 120  # characters; a longer matrix is left to the certificate
 
@@ -33,15 +33,18 @@ def narrate(proved: Proved) -> tuple[ProofLine, ...]:
     )
     lines: list[ProofLine] = []
     names: list[Pieces] = []  # how later steps refer to each step
-    for step in steps:
+    for number, step in enumerate(steps, 1):
         if step.rule == "known":
             names.append((_shown(step, step.states, variable),))
         elif step.rule == "compose" and step.data["phi"] == X:
             names.append(names[step.premises[0] - 1])
         else:
-            premises = [names[number - 1] for number in step.premises]
+            premises = [names[index - 1] for index in step.premises]
             reason = (*_reason(step, premises, variable), *because(step, claim))
-            lines.append(ProofLine(len(lines) + 1, _statement(step, claim, variable), reason))
+            statement = _statement(step, claim, variable)
+            if why := proved.strictness.get(number):
+                statement, reason = (*statement, " is strict"), (*reason, f"; strict, as {why}")
+            lines.append(ProofLine(len(lines) + 1, statement, reason))
             names.append((f"({len(lines)})",))
     return tuple(lines)
 
@@ -56,7 +59,7 @@ def _statement(step: Step, claim: Claim, variable: Expr) -> Pieces:
         pieces = [claim.formula, " is conditionally positive"]
     elif step.kind.order:
         pieces.append(f" is conditionally positive of order {step.kind.order}")
-    elif step.kind != PSD:
+    elif step.kind not in (PSD, BLOCK):
         pieces.append(_PREDICATES[step.kind.name].format(step.kind.dimension))
     domain = step.scope.domain
     elsewhere = step.kind.of_kernels and domain != claim.space
@@ -79,6 +82,8 @@ def _reason(step: Step, premises: list[Pieces], variable: Expr) -> Iterator[str 
                 yield from premise
         elif field == "after" and step.data["phi"] != X:
             yield from (", after the map ", X, " -> ", step.data["phi"])  # type: ignore[misc]
+        elif field == "transform":
+            yield from transform_of(step)
         elif field == "function":
             (name,) = premises[0]
             plain = isinstance(name, Expr) and name.args == (variable,) and name.op != "neg"

@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+from typing import cast
+
+from kernproof.checker.algebra import Context
 from kernproof.checker.proof import Step
-from kernproof.checker.rules import PSD
+from kernproof.checker.rules import PSD, has_root, weighted_sum
 from kernproof.claim.claim import Claim
+from kernproof.claim.expr import Expr, at, parameter, parameters
 from kernproof.report.lines import Pieces
+
+MAX_TRANSFORM = 160  # characters
 
 _BASIC_FACTS = {
     "minimum": "min(s,t) is the inner product of the indicators of [0,s] and [0,t]",
@@ -35,3 +41,15 @@ def because(step: Step, claim: Claim) -> Pieces:
     if step.rule == "assumed" and str(step.data["unknown"]) in dict(claim.assumptions.unknowns):
         reason = f"with {step.data['unknown']} = R'R, it is the inner product of the images under R"
     return (f": {reason}",) if reason else ()
+
+
+def transform_of(step: Step) -> Pieces:
+    """The Fourier transform that a step by Bochner's theorem speaks of, unless it is long."""
+    context = Context(step.scope)
+    data = (step.data[name] for name in ("families", "rows", "weights"))
+    families, rows, weights = cast(tuple[str, Expr, Expr], tuple(data))
+    _, term = weighted_sum(context, families, rows, weights, step.kind.dimension)
+    term = min(term, context.algebra.canonical(term), key=lambda each: len(str(each.expr())))
+    frequency = parameter("w_" if "w" in parameters(step.states) else "w")
+    shown = at(term.expr(), frequency if has_root(families) else frequency**2)
+    return (", a positive multiple of ", shown, ",") if len(str(shown)) <= MAX_TRANSFORM else ()

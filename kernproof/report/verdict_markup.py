@@ -53,11 +53,16 @@ class _Medium:
         values += [self.prose(f"{key} = {text}") for key, text in witness.definitions.items()]
         if values:
             yield "Take " + ", ".join(values) + "."
+        if witness.kind == "spectrum":
+            yield self.prose(f"Then {wording.negative_transform(witness)}.")
+            return
         if wording.is_large(witness):
             points, weights = wording.pattern(witness)
             yield self.prose(f"{points}{weights and '; weights '}{weights}. The JSON lists them.")
         else:
             yield "Points " + self._list("p", witness.points) + "."
+            if witness.outputs:
+                yield "Their outputs are " + ", ".join(map(str, witness.outputs)) + "."
             if witness.weights:
                 yield "Weights " + self._list("w", witness.weights) + "."
         if sides := wording.two_values(witness):

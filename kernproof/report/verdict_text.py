@@ -9,7 +9,7 @@ from kernproof.report import wording
 from kernproof.report.finding import Finding, Witness
 from kernproof.report.headline import headline
 from kernproof.report.terminal import printable, printable_lines
-from kernproof.report.wording import as_text, show, show_entry, show_point
+from kernproof.report.wording import as_text, show, show_entry
 
 PAGE_WIDTH = 100
 STATEMENT_WIDTH = 52  # a longer statement has its reason on the next line
@@ -55,8 +55,9 @@ def proof_lines(finding: Finding) -> list[str]:
 
 
 def _witness(witness: Witness) -> list[str]:
-    points = list(map(show_point, witness.points))
-    parts = wording.settings(witness)
+    points, parts = wording.points_of(witness), wording.settings(witness)
+    if witness.kind == "spectrum":
+        return [*[GAP.join(parts)] * bool(parts), wording.negative_transform(witness)]
     if wording.is_large(witness):
         described, weights = wording.pattern(witness)
         parts += [f"{described} (the JSON lists them)", *[f"weights {weights}"] * bool(weights)]

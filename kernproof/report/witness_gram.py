@@ -29,16 +29,21 @@ Rows = tuple[tuple[str, ...], ...]
 def shown_gram(refuted: Refuted) -> Rows:
     """Empty if the matrix is undefined, or too large or too delicate to be of use."""
     witness = refuted.witness
-    if witness.kind in ("undefined", "diagonal") or len(witness.points) > MAX_POINTS:
+    if witness.kind in ("undefined", "diagonal", "spectrum") or len(witness.points) > MAX_POINTS:
         return ()
     with ctx.workprec(refuted.bits):
-        return _negative(refuted) if witness.kind == "negative" else _asymmetric(refuted)
+        return _asymmetric(refuted) if witness.kind == "asymmetric" else _matrix(refuted)
 
 
-def _negative(refuted: Refuted) -> Rows:
+def _matrix(refuted: Refuted) -> Rows:
     evaluator, witness = evaluator_for(refuted.claim, refuted.witness), refuted.witness
     places = [Place(map(rational, point)) for point in witness.points]
-    matrix = [[evaluator.number(refuted.claim.formula, x, z) for z in places] for x in places]
+    matrix = [
+        [evaluator.number((refuted.lowered or refuted.claim).formula, x, z) for z in places]
+        for x in places
+    ]
+    if witness.kind == "singular":
+        return tuple(tuple(map(decimal_text, row)) for row in matrix)
     largest = max(ball(entry).abs_upper() for row in matrix for entry in row)
     weight = sum(map(abs, witness.weights), Fraction(0))
     digits = _digits_to_see(arb(refuted.value), largest * rational(weight) ** 2)
@@ -48,7 +53,10 @@ def _negative(refuted: Refuted) -> Rows:
 
 
 def _asymmetric(refuted: Refuted) -> Rows:
-    evaluator, formula = evaluator_for(refuted.claim, refuted.witness), refuted.claim.formula
+    evaluator, formula = (
+        evaluator_for(refuted.claim, refuted.witness),
+        (refuted.lowered or refuted.claim).formula,
+    )
     x, z = (Place(map(rational, point)) for point in refuted.witness.points)
     there, back = evaluator.number(formula, x, z), evaluator.number(formula, z, x)
     digits = _digits_to_see(ball(there) - ball(back), ball(there))

@@ -124,7 +124,9 @@ def _name_points(axes: Axes, spots: Floats, witness: Witness) -> None:
     names: dict[tuple[float, float], list[str]] = {}
     for index, (across, up) in enumerate(spots):
         weight = f": {wording.show(witness.weights[index])}" if witness.weights else ""
-        names.setdefault((across, up), []).append(plain(f"p{index + 1}{weight}", LABEL_WIDTH))
+        name = plain(f"p{index + 1}{weight}", LABEL_WIDTH)
+        output = f" (output {witness.outputs[index]})" if witness.outputs else ""
+        names.setdefault((across, up), []).append(name + output)
     for spot, texts in names.items():
         axes.annotate(", ".join(texts), spot, (8, 8), textcoords="offset points", fontsize=9)
 
@@ -135,13 +137,10 @@ def _draw_matrix(figure: Figure, axes: Axes, gram: Floats) -> None:
     count, finite = len(gram), gram[np.abs(gram) < FAR_AWAY]
     reach = float(np.abs(finite).max(initial=0)) or 1.0
     shades = LinearSegmentedColormap.from_list("signed", [NEGATIVE, "white", POSITIVE])
-    low = -reach if (finite < 0).any() or not np.ptp(finite if finite.size else [0]) else None
-    if low is None:  # of one sign: spend the whole scale on the differences
-        shades = LinearSegmentedColormap.from_list("positive", ["white", POSITIVE])
     image = axes.imshow(
         np.clip(gram, -reach, reach),
         cmap=shades.with_extremes(bad=NEUTRAL),
-        vmin=low,
+        vmin=-reach,
         vmax=reach,
         extent=(0.5, count + 0.5, count + 0.5, 0.5),
         interpolation="nearest",

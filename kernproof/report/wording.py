@@ -84,6 +84,19 @@ def settings(witness: Witness) -> list[str]:
     return values + [f"{name} = {text}" for name, text in witness.definitions.items()]
 
 
+def points_of(witness: Witness) -> list[str]:
+    """Each point, with its output where there are several."""
+    outputs = [f" (output {output})" for output in witness.outputs] or [""] * len(witness.points)
+    return [show_point(p) + output for p, output in zip(witness.points, outputs, strict=True)]
+
+
+def negative_transform(witness: Witness) -> str:
+    """What a spectrum witness shows."""
+    window = "".join(f", under the window exp(-r^2/{show(s)}^2)," for s in witness.window[1:])
+    value, frequency = show_entry(witness.value), show(witness.points[0][0])
+    return f"its Fourier transform{window} is {value} < 0 at the frequency {frequency} (Bochner)"
+
+
 def is_large(witness: Witness) -> bool:
     return len(witness.points) > MAX_LISTED
 

@@ -32,6 +32,7 @@ def assert_valid_kernel(
     parameters: Mapping[str, object] | None = None,
     conditional: int = False,
     variogram: bool = False,
+    strict: bool = False,
     timeout: float | None = DEFAULT_TIMEOUT,
     seed: int | None = None,
     effort: float | None = None,
@@ -43,7 +44,7 @@ def assert_valid_kernel(
     points, for want of time or of finite values.
     """
     __tracebackhide__ = True
-    asked = read_conditional(conditional, variogram)
+    asked = read_conditional(conditional, variogram, strict)
     request = _request(domain, points, assume, asked, timeout, seed, style, parameters, effort)
     verdict = _decide(kernel, request)
     if verdict.status == "refuted":

@@ -2,6 +2,7 @@
 
 from kernproof.checker.algebra.calculus import interior, interval_of, slope
 from kernproof.checker.algebra.context import Context, Scope
+from kernproof.checker.algebra.derivatives import corner, explicit, extended_to_zero
 from kernproof.checker.algebra.entries import Entries, is_generic
 from kernproof.checker.algebra.functions import BASIC
 from kernproof.checker.algebra.intervals import Interval
@@ -9,6 +10,7 @@ from kernproof.checker.algebra.normal import against_zero, negation
 from kernproof.checker.algebra.operations import SMOOTH_BITS
 from kernproof.checker.algebra.rewrites import expand_angles
 from kernproof.checker.algebra.signs import Limits, Signs, gather_sums
+from kernproof.checker.algebra.square_matrices import rows_of
 from kernproof.checker.algebra.terms import (
     NOUGHT,
     UNIT,

@@ -15,12 +15,14 @@ MAX_SIGN_DERIVATIVES = 3
 
 
 def derivative(expr: Expr, point: Expr = X) -> Expr:
-    """The derivative by a point that is a number. It is true on any open set where it and the
-    function are defined; nothing is simplified, so no singularity is lost."""
+    """The derivative by a point that is a number, or by an entry in a normal form. It is true on
+    any open set where it and the function are defined: nothing is simplified, so no singularity
+    is lost."""
     known: dict[Expr, Expr] = {point: ONE}
 
     def by_point(node: Expr) -> Expr:
-        if point.data not in node.points:
+        is_other_entry = node.op == "index" and node.args[0].op == "point" and node != point
+        if is_other_entry or point.points.isdisjoint(node.points):
             return ZERO
         if node not in known:
             known[node] = _chain_rule(node, [by_point(arg) for arg in node.args])
@@ -66,7 +68,7 @@ def require_continuous(context: Context, expr: Expr) -> None:
     for node in walk(expr):
         if node.op == "^" and node.args[1].points:
             context.require(node.args[0] > 0)  # 0^t jumps at t = 0
-        elif node.points and node.op not in ("point", "^", "+", "*", "/", "neg"):
+        elif node.points and node.op not in ("point", "index", "^", "+", "*", "/", "neg"):
             continuous = node.op in FUNCTIONS and FUNCTIONS[node.op].continuous
             insist(continuous, f"cannot show that {node} is continuous")
 

@@ -57,6 +57,7 @@ class Context:
         self.normal.identify_binder = partial(identify, self, scope.given)
         self.algebra, self.signs = self.normal.algebra, self.normal.algebra.signs
         self.signs.limits = limits
+        self.derivatives: dict[tuple[Expr, Expr], Expr] = {}  # by function and variable
         self._equalities: dict[tuple[Expr, Expr], bool] = {}
         assumed = [
             fact for each in scope.assumptions.comparisons for fact in _with_definedness(each)

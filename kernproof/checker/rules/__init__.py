@@ -2,6 +2,7 @@
 
 from kernproof.checker.judgements import (
     BERNSTEIN,
+    BLOCK,
     CND,
     HALF_LINE,
     MONOTONE,
@@ -24,7 +25,9 @@ from kernproof.checker.rules import (
     globe,
     known,
     mixtures,
+    operators,
     order,
+    outputs,
     schoenberg,
     series,
     spectrum,
@@ -41,7 +44,7 @@ from kernproof.checker.rules.order import GREATER, LESSER
 from kernproof.checker.rules.representations import REPRESENTATIONS
 from kernproof.checker.rules.schoenberg import origin_point
 from kernproof.checker.rules.series import inner_interval, taylor_polynomial
-from kernproof.checker.rules.spectrum import WAVES
+from kernproof.checker.rules.spectrum import NEGATIVE_TRANSFORM, WAVES, has_root, weighted_sum
 from kernproof.checker.rules.sphere import (
     COSINE,
     gegenbauer_coefficients,
@@ -54,6 +57,7 @@ from kernproof.checker.rules.splines import (
     signed_derivative,
     thin_plate_spline,
 )
+from kernproof.checker.rules.transforms import TRANSFORMS, spectrum_of
 
 FAMILIES = (
     closure,
@@ -69,4 +73,6 @@ FAMILIES = (
     globe,
     splines,
     discrete,
+    outputs,
+    operators,
 )

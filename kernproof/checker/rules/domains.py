@@ -8,6 +8,7 @@ from kernproof.checker.algebra.context import Context
 from kernproof.checker.algebra.normal import negation
 from kernproof.checker.failure import insist
 from kernproof.checker.judgements import (
+    BLOCK,
     CND,
     PSD,
     Conclusion,
@@ -30,7 +31,7 @@ MAX_DISTINCT = 6  # the formula for m kernels has m! terms
 def compose(context: Context, premise: Judgement, *, phi: Expr) -> Conclusion:
     """If phi maps into the domain of k, then k(phi(x), phi(z)) is PSD, or conditionally
     negative, when k is. Shawe-Taylor and Cristianini, Proposition 3.22."""
-    kernel = premise_on_any_domain(context, premise, PSD, CND)
+    kernel = premise_on_any_domain(context, premise, PSD, CND, BLOCK)
     left, right = at_both(context, phi, vector=True)
     context.require_within(left, premise.scope.domain)
     if premise.scope.domain.dimension is None and context.scope.assumptions.fix_the_length:

@@ -1,99 +1,77 @@
-"""Bochner's theorem, for families whose Fourier transform has a closed form.
-
-In a transform, x stands for the square of the frequency unless a rule says otherwise.
-"""
+"""Bochner's theorem, for functions whose Fourier transform has a closed form."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
-from fractions import Fraction
-from itertools import accumulate, pairwise
+import math
+from itertools import combinations
 
-from kernproof.checker.algebra.calculus import (
-    derivative,
-    require_continuous,
-    require_nonnegative,
-    slope,
-)
+from kernproof.checker.algebra.calculus import require_continuous, require_nonnegative, slope
 from kernproof.checker.algebra.context import Context
 from kernproof.checker.algebra.rewrites import expand_angles
-from kernproof.checker.algebra.terms import NOUGHT, UNIT, Term
+from kernproof.checker.algebra.terms import Term
 from kernproof.checker.failure import UnprovedError, insist
-from kernproof.checker.judgements import Conclusion, Cone, require_constant, rule
+from kernproof.checker.judgements import BLOCK, HALF_LINE, Conclusion, Cone, require_constant, rule
+from kernproof.checker.matrices import determinant
 from kernproof.checker.rules.bochner import dimension_of, piecewise, piecewise_spans
-from kernproof.claim.expr import ZERO, Expr, X, Z, add, at, call, multiply, number
-from kernproof.claim.numbers import rational_value
+from kernproof.checker.rules.transforms import spectrum_of
+from kernproof.claim.expr import ZERO, Expr, X, Z, add, at, call, multiply
 
-MAX_DEGREE = 16
+NEGATIVE_TRANSFORM = "cannot show that the Fourier transform is >= 0"
+MAX_OUTPUTS = 5  # each principal minor is a question of its own
 
 _COS, _SIN = call("cos", Z * X), call("sin", Z * X)
 WAVES = {1: _COS, 3: X * _SIN, 5: X * (_SIN - Z * X * _COS)}
 
 
-@rule("its Fourier transform is >= 0 (Bochner)")
-def damped_waves(context: Context, *, kind: Cone, terms: Expr) -> Conclusion:
-    """A sum of r^k exp(-a*r) (c cos(b*r) + s sin(b*r)) with a > 0, one for each row k, a, b, c, s,
-    is positive definite if its transform is >= 0. Up to a positive factor, that of exp(-m*r) is
-    m/(m^2 + w^2)^((d+1)/2), also for complex m = a - ib, and r^k is (-d/dm)^k.
-    Bochner; Stein and Weiss, Theorem I.1.14."""
-    waves, spectrum = [], NOUGHT
-    for k, (a, b, c, s) in _rows(context, terms, 4):
-        context.require(a > 0)
-        waves.append(
-            X**k * call("exp", -(a * X)) * (c * call("cos", b * X) + s * call("sin", b * X))
-        )
-        rate = _Complex(context.term(a), -context.term(b))
-        transform = _wave_transform(context, rate, k, dimension_of(kind))
-        spectrum += context.term(c) * transform.real + context.term(s) * transform.imaginary
+@rule("its Fourier transform{transform} is >= 0 (Bochner)")
+def bochner(
+    context: Context, *, kind: Cone, families: str, rows: Expr, weights: Expr
+) -> Conclusion:
+    """A weighted sum of functions from the table below is positive definite if the same sum of
+    their transforms is >= 0. Bochner (1933)."""
+    function, spectrum = weighted_sum(context, families, rows, weights, dimension_of(kind))
     _require_spectrum(context, spectrum)
-    return kind, add(waves)
+    return kind, function
 
 
-@rule("its Fourier transform is >= 0 (Bochner)")
-def gaussians(context: Context, *, kind: Cone, terms: Expr) -> Conclusion:
-    """A sum of c r^(2k) exp(-a*r^2) with a > 0, one for each row k, a, c, is positive definite if
-    its transform is >= 0. Up to a positive factor, that of exp(-a*r^2) is a^(-d/2) exp(-w^2/(4a)),
-    and r^(2k) is (-d/da)^k. Bochner; Stein and Weiss, Theorem I.1.13."""
-    plain = Z ** number(Fraction(-dimension_of(kind), 2)) * call("exp", -(X / (4 * Z)))
-    bells, spectrum = [], NOUGHT
-    for k, (a, c) in _rows(context, terms, 2):
-        context.require(a > 0)
-        bells.append(c * X ** (2 * k) * call("exp", -(a * X**2)))
-        spectrum += context.term(c * at(_derivative_by_rate(context, plain, k), X, a))
-    _require_spectrum(context, spectrum)
-    return kind, add(bells)
+@rule("the matrix of its Fourier transforms is PSD at every frequency (Cramér)")
+def cramer(context: Context, *, families: str, rows: Expr, weights: Expr) -> Conclusion:
+    """A symmetric matrix of such sums, at the distance, is a kernel with several outputs if the
+    matrix of their transforms is PSD at every frequency. `weights` has those of each entry, row by
+    row. Cramér (1940); Yaglom (1987), section 20."""
+    dimension, line = context.scope.domain.dimension, context.on(HALF_LINE)
+    size = math.isqrt(len(weights.args))
+    insist(dimension and 0 < size <= MAX_OUTPUTS, "this needs a fixed dimension and few outputs")
+    insist(weights.op == "list" and len(weights.args) == size**2, "the weights are no square")
+    sums = [weighted_sum(line, families, rows, each, dimension or 1) for each in weights.args]
+    matrix = [sums[i : i + size] for i in range(0, size**2, size)]
+    for i, j in combinations(range(size), 2):
+        line.require_equal(matrix[i][j][0], matrix[j][i][0])
+    for chosen in (c for count in range(size) for c in combinations(range(size), count + 1)):
+        _require_spectrum(line, determinant([[matrix[i][j][1] for j in chosen] for i in chosen]))
+    kernels = (call("list", *(at(g, call("norm", X - Z)) for g, _ in row)) for row in matrix)
+    return BLOCK, call("list", *kernels)
 
 
-@rule("its Fourier transform is >= 0 (Bochner)")
-def lorentzians(context: Context, *, kind: Cone, terms: Expr) -> Conclusion:
-    """On the line, a sum of c/(a + r^2)^(k+1) with a > 0, one for each row k, a, c, is positive
-    definite if its transform is >= 0. That of 1/(a + r^2) is pi exp(-sqrt(a) |w|)/sqrt(a), and the
-    higher powers are its derivatives by a. Bochner."""
-    insist(dimension_of(kind) == 1, "this holds on the line only")
-    plain = call("exp", -(call("sqrt", Z) * X)) / call("sqrt", Z)  # here x is |w| itself
-    bells, spectrum = [], NOUGHT
-    for k, (a, c) in _rows(context, terms, 2):
-        context.require(a > 0)
-        bells.append(c / (a + X**2) ** (k + 1))
-        spectrum += context.term(
-            c * at(_derivative_by_rate(context, plain, k), X, a) / call("factorial", k)
-        )
-    _require_spectrum(context, spectrum)
-    return kind, add(bells)
+def weighted_sum(
+    context: Context, families: str, rows: Expr, weights: Expr, dimension: int
+) -> tuple[Expr, Term]:
+    """The function, and its transform up to a positive factor that the weights do not affect. The
+    x of the transform is the square of the frequency, or with a root in it, the frequency."""
+    names = families.split()
+    fits = rows.op == weights.op == "list" and 0 < len(names) == len(rows.args) == len(weights.args)
+    insist(fits, "each family needs one row and one weight")
+    require_constant(context, *weights.args)
+    pairs = [spectrum_of(context, *each, dimension) for each in zip(names, rows.args, strict=True)]
+    terms = list(zip(weights.args, pairs, strict=True))
+    transform = add(c * pair.transform * pair.unit / pairs[0].unit for c, pair in terms)
+    if has_root(families):
+        transform = at(transform, X**2)
+    return add(c * pair.function for c, pair in terms), context.term(transform)
 
 
-@rule("its Fourier transform is >= 0 (Bochner)")
-def bands(context: Context, *, kind: Cone, terms: Expr) -> Conclusion:
-    """On the line, a sum of c sinc(a*r) with falling a > 0, one for each row 0, a, c, is positive
-    definite if every partial sum of the c/a is >= 0: these are the steps of its transform.
-    Bochner."""
-    insist(dimension_of(kind) == 1, "this holds on the line only")
-    rows = [row for _, row in _rows(context, terms, 2)]
-    context.require(*(a > b for a, b in pairwise([*(a for a, _ in rows), ZERO])))
-    context.require(*(step >= 0 for step in accumulate(c / a for a, c in rows)))
-    return kind, add(c * call("sinc", a * X) for a, c in rows)
+def has_root(families: str) -> bool:
+    return not {"lorentzian", "band"}.isdisjoint(families.split())
 
 
 @rule("its Fourier transform, found piece by piece, is >= 0 (Bochner)")
@@ -120,24 +98,6 @@ def compact_spectrum(
     return kind, piecewise(pieces, knots)
 
 
-def _rows(context: Context, terms: Expr, width: int) -> Iterator[tuple[int, tuple[Expr, ...]]]:
-    """Each row of a table of constants, as its degree and its other `width` entries."""
-    insist(terms.op == "list" and context.shape(terms)[1:] == (width + 1,), "the rows do not fit")
-    for row in terms.args:
-        require_constant(context, *row.args)
-        degree = rational_value(row.args[0])
-        insist(degree in range(MAX_DEGREE + 1), f"a degree is a whole number up to {MAX_DEGREE}")
-        yield int(degree or 0), row.args[1:]
-
-
-def _derivative_by_rate(context: Context, transform: Expr, count: int) -> Expr:
-    """(-d/dz)^count, for z > 0."""
-    positive = context.given(Z > 0)
-    for _ in range(count):
-        transform = positive.term(-derivative(transform, Z)).expr()
-    return transform
-
-
 def _require_spectrum(context: Context, spectrum: Term) -> None:
     """The spectrum is >= 0; dividing it by one of its exponentials can make that plain."""
     decays = [
@@ -151,56 +111,4 @@ def _require_spectrum(context: Context, spectrum: Term) -> None:
         except UnprovedError as error:
             failure = error
     if failure:
-        raise UnprovedError("cannot show that the Fourier transform is >= 0", failure.condition)
-
-
-@dataclass(frozen=True)
-class _Complex:
-    real: Term
-    imaginary: Term = NOUGHT
-
-    def __add__(self, other: _Complex) -> _Complex:
-        return _Complex(self.real + other.real, self.imaginary + other.imaginary)
-
-    def __mul__(self, other: _Complex) -> _Complex:
-        (a, b), (c, d) = (self.real, self.imaginary), (other.real, other.imaginary)
-        return _Complex(a * c - b * d, a * d + b * c)
-
-    def __pow__(self, count: int) -> _Complex:
-        return self * self ** (count - 1) if count else _Complex(UNIT)
-
-
-def _wave_transform(context: Context, rate: _Complex, degree: int, dimension: int) -> _Complex:
-    """(-d/dm)^degree of m/(m^2 + x)^((d+1)/2) at m = rate, whose real part is positive."""
-    # Coefficients of m^p/(m^2 + x)^(q/2), by (p, q).
-    parts: dict[tuple[int, int], int] = {(1, dimension + 1): 1}
-    for _ in range(degree):
-        last, parts = parts, defaultdict(int)
-        for (p, q), c in last.items():
-            parts[max(p - 1, 0), q] -= c * p
-            parts[p + 1, q + 2] += c * q
-    base = rate * rate + _Complex(context.term(X))
-    inverse = _inverse(context, base)
-    odd_part = _inverse(context, _root(context, base)) if dimension % 2 == 0 else _Complex(UNIT)
-    total = _Complex(NOUGHT)
-    for (p, q), c in parts.items():
-        total += _Complex(Term.number(c)) * rate**p * inverse ** (q // 2) * odd_part
-    return total
-
-
-def _inverse(context: Context, value: _Complex) -> _Complex:
-    """1/value, for m^2 + x or its root. Neither vanishes, since m^2 is never real and <= 0."""
-    if not value.imaginary:
-        return _Complex(context.algebra.whole_power(value.real, -1))
-    size = context.algebra.whole_power(value.real**2 + value.imaginary**2, -1)
-    return _Complex(value.real * size, -value.imaginary * size)
-
-
-def _root(context: Context, value: _Complex) -> _Complex:
-    """The principal square root of a number that is never real and <= 0."""
-    algebra, half = context.algebra, Term.number(Fraction(1, 2))
-    if not value.imaginary:
-        return _Complex(algebra.magnitude_power(value.real, half))
-    size = algebra.magnitude_power(value.real**2 + value.imaginary**2, half)
-    real = algebra.magnitude_power((size + value.real) * half, half)
-    return _Complex(real, value.imaginary * half * algebra.whole_power(real, -1))
+        raise UnprovedError(NEGATIVE_TRANSFORM, failure.condition)

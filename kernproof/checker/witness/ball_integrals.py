@@ -11,6 +11,8 @@ from kernproof.checker.witness.ball_numbers import ImpreciseError
 from kernproof.claim.expr import Expr
 from kernproof.claim.functions import FUNCTIONS
 
+Integrand = Callable[[acb, bool], acb]
+
 MAX_BITS = 512  # quadrature slows down steeply with precision, and cannot be interrupted
 MAX_EVALUATIONS = 3000
 
@@ -25,9 +27,10 @@ def enclose_integral(
     body: Expr, variable: Expr, fixed: Mapping[Expr, arb], low: arb, high: arb
 ) -> arb:
     """`fixed` has the values of the parts of the body that are free of the variable."""
-    if ctx.prec > MAX_BITS:
-        raise ImpreciseError
+    return enclose(integrand_of(body, variable, fixed), low, high)
 
+
+def integrand_of(body: Expr, variable: Expr, fixed: Mapping[Expr, arb]) -> Integrand:
     def integrand(t: acb, analytic: bool) -> acb:
         def value(node: Expr) -> acb:
             if node == variable or node in fixed:
@@ -36,6 +39,12 @@ def enclose_integral(
 
         return value(body)
 
+    return integrand
+
+
+def enclose(integrand: Integrand, low: arb, high: arb) -> arb:
+    if ctx.prec > MAX_BITS:
+        raise ImpreciseError
     integrand(acb(low), False)  # raises for an unknown operation, which must not happen inside Arb
     total = acb.integral(integrand, low, high, eval_limit=MAX_EVALUATIONS)
     if not (total.is_finite() and total.imag.contains(0)):

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from typing import TypeVar
 
-from flint import ctx, fmpq
+from flint import arb, ctx, fmpq
 
 from kernproof.checker.failure import UnprovedError
 from kernproof.checker.results import SEAL, Refuted
@@ -26,6 +27,7 @@ from kernproof.checker.witness.ball_numbers import (
 from kernproof.checker.witness.balls import PRECISIONS, BallEvaluator, Place
 from kernproof.checker.witness.conditions import require_conditions
 from kernproof.checker.witness.definitions import read_definitions
+from kernproof.checker.witness.lowering import lowered, missing_derivative
 from kernproof.checker.witness.moments import annihilates
 from kernproof.checker.witness.terms import weighted_pairs
 from kernproof.checker.witness_format import ExactWitness, Point, write_number
@@ -45,6 +47,8 @@ _T = TypeVar("_T")
 def check_witness(claim: Claim, witness: ExactWitness, max_bits: int = PRECISIONS[-1]) -> Refuted:
     """Raises CertificateError if it is no witness, and UnprovedError if the balls cannot tell."""
     _require_allowed_parameters(claim, witness.parameters)
+    if claim.needs_lowering:
+        return _check_lowered(claim, witness, max_bits)
     for place, point in enumerate(witness.points, 1):
         if not _is_member(point, claim.space, witness.parameters):
             raise CertificateError(f"point {place} of the witness is not in {claim.domain}")
@@ -56,6 +60,8 @@ def check_witness(claim: Claim, witness: ExactWitness, max_bits: int = PRECISION
         "asymmetric": _asymmetric,
         "undefined": _undefined,
         "diagonal": _diagonal,
+        "singular": _singular,
+        "spectrum": _spectrum,
     }[witness.kind]
 
     try:
@@ -64,6 +70,23 @@ def check_witness(claim: Claim, witness: ExactWitness, max_bits: int = PRECISION
         )
     except UndefinedError as error:
         raise CertificateError(f"the witness is of the wrong kind: at its points {error}") from None
+
+
+def _check_lowered(claim: Claim, witness: ExactWitness, max_bits: int) -> Refuted:
+    dimension = len(witness.points[0]) - bool(claim.outputs)
+    try:
+        scalar = lowered(claim, dimension, witness.parameters)
+    except UnprovedError:
+        inside = (
+            _is_member(p[:dimension], claim.space, witness.parameters) for p in witness.points
+        )
+        is_plain = witness.kind == "undefined" and all(inside) and not claim.assumptions.unknowns
+        if is_plain and (cause := missing_derivative(claim, witness)):
+            return Refuted(SEAL, claim, witness, ctx.prec, cause=cause)
+        raise
+    values = {name: witness.parameters[name] for name in scalar.parameters}
+    found = check_witness(scalar, replace(witness, parameters=values), max_bits)
+    return Refuted(SEAL, claim, witness, found.bits, found.value, found.exact, found.cause, scalar)
 
 
 def evaluator_for(claim: Claim, witness: ExactWitness) -> BallEvaluator:
@@ -162,6 +185,23 @@ def _undefined(claim: Claim, witness: ExactWitness, evaluator: BallEvaluator) ->
     raise CertificateError(
         f"the formula is defined at the two points: it gives {decimal_text(value)}"
     )
+
+
+def _singular(claim: Claim, witness: ExactWitness, evaluator: BallEvaluator) -> Refuted:
+    from kernproof.checker.witness.identities import why_singular  # loads the normal forms
+
+    return Refuted(SEAL, claim, witness, ctx.prec, cause=why_singular(claim, witness))
+
+
+def _spectrum(claim: Claim, witness: ExactWitness, evaluator: BallEvaluator) -> Refuted:
+    from kernproof.checker.witness.spectrum import windowed_transform  # likewise
+
+    value = windowed_transform(claim, witness)
+    if sign(value) >= 0:
+        raise CertificateError("the transform is not negative at this frequency")
+    half = arb(len(witness.points[0])) / 2
+    area = 2 * arb.pi() ** half / half.gamma()
+    return Refuted(SEAL, claim, witness, ctx.prec, decimal_text(area * value.mid()))
 
 
 def exact_text(value: Real) -> str:

@@ -21,6 +21,7 @@ ARITY: dict[str, tuple[int, ...]] = {
     **dict.fromkeys(["dot", "delta", "greatcircle"], (2,)),
     **dict.fromkeys(["norm", "min", "max"], (1, 2)),
     "where": (3,),
+    "diff": (2, 3, 4, 5),
     **{name: (arity,) for name, arity in MATRIX_ARITY.items()},
 }
 SYNONYMS = {other: name for name, function in FUNCTIONS.items() for other in function.synonyms}
@@ -65,7 +66,7 @@ def is_reduction(node: Expr) -> bool:
 
 def is_entrywise(node: Expr) -> bool:
     """Whether entry i of the node's value depends on entry i of its operands alone."""
-    if node.op in ARRAY_OPERATIONS:
+    if node.op in ARRAY_OPERATIONS or node.op == "diff":
         return False
     return not is_reduction(node) and node.op not in ("@", "list", "index", "slice", "map", "psd")
 

@@ -60,8 +60,9 @@ class Trials:
 
     def variant(self, **changes: Any) -> Claim | None:
         """The claim with these changes; None if that is no valid claim, as x[2] on R^2 is not."""
-        if self.claim.variogram and changes.keys() & {"formula", "conditional"}:
-            return None  # these guesses are made for kernels
+        is_special = self.claim.variogram or self.claim.strict or self.claim.needs_lowering
+        if is_special and changes.keys() & {"formula", "conditional"}:
+            return None  # these guesses are made for plain kernels
         try:
             claim = restated(self.claim, **changes)
             if "assume" in changes:

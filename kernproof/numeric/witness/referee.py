@@ -105,7 +105,12 @@ class Referee:
         )
 
     def submit(
-        self, case: Case, kind: WitnessKind, points: Sequence[Point], weights: Sequence[int] = ()
+        self,
+        case: Case,
+        kind: WitnessKind,
+        points: Sequence[Point],
+        weights: Sequence[int] = (),
+        window: tuple[Fraction, ...] = (),
     ) -> Refuted | None:
         exact_weights: list[Fraction] = []
         if weights:
@@ -117,7 +122,9 @@ class Referee:
         if definitions is None or any(map(_is_too_long, numbers)):
             return None
         values = {name: case.parameters[name] for name in self._claim.parameters}
-        witness = ExactWitness(kind, tuple(points), tuple(exact_weights), values, definitions)
+        witness = ExactWitness(
+            kind, tuple(points), tuple(exact_weights), values, definitions, window
+        )
         try:
             return check_witness(self._claim, witness, PRECISIONS[3 if len(points) < 150 else 1])
         except (CertificateError, UnprovedError):

@@ -20,11 +20,13 @@ from kernproof.numeric.witness.arrays import with_numbers
 from kernproof.numeric.witness.case import Case, WorkMeter, named_dimension
 from kernproof.numeric.witness.clusters import clusters
 from kernproof.numeric.witness.descent import descent
+from kernproof.numeric.witness.frequencies import frequencies
 from kernproof.numeric.witness.magnitudes import fitted_to_domain
 from kernproof.numeric.witness.parameters import Parameters, Values
 from kernproof.numeric.witness.poles import poles
 from kernproof.numeric.witness.referee import Prover, Referee
 from kernproof.numeric.witness.simplices import simplices
+from kernproof.numeric.witness.singular import singular
 from kernproof.numeric.witness.space import Space, dimensions
 from kernproof.numeric.witness.spectrum import waves
 from kernproof.numeric.witness.unknowns import Choice, choices
@@ -58,10 +60,17 @@ STAGES = (
     Stage("up to 10,000 dimensions", scans.high_dimensions, 100_000, 4, 1),
     Stage("cubes and simplices in many dimensions", simplices, 50_000, 20, 1),
     Stage("lattices and spheres", scans.large_sets, 800_000, 10, 9),
+    Stage("the Fourier transform", frequencies, 1_500_000, 8, 6),
     Stage("the spectrum on large lattices", waves, 2_000_000, 16, 6),
     Stage("descent on the least eigenvalue", descent, 250_000, 4, 4),
     Stage("larger sets at high precision", clusters, 1_200_000, 8, 4),
 )
+
+# For a strict claim, after the first stage and again after the third.
+SINGULAR_STAGES = {
+    1: Stage("singular matrices", singular, 60_000, 6, 2),
+    3: Stage("singular matrices at more parameters", singular, 600_000, 60, 4),
+}
 
 # The other stages make their own weights, which at best sum to zero.
 _FOR_HIGHER_ORDERS = (scans.landmarks, scans.small_sets, scans.random_sets, scans.large_sets, poles)
@@ -103,7 +112,11 @@ class WitnessSearch:
         fitted = self._fitted if self._done > PLAIN_STAGES else []
         # The fitted settings take turns with the others, and come after the plainest.
         mixed = filter(None, itertools.chain(*itertools.zip_longest(fitted, others)))
-        return self._run(stage, [*self._suggested, *plainest, *mixed])
+        found = self._run(stage, [*self._suggested, *plainest, *mixed])
+        if not found and self._claim.strict and (extra := SINGULAR_STAGES.get(self._done)):
+            self._known += itertools.islice(self._more, max(0, extra.settings - len(self._known)))
+            return self._run(extra, self._known[: extra.settings])
+        return found
 
     def suggest(self, counter_parameters: Iterable[Mapping[str, Fraction]]) -> Refuted | None:
         """Tries values that broke a side condition of a proof: now, and first in later stages."""

@@ -8,12 +8,12 @@ from fractions import Fraction
 from typing import Any
 
 from kernproof.checker import UnprovedError
-from kernproof.checker.algebra import Context, Scope, against_zero, negation
+from kernproof.checker.algebra import Context, Scope, against_zero, explicit, negation
 from kernproof.checker.proof import write_step
-from kernproof.checker.rules import CND, PSD, of_order
+from kernproof.checker.rules import BLOCK, CND, NEGATIVE_TRANSFORM, PSD, of_order
 from kernproof.claim.claim import Claim
 from kernproof.claim.domains import Domain
-from kernproof.claim.expr import COMPARISONS, Expr, parameters, walk
+from kernproof.claim.expr import COMPARISONS, Expr, parameters, substitute, walk
 from kernproof.claim.shapes import ShapeError, Shapes
 from kernproof.samples import SAMPLING
 from kernproof.symbolic.forms import factors, negated, summands
@@ -41,6 +41,7 @@ class Attempt:
     stuck: str = ""
     conditions: tuple[Expr, ...] = ()
     counter_parameters: tuple[dict[str, Fraction], ...] = ()
+    spectra: tuple[Expr, ...] = ()  # functions of x >= 0 that Bochner's theorem needs to be >= 0
 
 
 def find_proof(claim: Claim, effort: int = DEFAULT_EFFORT) -> Attempt:
@@ -55,11 +56,17 @@ def _search(claim: Claim, effort: int, replay_each_step: bool) -> Attempt:
         root = Context(Scope(Domain.box(), claim.assumptions), SAMPLING)
     except UnprovedError as error:
         return Attempt(None, str(error))
+    try:
+        derivatives = _derivatives(root, claim)
+    except UnprovedError as error:
+        return Attempt(None, str(error))
+    claim = replace(claim, formula=substitute(claim.formula, derivatives))
     size = sum(1 for _ in walk(claim.formula))
     search = Search(root, tactics_for, effort + size, replay_each_step)
+    search.derivatives = {formula: node for node, formula in derivatives.items() if formula.points}
     kind, expr = (CND, negated(claim.formula)) if claim.conditional else (PSD, claim.formula)
-    if claim.order > 1:
-        kind, expr = of_order(claim.order), claim.formula
+    if claim.order > 1 or claim.outputs:
+        kind, expr = BLOCK if claim.outputs else of_order(claim.order), claim.formula
     search.parts.update(_parts(expr))
     start, stuck = Goal(search, root, kind, expr, FUEL), ""
     try:
@@ -73,9 +80,17 @@ def _search(claim: Claim, effort: int, replay_each_step: bool) -> Attempt:
         stuck = "the search ran out of effort"
     conditions = _conditions(search, claim)
     values = (_values_that_break(root, each) for each in conditions if each.op in COMPARISONS)
-    return Attempt(
-        None, stuck or _describe_dead_end(search, claim), conditions, tuple(filter(None, values))
-    )
+    transforms = (f.condition for f in search.failures if f.reason == NEGATIVE_TRANSFORM)
+    spectra = tuple(dict.fromkeys(each.args[0] for each in transforms if each))
+    stuck = stuck or _describe_dead_end(search, claim)
+    return Attempt(None, stuck, conditions, tuple(filter(None, values)), spectra)
+
+
+def _derivatives(root: Context, claim: Claim) -> dict[Expr, Expr]:
+    nodes = [node for node in walk(claim.formula) if node.op == "diff"]
+    return {
+        node: explicit(root.within(Scope(claim.space, claim.assumptions)), node) for node in nodes
+    }
 
 
 def _parts(expr: Expr) -> Iterator[Expr]:

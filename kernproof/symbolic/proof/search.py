@@ -9,7 +9,7 @@ from typing import TypeAlias, TypeVar
 from kernproof.checker import UnprovedError
 from kernproof.checker.algebra import Context, Scope, Term
 from kernproof.checker.proof import Step, conclude
-from kernproof.checker.rules import Cone, Judgement
+from kernproof.checker.rules import RULES, Cone, Judgement
 from kernproof.claim.domains import Domain, Line
 from kernproof.claim.expr import Expr, walk
 from kernproof.samples import SAMPLING
@@ -79,6 +79,7 @@ class Search:
     refunded: int = 0  # what the proofs of the formula's own summands and factors have cost
     parts: set[Expr] = field(default_factory=set)  # those that have had no refund yet
     found: dict[tuple[Scope, Cone, Expr], Derivation] = field(default_factory=dict)
+    derivatives: dict[Expr, Expr] = field(default_factory=dict)  # each `diff`, by its formula
     failures: list[UnprovedError] = field(default_factory=list)
     dead_ends: list[Goal] = field(default_factory=list)
     tried: set[object] = field(default_factory=set)
@@ -231,6 +232,12 @@ class Goal:
         if self.search.replay_each_step:
             found.replay()
         return found
+
+    def stating(self, rule: str, *premises: Derivation, **data: Expr) -> Derivation:
+        """The step that states whatever the rule builds, which need not be the goal."""
+        judgements = [premise.judgement for premise in premises]
+        _, built = RULES[rule].build(self.context, *judgements, **data)
+        return replace(self, expr=built).by(rule, *premises, **data)
 
     def restate_if_found(self, found: Derivation | None) -> Derivation | None:
         return found and self.restate(found)

@@ -19,7 +19,9 @@ from kernproof.symbolic.proof.tactics import (
     leaves,
     mixtures,
     normal_form,
+    operators,
     order,
+    outputs,
     profile,
     radial,
     spectra,
@@ -37,6 +39,7 @@ _PARTS = (closure.product_of_parts, closure.sum_of_parts)
 
 _TACTICS: dict[str, tuple[Tactic, ...]] = {
     "psd": (
+        operators.typed_derivatives,
         globe.from_angles,
         globe.respelled_angle,
         blocks.on_one_factor,
@@ -45,6 +48,7 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
         globe.compactly_supported,
         leaves.plane_wave,
         leaves.unknown_matrix,
+        outputs.mixed_outputs,
         leaves.of_matrices,
         leaves.indicator,
         leaves.same_side,
@@ -63,6 +67,7 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
         entries.on_discrete_entries,
         domains.zero_at_the_end,
         profile.function_of_inner_kernel,
+        operators.first_order,
         leaves.moving_average,
         order.markov_or_spline,
         combinations.conditioned,
@@ -107,6 +112,18 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
         profile.function_of_inner_kernel,
         normal_form.rewritten,
         leaves.convex_power,
+    ),
+    "block": (
+        operators.typed_derivatives,
+        outputs.basic_matrix,
+        outputs.sum_of_matrices,
+        outputs.product_with_matrices,
+        outputs.coregionalisation,
+        operators.vector_field,
+        operators.values_and_slopes,
+        outputs.scaled_outputs,
+        outputs.delayed,
+        outputs.by_spectra,
     ),
     "order": (
         splines.polynomial,
@@ -170,4 +187,5 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
 
 
 def tactics_for(goal: Goal) -> tuple[Tactic, ...]:
-    return _TACTICS[goal.kind.name.split()[0]] if goal.expr.points else (closure.constant,)
+    is_constant = not goal.expr.points and goal.kind.name != "block"
+    return (closure.constant,) if is_constant else _TACTICS[goal.kind.name.split()[0]]

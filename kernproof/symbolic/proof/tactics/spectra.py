@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
 from fractions import Fraction
 
-from kernproof.checker.algebra import NOUGHT, Context, Monomial, Term
+from kernproof.checker.algebra import NOUGHT, UNIT, Context, Monomial, Term
 from kernproof.checker.rules import WAVES, radial
-from kernproof.claim.expr import ZERO, Expr, X, Z, call, number
+from kernproof.claim.expr import ZERO, Expr, X, Z, call, walk
 from kernproof.symbolic.forms import written
 from kernproof.symbolic.proof.search import Derivation, Goal
 from kernproof.symbolic.proof.separation import collect, formal_inverse, ratio
@@ -17,40 +16,59 @@ from kernproof.symbolic.proof.tactics.radial import pieces_of, rate_of
 
 MAX_PIECE_DEGREE = 10
 
+Member = tuple[str, int, Term, Term]  # a family of the table of transforms, and its k, a and b
+Members = dict[Member, Term]  # with their weights
+Reading = list[tuple[Member, Term]]
+
 
 def known_transform(goal: Goal) -> Derivation | None:
-    families = {
-        "damped_waves": _damped_waves,
-        "gaussians": _gaussians,
-        "lorentzians": _lorentzians,
-        "bands": _bands,
-    }
-    for rule, read in families.items():
-        if rows := read(goal):
-            table = call("list", *(call("list", *row) for row in rows))
-            return goal.by(rule, terms=table)
-    return None
+    members = members_of(goal.context, goal.term)
+    if not members:
+        return None
+    return goal.by("bochner", **table(list(members)), weights=weights(members, list(members)))
 
 
-def _by_decay(goal: Goal, shape: Expr) -> Iterator[tuple[Term | None, int, Monomial, Term]]:
-    """(a, k, rest, c) for each monomial c x^k exp(-a*shape) rest; a is None if none fits."""
-    for monomial, c in collect(goal.term, lambda atom: atom.points).items():
-        logarithm = Term.sum(atom.args[0].scaled(e) for atom, e in monomial if atom.op == "exp")
-        degree = next((e for atom, e in monomial if atom.op == "point"), 0)
-        rest = tuple(power for power in monomial if power[0].op not in ("exp", "point"))
-        rate = ratio(goal.context, -logarithm, goal.context.term(shape))
-        yield (rate if degree.denominator == 1 and degree >= 0 else None), int(degree), rest, c
-
-
-def _damped_waves(goal: Goal) -> list[list[Expr]] | None:
-    rows: dict[tuple[int, Term, Term], list[Term]] = defaultdict(lambda: [NOUGHT, NOUGHT])
-    for a, degree, rest, c in _by_decay(goal, X):
-        waves = _harmonics(goal.context, rest)
-        if not a or waves is None:
+def members_of(context: Context, function: Term) -> Members | None:
+    """The function as a weighted sum of members of the table of transforms."""
+    parts = collect(function, lambda atom: atom.points)
+    if any(atom.op == "group" for monomial in parts for atom, _ in monomial):
+        parts = collect(context.algebra.divide_out(function), lambda atom: atom.points)
+    members: Members = defaultdict(lambda: NOUGHT)
+    for monomial, c in parts.items():
+        readers = (_damped_waves, _gaussian, _lorentzian, _band, _matern)
+        found = next(filter(None, (read(context, monomial) for read in readers)), None)
+        if not found:
             return None
-        for (b, is_sine), weight in waves.items():
-            rows[degree, a, b][is_sine] += c.scaled(weight)
-    return [[number(k), *map(written, (a, b, *pair))] for (k, a, b), pair in rows.items()]
+        for member, weight in found:
+            members[member] += c * weight
+    return members
+
+
+def table(members: list[Member]) -> dict[str, Expr | str]:
+    rows = (call("list", k, written(a), written(b)) for _, k, a, b in members)
+    return {"families": " ".join(member[0] for member in members), "rows": call("list", *rows)}
+
+
+def weights(function: Members, members: list[Member]) -> Expr:
+    return call("list", *(written(function.get(member, NOUGHT)) for member in members))
+
+
+def _decay(context: Context, monomial: Monomial, shape: Expr) -> tuple[Term | None, int, Monomial]:
+    """(a, k, rest) for x^k exp(-a*shape) rest; a is None if none fits."""
+    logarithm = Term.sum(atom.args[0].scaled(e) for atom, e in monomial if atom.op == "exp")
+    degree = next((e for atom, e in monomial if atom.op == "point"), 0)
+    rest = tuple(power for power in monomial if power[0].op not in ("exp", "point"))
+    rate = ratio(context, -logarithm, context.term(shape))
+    return (rate if degree.denominator == 1 and degree >= 0 else None), int(degree), rest
+
+
+def _damped_waves(context: Context, monomial: Monomial) -> Reading:
+    a, degree, rest = _decay(context, monomial, X)
+    waves = _harmonics(context, rest) if a else None
+    return [
+        (("sin" if is_sine else "cos", degree, a or NOUGHT, b), Term.number(weight))
+        for (b, is_sine), weight in (waves or {}).items()
+    ]
 
 
 def _harmonics(context: Context, powers: Monomial) -> dict[tuple[Term, bool], Fraction] | None:
@@ -69,42 +87,42 @@ def _harmonics(context: Context, powers: Monomial) -> dict[tuple[Term, bool], Fr
     return waves
 
 
-def _gaussians(goal: Goal) -> list[list[Expr]] | None:
-    rows = []
-    for a, degree, rest, c in _by_decay(goal, X**2):
-        if not a or rest or degree % 2:
-            return None
-        rows.append([number(degree // 2), written(a), written(c)])
-    return rows
+def _gaussian(context: Context, monomial: Monomial) -> Reading:
+    a, degree, rest = _decay(context, monomial, X**2)
+    return [(("gaussian", degree // 2, a, NOUGHT), UNIT)] if a and not (rest or degree % 2) else []
 
 
-def _lorentzians(goal: Goal) -> list[list[Expr]] | None:
-    context, rows = goal.context, []
-    for monomial, c in collect(
-        context.algebra.divide_out(goal.term), lambda atom: atom.points
-    ).items():
-        if len(monomial) != 1 or monomial[0][0].op != "group":
-            return None
-        ((atom, exponent),) = monomial
-        parts = collect(atom.args[0], lambda each: each.points)
-        width = ratio(context, atom.args[0] - parts.get((), NOUGHT), context.term(X**2))
-        if not width or () not in parts or exponent.denominator > 1:
-            return None
-        inverse = formal_inverse(context, width)
-        weight = c * inverse ** int(-exponent)
-        rows.append([number(-exponent - 1), written(parts[()] * inverse), written(weight)])
-    return rows
+def _lorentzian(context: Context, monomial: Monomial) -> Reading:
+    if len(monomial) != 1 or monomial[0][0].op != "group":
+        return []
+    ((atom, exponent),) = monomial
+    parts = collect(atom.args[0], lambda each: each.points)
+    width = ratio(context, atom.args[0] - parts.get((), NOUGHT), context.term(X**2))
+    if not width or () not in parts or exponent.denominator > 1 or exponent > 0:
+        return []
+    inverse, power = formal_inverse(context, width), int(-exponent)
+    return [(("lorentzian", power - 1, parts[()] * inverse, NOUGHT), inverse**power)]
 
 
-def _bands(goal: Goal) -> list[list[Expr]] | None:
-    rows = []
-    for monomial, c in collect(goal.term, lambda atom: atom.points).items():
-        is_sinc = [(atom.op, e) for atom, e in monomial] == [("sinc", 1)]
-        rate = rate_of(goal.context, monomial[0][0].args[0]) if is_sinc else None
-        if rate is None:
-            return None
-        rows.append([ZERO, written(rate), written(c)])
-    return sorted(rows, key=lambda row: sum(goal.context.holds(o[1] > row[1]) for o in rows))
+def _band(context: Context, monomial: Monomial) -> Reading:
+    is_sinc = [(atom.op, e) for atom, e in monomial] == [("sinc", 1)]
+    rate = rate_of(context, monomial[0][0].args[0]) if is_sinc else None
+    return [(("band", 0, rate, NOUGHT), UNIT)] if rate else []
+
+
+def _matern(context: Context, monomial: Monomial) -> Reading:
+    """Any `where` that is a multiple of Matérn's function away from 0."""
+    whole = Term({monomial: 1}).expr()
+    bessels = [node for node in walk(whole) if node.op == "besselk" and node.points]
+    if len(bessels) != 1 or bessels[0].args[0].points:
+        return []
+    away, (order, argument) = context.given(X > 0), bessels[0].args
+    rate = rate_of(away, away.term(argument))
+    weight = ratio(away, away.term(whole), away.term(argument**order * bessels[0]))
+    if not (rate and weight):
+        return []
+    a, b, c = (context.term(each) for each in (written(rate), order, written(weight)))
+    return [(("matern", 0, a, b), c)]
 
 
 def _frequency(context: Context, angle: Term) -> Term | None:
