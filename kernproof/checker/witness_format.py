@@ -34,7 +34,7 @@ class ExactWitness:
     """A concrete failure of a claim. Only `check_witness` says whether it is one.
 
     The one point of a spectrum witness is a frequency. With several outputs, the last entry of each
-    point is its output.
+    point is its output, and a spectrum witness has a weight for each output.
     """
 
     kind: WitnessKind
@@ -50,7 +50,7 @@ class ExactWitness:
         _require(len(set(map(len, self.points))) == 1, "it needs points, all of one dimension")
         if self.kind == "spectrum":
             fits = len(self.points) == 1 and len(self.window) in (1, 2) and min(self.window) > 0
-            _require(fits and not self.weights, "it needs one frequency and a window")
+            _require(fits, "it needs one frequency and a window")
         elif self.kind == "negative" or (self.kind == "singular" and self.weights):
             _require(len(self.weights) == len(self.points), "it needs one weight for each point")
         elif self.kind != "singular":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -25,7 +26,13 @@ def draw_transform(finding: Finding, claim: Claim, witness: Witness) -> Figure:
     def profile(r: Array) -> Array:
         xs = np.outer(r, np.eye(len(point))[0])
         window = np.exp(-((r / widths[0]) ** 2)) if widths else 1
-        return paired(claim.formula, xs, 0 * xs, values) * window
+        if not witness.weights:
+            return paired(claim.formula, xs, 0 * xs, values) * window
+        mixed = np.zeros(len(r))
+        for (i, v), (j, w) in product(enumerate(map(float, witness.weights)), repeat=2):
+            ends = (np.column_stack([p, np.full(len(r), k)]) for p, k in ((xs, i), (0 * xs, j)))
+            mixed += v * w * paired(claim.formula, next(ends), next(ends), values)
+        return mixed * window
 
     frequencies = np.linspace(0, max(1.5 * float(point[0]), 30 / radius), 600)
     transform, _ = radial_transform(profile, len(point), radius, frequencies)

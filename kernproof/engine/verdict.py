@@ -118,11 +118,11 @@ class Verdict:
 
         if self.witness is None:
             raise InputError(f"this verdict is {self.status}: it has no witness to draw")
-        if self.witness.kind == "spectrum" and self.claim:
+        claim = self._body.lowered or self.claim if isinstance(self._body, Refuted) else self.claim
+        if self.witness.kind == "spectrum" and claim:
             from kernproof.engine.spectrum_picture import draw_transform
 
-            return draw_transform(self._finding, self.claim, self.witness)
-        claim = self._body.lowered or self.claim if isinstance(self._body, Refuted) else self.claim
+            return draw_transform(self._finding, claim, self.witness)
         return draw(self._finding, self.witness, _gram(claim, self.witness, self.basis))
 
     def __str__(self) -> str:

@@ -94,7 +94,10 @@ def negative_transform(witness: Witness) -> str:
     """What a spectrum witness shows."""
     window = "".join(f", under the window exp(-r^2/{show(s)}^2)," for s in witness.window[1:])
     value, frequency = show_entry(witness.value), show(witness.points[0][0])
-    return f"its Fourier transform{window} is {value} < 0 at the frequency {frequency} (Bochner)"
+    mix = f"for the outputs weighted by {show(witness.weights)}, " if witness.weights else ""
+    return (
+        f"{mix}its Fourier transform{window} is {value} < 0 at the frequency {frequency} (Bochner)"
+    )
 
 
 def is_large(witness: Witness) -> bool:

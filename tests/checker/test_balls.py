@@ -10,6 +10,7 @@ from kernproof.checker.witness.ball_functions import OPERATIONS
 from kernproof.checker.witness.ball_numbers import ImpreciseError, UndefinedError, ball, simplest
 from kernproof.checker.witness.balls import BallEvaluator, float_value
 from kernproof.claim import parse_expression
+from kernproof.claim.arrays import MATRIX_ARITY
 from kernproof.claim.functions import ARITY
 from tests.reference_evaluator import reference_value
 from tests.sampling import sampled
@@ -107,7 +108,10 @@ def test_vectors_agree_with_mpmath(text):
 
 def test_every_entrywise_function_of_the_language_has_an_entry():
     reductions = {"sum", "prod", "dot", "norm", "delta", "where"}
-    assert ARITY.keys() - OPERATIONS.keys() == reductions | {"integral"}
+    assert (
+        ARITY.keys() - OPERATIONS.keys()
+        == reductions | {"integral", "greatcircle", "diff"} | MATRIX_ARITY.keys()
+    )
 
 
 @pytest.mark.parametrize(

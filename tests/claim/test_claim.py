@@ -125,7 +125,7 @@ def test_a_record_reads_back(arguments):
         [],
         {},
         {"formula": 1},
-        {"formula": "1", "conditional": 1},
+        {"formula": "1", "conditional": "1"},
         {"formula": "1", "domain": 1},
     ],
     ids=str,

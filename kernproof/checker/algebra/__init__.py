@@ -2,7 +2,12 @@
 
 from kernproof.checker.algebra.calculus import interior, interval_of, slope
 from kernproof.checker.algebra.context import Context, Scope
-from kernproof.checker.algebra.derivatives import corner, explicit, extended_to_zero
+from kernproof.checker.algebra.derivatives import (
+    corner,
+    explicit,
+    extended_to_zero,
+    partial_derivative,
+)
 from kernproof.checker.algebra.entries import Entries, is_generic
 from kernproof.checker.algebra.functions import BASIC
 from kernproof.checker.algebra.intervals import Interval

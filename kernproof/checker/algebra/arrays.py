@@ -82,7 +82,7 @@ class Arrays:
         elif op == "inv" and (split := self.scale_and_matrix(last))[0] != ONE:
             normal.need(call("!=", split[0], 0), node)
             self.require_defined(call("inv", split[1]))
-        elif op == "inv" and self._definiteness(last) != POSITIVE:
+        elif op == "inv" and self.definiteness(last) != POSITIVE:
             for divisor in (
                 normal.entries(last.args[0]) if last.op == "diag" else [call("det", last)]
             ):
@@ -128,7 +128,7 @@ class Arrays:
             root = call("sqrtm", owner)
             term = normal(call("dot", entry(root, first), entry(root, last)))
             if normal(first) == normal(last):
-                normal.signs.learn(term, self._definiteness(owner))
+                normal.signs.learn(term, self.definiteness(owner))
             return term
         if op == "transpose" and whole:
             return self._entry(args[0], indices[::-1])
@@ -346,7 +346,7 @@ class Arrays:
             return normal(1 / call("det", matrix.args[0]))
         if size and size <= MAX_COFACTORS and not self._is_factored(matrix):
             return normal(_expanded(self._rows(matrix)))
-        return self._atom("root", node, node, bounds=self._definiteness(matrix))
+        return self._atom("root", node, node, bounds=self.definiteness(matrix))
 
     def _trace(self, node: Expr) -> Term:
         normal, (matrix,) = self._normal, node.args
@@ -358,10 +358,10 @@ class Arrays:
         size = normal.shape(matrix)[0]
         if isinstance(size, int):
             return normal(add(entry(matrix, number(i), number(i)) for i in range(size)))
-        return self._atom("root", node, node, bounds=self._definiteness(matrix))
+        return self._atom("root", node, node, bounds=self.definiteness(matrix))
 
     def _has_root(self, matrix: Expr) -> bool:
-        return not matrix.points and self._definiteness(matrix) != ANY
+        return not matrix.points and self.definiteness(matrix) != ANY
 
     def _is_factored(self, matrix: Expr) -> bool:
         """Whether it is read as the square of its root. Other forms have a shorter definition."""
@@ -369,7 +369,7 @@ class Arrays:
         is_open = plain.op not in ("diag", "eye", "outer", "sqrtm")
         return is_open and bool(arrays_in(matrix)) and self._has_root(matrix)
 
-    def _definiteness(self, matrix: Expr) -> Interval:
+    def definiteness(self, matrix: Expr) -> Interval:
         """POSITIVE or NONNEGATIVE, if the form of a defined matrix shows that it is symmetric and
         that its eigenvalues are so; else ANY. One number stands for the matrix filled with it."""
         normal, op, args = self._normal, matrix.op, matrix.args
@@ -380,17 +380,17 @@ class Arrays:
         if op in ("eye", "diag"):
             return POSITIVE if op == "eye" else self._sign(args[0])
         if op in ("transpose", "sqrtm", "inv"):
-            sign = self._definiteness(args[0])
+            sign = self.definiteness(args[0])
             return POSITIVE if op == "inv" and sign != ANY else sign
         if op == "outer":
             return NONNEGATIVE if args[0] == args[1] else ANY
         if op == "@":
             return self._of_congruence(_chain(matrix))
         if op == "+":
-            signs = list(map(self._definiteness, args))
+            signs = list(map(self.definiteness, args))
             return ANY if ANY in signs else POSITIVE if POSITIVE in signs else NONNEGATIVE
         if op == "*" or (op == "/" and not normal.shape(args[1])):  # Schur's product theorem
-            signs = [self._definiteness(a) if normal.shape(a) else self._sign(a) for a in args]
+            signs = [self.definiteness(a) if normal.shape(a) else self._sign(a) for a in args]
             return ANY if ANY in signs else NONNEGATIVE if NONNEGATIVE in signs else POSITIVE
         return ANY
 
@@ -398,10 +398,10 @@ class Arrays:
         """A @ M @ A.T is PSD if M is."""
         while len(factors) > 1:
             first, last = factors[0], factors[-1]
-            if last != transposed(first) and (first != last or self._definiteness(first) == ANY):
+            if last != transposed(first) and (first != last or self.definiteness(first) == ANY):
                 return ANY
             factors = factors[1:-1]
-        return ANY if factors and self._definiteness(factors[0]) == ANY else NONNEGATIVE
+        return ANY if factors and self.definiteness(factors[0]) == ANY else NONNEGATIVE
 
     def _sign(self, values: Expr) -> Interval:
         entries = self._normal.entries(values)

@@ -149,7 +149,7 @@ def _of_radial(context: Context, body: Expr, variables: list[Expr]) -> Expr:
     profile = at(body, call("sqrt", X), 0)
     context.require_equal(of_distance(half_line.term(profile).expr()), body)
     first = partial_derivative(half_line, profile, [X])
-    sign = (-1) ** variables.count(Z)
+    sign = -1 if variables.count(Z) % 2 else 1
     if len(variables) == 1:
         return 2 * sign * of_distance(first) * (X - Z)
     second = partial_derivative(interior(half_line), first, [X])

@@ -27,6 +27,9 @@ MAX_DIVISION_STEPS = 200
 MAX_GAMMA_SHIFT = 200
 SMOOTH_BITS = 16  # larger prime factors of a radicand are not looked for
 
+# Of these multiples of pi.
+_SQUARED_SINES = {Fraction(1, n): Fraction(k, 4) for n, k in ((6, 1), (4, 2), (3, 3))}
+
 
 class Algebra:
     """Makes the terms of one scope, and owns their atoms."""
@@ -302,6 +305,10 @@ class Algebra:
         sign = 1 if quarter_turns % 4 < 2 else -1
         if not angle:
             return Term.number(sign * (quarter_turns % 2))
+        for share, square in _SQUARED_SINES.items():
+            if angle == self.pi.term.scaled(share):
+                value = Term.number(1 - square if quarter_turns % 2 else square)
+                return self.magnitude_power(value, Term.number(Fraction(1, 2))).scaled(sign)
         if [atom.op for atom in angle.atoms] == ["asin"] and angle == angle.atoms[0].term:
             (u,) = angle.atoms[0].args
             root = self.magnitude_power(UNIT - u * u, Term.number(Fraction(1, 2)))

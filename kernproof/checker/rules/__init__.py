@@ -34,9 +34,10 @@ from kernproof.checker.rules import (
     sphere,
     splines,
 )
+from kernproof.checker.rules.bochner import greatest_energy
 from kernproof.checker.rules.closure import MAX_GRAM_POINTS
 from kernproof.checker.rules.discrete import MAX_LAGS
-from kernproof.checker.rules.domains import MAX_DISTINCT, over_distinct
+from kernproof.checker.rules.domains import MAX_DISTINCT, over_distinct, without_origin
 from kernproof.checker.rules.globe import with_arccosines
 from kernproof.checker.rules.known import formula_of
 from kernproof.checker.rules.mixtures import names_in_use, over_a_fixed_range, variable_of

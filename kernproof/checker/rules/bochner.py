@@ -4,7 +4,12 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from kernproof.checker.algebra.calculus import require_continuous, require_nonnegative, slope
+from kernproof.checker.algebra.calculus import (
+    interior,
+    require_continuous,
+    require_nonnegative,
+    slope,
+)
 from kernproof.checker.algebra.context import Context
 from kernproof.checker.failure import insist
 from kernproof.checker.judgements import (
@@ -20,6 +25,7 @@ from kernproof.checker.judgements import (
     require_constant,
     rule,
 )
+from kernproof.checker.rules.known import known_function
 from kernproof.claim.expr import ZERO, Expr, X, at, call, number
 
 
@@ -139,3 +145,41 @@ def _support(context: Context, piece: Expr, end: Expr) -> Context:
     require_continuous(closed, piece)
     context.require_equal(at(piece, end), 0)
     return inside
+
+
+@rule("{0} plus {weight} times the distance times its derivative (turning bands)")
+def turning_bands(context: Context, premise: Judgement, *, f: Expr, weight: Expr) -> Conclusion:
+    """If g is positive definite in dimension d + 2, then g + c r g' is so in dimension d for
+    0 <= c <= 1/d. The continuous f must equal it for r > 0. Matheron (1973); Gneiting (1999)."""
+    g, dimension = premise_in_scope(context, premise), dimension_of(premise.kind) - 2
+    require_constant(context, weight)
+    insist(dimension >= 1, "the premise needs three dimensions or more")
+    context.require(weight >= 0, weight * dimension <= 1)
+    require_continuous(context, f)
+    inside = interior(context)
+    inside.require_equal(f, g + weight * X * slope(inside, g))
+    return radial(dimension), f
+
+
+@rule("a classical radial function{after}, in a dimension that is low enough")
+def radial_in_dimension(context: Context, *, name: str, a: Expr, phi: Expr) -> Conclusion:
+    """A radial function of the table of known functions, at norm(phi(x) - phi(z)), is PSD where its
+    condition holds with the length of phi for d. That length may be a parameter."""
+    left, right = at_both(context, phi, vector=True)
+    g = known_function(context, radial(1), name, a, call("sum", left**0))
+    return PSD, at(g, call("norm", left - right))
+
+
+@rule("a large enough constant less a power of the distance, on a ball{after} (Riesz)")
+def riesz(context: Context, *, phi: Expr, a: Expr) -> Conclusion:
+    """On the unit ball of R^d, c - norm(x-z)^a is PSD for 0 < a < 2 and
+    c = gamma(1 - a/2) gamma((d+a)/2)/gamma(d/2), the greatest energy of a signed measure of mass 1.
+    Gneiting (2000); Carando, Galicer and Pinasco (2015)."""
+    left, right = at_both(context, phi, vector=True)
+    require_constant(context, a)
+    context.require(a > 0, a < 2, call("sum", left**2) <= 1)
+    return PSD, greatest_energy(call("sum", left**0), a) - call("norm", left - right) ** a
+
+
+def greatest_energy(d: Expr, a: Expr) -> Expr:
+    return call("gamma", 1 - a / 2) * call("gamma", (d + a) / 2) / call("gamma", d / 2)

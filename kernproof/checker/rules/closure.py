@@ -23,7 +23,7 @@ MAX_GRAM_POINTS = 128  # the characteristic polynomial of a larger matrix takes 
 @rule("a constant")
 def constant(context: Context, *, kind: Cone, value: Expr) -> Conclusion:
     """A constant c >= 0 lies in every cone; any constant is conditionally negative."""
-    require_constant(context, value)
+    _require_same_everywhere(context, value)
     if kind.multiplicative:
         context.require(value >= 0)
     return kind, value
@@ -38,9 +38,16 @@ def plus(context: Context, first: Judgement, *others: Judgement) -> Conclusion:
 @rule("{0}, scaled by {factor} >= 0")
 def scale(context: Context, premise: Judgement, *, factor: Expr) -> Conclusion:
     """Each cone is closed under factors a >= 0. Shawe-Taylor and Cristianini, Proposition 3.22."""
-    require_constant(context, factor)
+    _require_same_everywhere(context, factor)
     context.require(factor >= 0)
     return premise.kind, factor * premise_in_scope(context, premise)
+
+
+def _require_same_everywhere(context: Context, value: Expr) -> None:
+    """As a constant is, and also the dimension, where that is written sum(x^0)."""
+    insist(
+        not context.shape(value) and not context.term(value).points, f"{value} is not a constant"
+    )
 
 
 @rule("product of {all}")

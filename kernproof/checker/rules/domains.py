@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
 
 from kernproof.checker.algebra.context import Context
 from kernproof.checker.algebra.normal import negation
@@ -20,7 +22,8 @@ from kernproof.checker.judgements import (
     rule,
 )
 from kernproof.claim.arrays import POINT
-from kernproof.claim.expr import Expr, X, add, at, call, walk
+from kernproof.claim.domains import Domain
+from kernproof.claim.expr import Expr, X, Z, add, at, call, walk
 from kernproof.claim.functions import is_entrywise
 from kernproof.claim.shapes import Shape
 
@@ -126,6 +129,27 @@ def _for_all_entries(context: Context, kernel: Expr, shape: Shape) -> Expr:
 
 def _has_any_entry(expr: Expr) -> bool:
     return any(node.op == "any entry" for node in walk(expr))
+
+
+@rule("{0}, and the origin is orthogonal to every other point")
+def with_origin(context: Context, premise: Judgement, *, kernel: Expr) -> Conclusion:
+    """If k is PSD away from the origin, k(0,0) >= 0, and k is 0 between the origin and any other
+    point, then k is PSD: its Gram matrices are block diagonal."""
+    away, domain = premise_on_any_domain(context, premise, PSD), context.scope.domain
+    insist(premise.scope.domain == without_origin(domain), "the premise is about another domain")
+    x, z = (call("sum", point**2) > 0 for point in (X, Z))
+    context.given(x, z).require_equal(kernel, away)
+    context.given(x).require_equal(at(kernel, X, 0 * Z), 0)
+    context.given(z).require_equal(at(kernel, 0 * X, Z), 0)
+    context.require(at(kernel, 0 * X, 0 * Z) >= 0)
+    return PSD, kernel
+
+
+def without_origin(domain: Domain) -> Domain:
+    block, *others = domain.blocks
+    holds_both = all(Fraction(t) in block.line for t in (0, 1)) and not block.formulas
+    insist(block.kind == "box" and holds_both and not others, "this needs a box around 0 and 1")
+    return Domain((replace(block, kind="punctured"),))
 
 
 @rule("{0} if {condition}, and {1} if not")

@@ -67,6 +67,9 @@ TABLE: dict[str, dict[str, Known]] = {
     "radial": {
         "askey": Known("max(0, 1-x)^a", ("2*a >= d + 1",), source="Askey (1973)"),
         "cos": Known("cos(x)", ("d <= 1",)),
+        "damped cos": Known(
+            "exp(-a*x)*cos(x)", ("a*sin(pi/(2*d)) >= cos(pi/(2*d))",), source="Zastavnyi (2000)"
+        ),
         "sinc": Known("sinc(x)", ("d <= 3",), source="Schoenberg (1938)"),
         "besselj": Known(
             "where(x == 0, 1/(2^a*gamma(a+1)), besselj(a,x)/x^a)",
@@ -92,12 +95,16 @@ def formula_of(kind: Cone, name: str, a: Expr) -> Expr:
 @rule("a classical fact")
 def known(context: Context, *, kind: Cone, name: str, a: Expr = ZERO) -> Conclusion:
     """The functions of the table below lie in their cones."""
+    return kind, known_function(context, kind, name, a, number(kind.dimension))
+
+
+def known_function(context: Context, kind: Cone, name: str, a: Expr, dimension: Expr) -> Expr:
     insist(name in TABLE.get(kind.name, {}), f"no {kind.name} function is called {name!r}")
     entry = TABLE[kind.name][name]
     _, conditions = _parsed(entry)
-    values = {parameter("a"): a, parameter("d"): number(kind.dimension)}
+    values = {parameter("a"): a, parameter("d"): dimension}
     require_constant(context, a)
     if entry.whole:
         context.require_integer(a)
     context.require(*(substitute(condition, values) for condition in conditions))
-    return kind, formula_of(kind, name, a)
+    return formula_of(kind, name, a)

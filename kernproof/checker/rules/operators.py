@@ -20,6 +20,7 @@ from kernproof.checker.judgements import (
     at_both,
     premise_in_scope,
     premise_on_any_domain,
+    require_constant,
     rule,
 )
 from kernproof.claim.expr import ONE, ZERO, Expr, X, Z, add, at, call, substitute, walk
@@ -60,6 +61,20 @@ def _read(context: Context, f: Expr, operator: Expr) -> Operator:
     for coefficient in coefficients.values():
         at_both(context, coefficient)
     return {by: c for by, c in coefficients.items() if context.term(c)}
+
+
+@rule("it vanishes at {origin}, and its derivative by x and z is {0}")
+def integrated(context: Context, premise: Judgement, *, kernel: Expr, origin: Expr) -> Conclusion:
+    """On an interval that holds o, if k(o,z) and k(x,o) are 0 and the mixed derivative of k is
+    continuous and PSD, so is k: it is the double integral of that kernel from o."""
+    require_constant(context, origin)
+    insist(not context.shape(X), "this needs an interval")
+    context.require_within(origin, context.scope.domain)
+    context.require_equal(at(kernel, origin, Z), 0)
+    context.require_equal(at(kernel, X, origin), 0)
+    mixed = partial_derivative(context, kernel, [X, Z])
+    context.require_equal(mixed, premise_in_scope(context, premise, PSD))
+    return PSD, kernel
 
 
 @rule("curl-free: the gradients of a mixture of Gaussians, from {0}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from kernproof.checker.algebra.context import Context
+from kernproof.checker.algebra.intervals import ANY
 from kernproof.checker.algebra.square_matrices import rows_of
 from kernproof.checker.failure import insist
 from kernproof.checker.judgements import (
@@ -24,8 +25,8 @@ def constant_matrix(context: Context, *, matrix: Expr) -> Conclusion:
     """A PSD matrix is a kernel with several outputs. Its product with a scalar kernel is the
     intrinsic model of coregionalisation. Álvarez, Rosasco and Lawrence (2012), section 4.2."""
     insist(not matrix.points, f"{matrix} is not a constant")
-    is_assumed = matrix.op == "array" and matrix.data.kind in ("psd", "definite")
-    if not (is_assumed or matrix.op == "eye"):
+    context.require_defined(matrix)
+    if len(context.shape(matrix)) < 2 or context.normal.arrays.definiteness(matrix) == ANY:
         rows = rows_of(context, matrix)
         require_semidefinite(context, [list(map(context.term, row)) for row in rows])
     return BLOCK, matrix

@@ -46,6 +46,9 @@ def _chain(text: str) -> tuple[Expr, ...]:
 _WAVE = "where(v*t == 0, 1/(2^b*gamma(b+1)), besselj(b, v*t)/(v*t)^b)"
 _MATERN = "where(v == 0, 2^(a-1)*gamma(a), v^a*besselk(a,v))"
 
+# Those of degree 2, 4 and 6, each with the sign that makes it positive at 0.
+_BERNOULLI = ("f^2 - f + 1/6", "1/30 - f^2*(1-f)^2", "1/42 + f^6 - 3*f^5 + 5/2*f^4 - f^2/2")
+
 REPRESENTATIONS = {
     "gamma": Representation(
         "gamma(u)", "integral(exp(-t)/t*t^u, t, 0, inf)", ("u > 0",), "DLMF 5.2.1"
@@ -156,6 +159,14 @@ REPRESENTATIONS = {
         "exp(a*u)*besselj(0, a*sqrt(1-u^2))", "sum(a^t/factorial(t)*legendre(t,u), t, 0, inf)",
         ("-1 <= u <= 1",), "DLMF 18.12.12",
     ),
+    **{
+        f"bernoulli {2 * k}": Representation(
+            polynomial.replace("f", "(u - floor(u))"),
+            f"sum(2*factorial({2 * k})/(2*pi*t)^{2 * k}*cos(2*pi*t*u), t, 1, inf)",
+            ("",), "DLMF 24.8.1",
+        )
+        for k, polynomial in enumerate(_BERNOULLI, 1)
+    },
     "log quotient": Representation(
         "where(u == v, 1/u, log(u/v)/(u-v))", "integral(1/((u+t)*(v+t)), t, 0, inf)",
         ("u > 0, v > 0",), "Löwner (1934)",

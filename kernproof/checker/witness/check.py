@@ -199,7 +199,7 @@ def _spectrum(claim: Claim, witness: ExactWitness, evaluator: BallEvaluator) -> 
     value = windowed_transform(claim, witness)
     if sign(value) >= 0:
         raise CertificateError("the transform is not negative at this frequency")
-    half = arb(len(witness.points[0])) / 2
+    half = arb(len(witness.points[0]) - bool(witness.weights)) / 2
     area = 2 * arb.pi() ** half / half.gamma()
     return Refuted(SEAL, claim, witness, ctx.prec, decimal_text(area * value.mid()))
 

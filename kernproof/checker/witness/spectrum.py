@@ -17,10 +17,10 @@ from kernproof.checker.witness.ball_numbers import ball, rational
 from kernproof.checker.witness.balls import BallEvaluator
 from kernproof.checker.witness.identities import concrete_formula, free_context
 from kernproof.checker.witness_format import ExactWitness
-from kernproof.claim import Claim, Domain, Expr
+from kernproof.claim import Block, Claim, Domain, Expr
 from kernproof.claim.binders import fixed_parts
 from kernproof.claim.domains import NAMED_LINES, REALS
-from kernproof.claim.expr import X, Z, at, call, number
+from kernproof.claim.expr import X, Z, add, at, call, number
 from kernproof.errors import CertificateError
 
 MAX_PANELS = 2000  # each holds about one wave
@@ -31,13 +31,19 @@ _R = Expr("bound", (), "r")
 
 def windowed_transform(claim: Claim, witness: ExactWitness) -> arb:
     """A ball whose upper end is at least the transform, divided by the area of the unit sphere."""
-    (frequency, *others), (radius, *widths) = witness.points[0], witness.window
-    dimension = 1 + len(others)
-    if claim.conditional or any(b.line != REALS or b.formulas for b in claim.domain.blocks):
+    formula, blocks, (point,) = (
+        concrete_formula(claim, witness),
+        claim.domain.blocks,
+        witness.points,
+    )
+    if witness.weights:
+        formula, blocks, point = _mixed(formula, blocks[-1], witness), blocks[:-1], point[:-1]
+    (frequency, *others), (radius, *widths), dimension = point, witness.window, len(point)
+    if claim.conditional or any(b.kind != "box" or b.line != REALS or b.formulas for b in blocks):
         raise CertificateError("a spectrum refutes only a plain claim on the whole space")
-    if any(others) or not claim.domain.is_box or abs(frequency) * radius > MAX_PANELS:
+    if any(others) or abs(frequency) * radius > MAX_PANELS:
         raise CertificateError("the frequency lies on the first axis, and is not too high")
-    profile = radial_profile(concrete_formula(claim, witness), dimension)
+    profile = radial_profile(formula, dimension)
     line = free_context(Domain.box(NAMED_LINES["R+"]))
     if not (widths or line.given(X > radius).equal(profile, 0)):
         raise CertificateError("without a width, the kernel must vanish beyond the radius")
@@ -58,6 +64,16 @@ def windowed_transform(claim: Claim, witness: ExactWitness) -> arb:
     half = arb(dimension) / 2
     tail = (decay * ends[-1] ** 2).gamma_upper(half) / (2 * decay**half)
     return total + abs(ball(value(at(profile, 0)))) * tail
+
+
+def _mixed(formula: Expr, labels: Block, witness: ExactWitness) -> Expr:
+    """The kernel of a weighted sum of the outputs, on the other entries."""
+    size, values = len(witness.points[0]) - 1, labels.line.values
+    if labels.kind != "box" or labels.size != 1 or len(values) != len(witness.weights) or not size:
+        raise CertificateError("a spectrum witness has one weight for each output")
+    places = [call("list", *map(X.entry, range(size)), number(value)) for value in values]
+    terms = list(zip(places, witness.weights, strict=True))
+    return add(number(v * w) * at(formula, p, at(q, Z)) for p, v in terms for q, w in terms)
 
 
 def radial_profile(formula: Expr, dimension: int) -> Expr:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import get_args
 
 from kernproof.claim import Claim
-from kernproof.engine.hints import conditions, domains, holes, near_misses
+from kernproof.engine.hints import conditions, domains, holes, near_misses, spectra
 from kernproof.engine.hints.trials import Trials
 from kernproof.engine.outcome import Advice, HintKind, Outcome, Refutation
 
@@ -17,7 +17,8 @@ ANY = get_args(HintKind)
 
 # Each family of hints, and the kinds of earlier hint that make it needless.
 FAMILIES: dict[Callable[[Trials], Advice | None], tuple[HintKind, ...]] = {
-    conditions.on_parameters: (),
+    spectra.by_the_spectrum: (),
+    conditions.on_parameters: ("parameters",),
     domains.in_fewer_dimensions: (),
     holes.with_the_hole_filled: ("parameters",),
     near_misses.with_another_distance: ("parameters",),

@@ -15,7 +15,7 @@ from kernproof.engine.outcome import Proof, Refutation
 from kernproof.engine.schedule import Searches
 from kernproof.engine.variations import restated
 from kernproof.errors import CertificateError, InputError
-from kernproof.symbolic.proof.prove import DEFAULT_EFFORT, QUICK_EFFORT
+from kernproof.symbolic.proof.prove import DEFAULT_EFFORT, QUICK_EFFORT, find_proof
 
 MAX_REPLAYED = 40  # points; checking a larger witness costs more than the search that it saves
 
@@ -90,6 +90,10 @@ class Trials:
         if self._failures_left[depth] > 0:
             self._search(trial, depth)
         return trial.needs.get(depth, ())
+
+    def spectra(self) -> tuple[Expr, ...]:
+        """The Fourier transforms that a proof search on the claim could not show to be >= 0."""
+        return find_proof(self.claim, 2 * QUICK_EFFORT).spectra
 
     def is_false(self, claim: Claim, depth: int) -> bool:
         trial = self._trial(claim)

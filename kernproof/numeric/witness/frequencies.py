@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
+from itertools import combinations_with_replacement
 
 import numpy as np
 
@@ -20,51 +22,79 @@ WIDTHS = (4, 30, 1e3, 1e7)  # of the window, in units of the kernel's scale
 REACH = 7  # widths; the window is 5e-22 there
 ROUNDING = 1e-14  # of the transform, relative to that of the absolute value
 MAX_DIMENSION = 16
+MAX_OUTPUTS = 4
 
 
 def frequencies(referee: Referee, case: Case, rng: np.random.Generator) -> Steps:
-    space = case.space
-    is_whole = space.is_box and all(block.line == REALS for block, _ in space.parts)
-    if not is_whole or case.claim.conditional or space.dimension > MAX_DIMENSION:
+    """A last entry with a few values is taken for the output."""
+    blocks = [block for block, _ in case.space.parts]
+    labels = blocks.pop().line.values if blocks[1:] and blocks[-1].size == 1 else ()
+    kernel = _Radial(case, labels)
+    is_whole = all(block.kind == "box" and block.line == REALS for block in blocks)
+    fits = kernel.dimension == sum(block.size or 0 for block in blocks) <= MAX_DIMENSION
+    if case.claim.conditional or len(labels) > MAX_OUTPUTS or not (is_whole and fits):
         return
-    if not _is_radial(case, rng):
+    if not kernel.is_radial(rng):
         return
-    for window, waves in _windows(case):
-        radius = float(window[0])
-        grid = np.arange(0, waves, 0.5) / radius
-        profile = partial(_windowed, case, window[1:])
-        values, sizes = radial_transform(profile, space.dimension, radius, grid)
-        case.meter.work += 150 * len(grid) * (1 + 3 * (space.dimension > 1))
-        depths = values / np.where(sizes > 0, sizes, 1)
+    for window, waves in _windows(kernel):
+        grid = np.arange(0, waves, 0.5) / float(window[0])
+        values, sizes = kernel.transforms(window, grid)
+        case.meter.work += 150 * values.size * (1 + 3 * (kernel.dimension > 1))
+        if not np.isfinite(values).all():
+            return
+        least, directions = np.linalg.eigh(values)
+        depths = least[:, 0] / np.where(sizes > 0, sizes, 1)
         if not depths.min() < -ROUNDING:
             yield None
             continue
         # The first dip that is nearly as deep as any: a low frequency is quicker to check.
-        dips = (depths < depths.min() / 100) & (depths <= np.roll(depths, -1))
-        frequency = (Fraction(f"{grid[np.argmax(dips)]:.4g}"),)
-        point = frequency + (Fraction(0),) * (space.dimension - 1)
-        yield referee.submit(case, "spectrum", [point], window=window)
+        dip = np.argmax((depths < depths.min() / 100) & (depths <= np.append(depths[1:], np.inf)))
+        point = (Fraction(f"{grid[dip]:.4g}"), *[Fraction(0)] * (case.space.dimension - 1))
+        weights = [round(1000 * each) for each in directions[dip, :, 0]] if labels else []
+        yield referee.submit_spectrum(
+            case, (*point[: kernel.dimension], *labels[:1]), window, weights
+        )
 
 
-def _profile(case: Case, distances: Array) -> Array:
-    points = np.zeros((len(distances), case.space.dimension))
-    points[:, 0] = distances
-    return case.paired(points, np.zeros_like(points))
+@dataclass(frozen=True)
+class _Radial:
+    case: Case
+    labels: tuple[Fraction, ...]
+
+    @property
+    def dimension(self) -> int:
+        return self.case.space.dimension - bool(self.labels)
+
+    def at(self, xs: Array, zs: Array, outputs: tuple[int, int] = (0, 0)) -> Array:
+        if self.labels:
+            columns = (np.full(len(xs), float(self.labels[each])) for each in outputs)
+            xs, zs = map(np.column_stack, zip((xs, zs), columns, strict=True))
+        return self.case.paired(xs, zs)
+
+    def profile(self, r: Array, outputs: tuple[int, int] = (0, 0), width: float = np.inf) -> Array:
+        points = np.outer(r, np.eye(self.dimension)[0])
+        return self.at(points, 0 * points, outputs) * np.exp(-((r / width) ** 2))
+
+    def is_radial(self, rng: np.random.Generator) -> bool:
+        xs, zs = rng.normal(size=(2, 8, self.dimension)) * self.case.scale / 3
+        return np.allclose(self.at(xs, zs), self.profile(np.linalg.norm(xs - zs, axis=1)))
+
+    def transforms(self, window: tuple[Fraction, ...], grid: Array) -> tuple[Array, Array]:
+        """The matrix at each frequency, and the size of the terms that made it."""
+        count, (radius, width) = len(self.labels) or 1, (*map(float, window), np.inf)[:2]
+        values, sizes = np.empty((len(grid), count, count)), np.zeros(len(grid))
+        for i, j in combinations_with_replacement(range(count), 2):
+            profile = partial(self.profile, outputs=(i, j), width=width)
+            values[:, i, j], size = radial_transform(profile, self.dimension, radius, grid)
+            values[:, j, i], sizes = values[:, i, j], sizes + size
+        return values, sizes
 
 
-def _windowed(case: Case, widths: tuple[Fraction, ...], r: Array) -> Array:
-    return _profile(case, r) * (np.exp(-((r / float(widths[0])) ** 2)) if widths else 1)
-
-
-def _is_radial(case: Case, rng: np.random.Generator) -> bool:
-    xs, zs = rng.normal(size=(2, 8, case.space.dimension)) * case.scale / 3
-    return np.allclose(case.paired(xs, zs), _profile(case, np.linalg.norm(xs - zs, axis=1)))
-
-
-def _windows(case: Case) -> Iterator[tuple[tuple[Fraction, ...], int]]:
+def _windows(kernel: _Radial) -> Iterator[tuple[tuple[Fraction, ...], int]]:
     """A radius alone where the kernel ends; else with the width of a Gaussian."""
+    case = kernel.case
     distances = case.scale * np.geomspace(0.01, 1e4, 1200)
-    values = np.abs(_profile(case, distances))
+    values = np.abs(kernel.profile(distances))
     last = np.flatnonzero(values)[-1:]
     if last.size and last[0] + 1 < len(values) and values[last[0]] > 1e-100:
         candidates = (Fraction(f"{distances[last[0] + 1]:.{digits}g}") for digits in (1, 2, 3))

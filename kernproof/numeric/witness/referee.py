@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import Any, TypeAlias
@@ -110,21 +111,27 @@ class Referee:
         kind: WitnessKind,
         points: Sequence[Point],
         weights: Sequence[int] = (),
-        window: tuple[Fraction, ...] = (),
     ) -> Refuted | None:
         exact_weights: list[Fraction] = []
         if weights:
             terms = sorted((p, w) for p, w in zip(points, weights, strict=True) if w)
             points = [point for point, _ in terms]
             exact_weights = [Fraction(w if terms[0][1] > 0 else -w) for _, w in terms]
-        definitions = self._definitions(case)
-        numbers = itertools.chain(case.parameters.values(), exact_weights, *points)
+        return self._checked(case, ExactWitness(kind, tuple(points), tuple(exact_weights)))
+
+    def submit_spectrum(
+        self, case: Case, frequency: Point, window: tuple[Fraction, ...], weights: Sequence[int]
+    ) -> Refuted | None:
+        mix = tuple(map(Fraction, weights))
+        return self._checked(case, ExactWitness("spectrum", (frequency,), mix, window=window))
+
+    def _checked(self, case: Case, witness: ExactWitness) -> Refuted | None:
+        definitions, points = self._definitions(case), witness.points
+        numbers = itertools.chain(case.parameters.values(), witness.weights, *points)
         if definitions is None or any(map(_is_too_long, numbers)):
             return None
         values = {name: case.parameters[name] for name in self._claim.parameters}
-        witness = ExactWitness(
-            kind, tuple(points), tuple(exact_weights), values, definitions, window
-        )
+        witness = replace(witness, parameters=values, definitions=definitions)
         try:
             return check_witness(self._claim, witness, PRECISIONS[3 if len(points) < 150 else 1])
         except (CertificateError, UnprovedError):

@@ -18,6 +18,7 @@ from kernproof.numeric.witness.unknowns import at_values
 
 ROUNDING = 1e-12  # of an entry, relative to the largest of its rows
 MAX_DENOMINATOR = 1000  # of a weight, relative to the first
+LARGEST = 1e12  # of a diagonal entry; a larger one may overflow beside another
 MAX_RANK = 2000
 MAX_SUBMITTED = 4  # dependent rows of one kind; floats also see them where a kernel is very flat
 SYMBOLIC_COST = 5000  # units of work for one normal form
@@ -26,7 +27,8 @@ SYMBOLIC_COST = 5000  # units of work for one normal form
 def singular(referee: Referee, case: Case, rng: np.random.Generator) -> Steps:
     whole = case.space.domain.finite_points(WHOLE_DOMAIN) or []
     points = np.array(whole, dtype=float) if whole else _with_mirror_images(case)
-    (gram,) = case.grams(points[None])
+    points = points[np.abs(case.paired(points, points)) < LARGEST]
+    (gram,) = case.grams(points[None]) if len(points) else [np.zeros((0, 0))]
     referee.note(case, 1, len(points))
     exact = [case.space.exact(point) for point in points]
     if np.isfinite(gram).all():

@@ -13,10 +13,10 @@ from kernproof.checker.proof import write_step
 from kernproof.checker.rules import BLOCK, CND, NEGATIVE_TRANSFORM, PSD, of_order
 from kernproof.claim.claim import Claim
 from kernproof.claim.domains import Domain
-from kernproof.claim.expr import COMPARISONS, Expr, parameters, substitute, walk
+from kernproof.claim.expr import COMPARISONS, ZERO, Expr, parameter, parameters, substitute, walk
 from kernproof.claim.shapes import ShapeError, Shapes
 from kernproof.samples import SAMPLING
-from kernproof.symbolic.forms import factors, negated, summands
+from kernproof.symbolic.forms import factors, negated, summands, written
 from kernproof.symbolic.proof.search import Derivation, Goal, OutOfEffortError, Search
 from kernproof.symbolic.proof.tactics import tactics_for
 
@@ -71,7 +71,7 @@ def _search(claim: Claim, effort: int, replay_each_step: bool) -> Attempt:
     start, stuck = Goal(search, root, kind, expr, FUEL), ""
     try:
         goals = list(start.each(_scopes(claim), lambda s: replace(start, context=root.within(s))))
-        found = start.first(goals, Goal.attempt) or start.first(goals, _by_cases)
+        found = start.first(goals, _as_a_whole) or start.first(goals, _by_cases)
         if found:
             found.replay()
             return Attempt([write_step(step) for step in found.steps()])
@@ -119,6 +119,12 @@ def _is_generic(claim: Claim) -> bool:
         return False
 
 
+def _as_a_whole(goal: Goal) -> Derivation | None:
+    """Where a parameter may sit on its boundary, effort is kept back for a split into cases."""
+    is_closed = any(each.op in ("<=", ">=") for each in goal.context.scope.assumptions.comparisons)
+    return goal.attempt_within(3 * goal.search.left // 4) if is_closed else goal.attempt()
+
+
 def _by_cases(goal: Goal) -> Derivation | None:
     """Splits on a condition of `where`, on one that fails only at its boundary, or on a sign."""
     context = goal.context
@@ -127,7 +133,8 @@ def _by_cases(goal: Goal) -> Derivation | None:
     needs = list(dict.fromkeys(c for c in wanted if c and not c.points and parameters(c)))
     for needed in needs:
         if needed.op in ("<", ">"):
-            tests += [needed] * context.holds(Expr(needed.op + "=", needed.args))
+            at_boundary = context.holds(Expr(needed.op + "=", needed.args))
+            tests += [Expr("!=", needed.args)] * at_boundary
         elif needed.op == ">=" and (negated(needed.args[0]) >= 0) in needs:
             tests.append(needed)
     open_tests = [
@@ -143,7 +150,12 @@ def _by_cases(goal: Goal) -> Derivation | None:
 
 def _in_case(goal: Goal, condition: Expr) -> Derivation:
     case = replace(goal, context=goal.context.given(condition))
-    return case.attempt() or _by_cases(case) or case.prove()
+    names = map(parameter, parameters(goal.expr) if condition.op == "==" else ())
+    zeros = {name: ZERO for name in names if case.context.equal(name, 0)}
+    plain = (
+        case.subgoal(written(case.context.term(substitute(goal.expr, zeros)))) if zeros else case
+    )
+    return case.restate(plain.attempt() or _by_cases(plain) or plain.prove())
 
 
 def _undefined_part(goal: Goal) -> str | None:

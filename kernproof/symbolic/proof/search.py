@@ -177,7 +177,10 @@ class Goal:
 
     def attempt_doubtful(self) -> Derivation | None:
         """As `attempt`, with half of the remaining effort, for a goal that may be false."""
-        return self._with_effort_limit(Goal.attempt, self.search.left // 2)
+        return self.attempt_within(self.search.left // 2)
+
+    def attempt_within(self, effort: int) -> Derivation | None:
+        return self._with_effort_limit(Goal.attempt, effort)
 
     def _by_any_tactic(self) -> Derivation | None:
         return self.first(self.search.tactics(self), self._by_tactic)
@@ -233,7 +236,7 @@ class Goal:
             found.replay()
         return found
 
-    def stating(self, rule: str, *premises: Derivation, **data: Expr) -> Derivation:
+    def stating(self, rule: str, *premises: Derivation, **data: Expr | str) -> Derivation:
         """The step that states whatever the rule builds, which need not be the goal."""
         judgements = [premise.judgement for premise in premises]
         _, built = RULES[rule].build(self.context, *judgements, **data)

@@ -9,6 +9,7 @@ from kernproof.checker.proof import conclude
 from kernproof.checker.steps import data_types, read_step
 from kernproof.claim import Claim, Domain, Line, parse_assumptions
 from kernproof.claim.expr import X, Z, at, call
+from kernproof.claim.shapes import Shapes
 from kernproof.symbolic.proof.prove import find_proof
 from tests.checker.tables import read_table
 from tests.witness_search import find_witness
@@ -72,6 +73,11 @@ def consequences(judgement):
     assumed = replace(assumed, comparisons=assumed.comparisons + judgement.scope.given)
     if kind in ("psd", "cnd"):
         return [Claim(g if kind == "psd" else -g, domain, assumed, conditional=kind == "cnd")]
+    if kind == "block":
+        outputs = Shapes(domain.dimension)(g)[0]
+        return [Claim(g, domain, assumed, outputs=outputs)]
+    if order := judgement.kind.order:
+        return [Claim(g, domain, assumed, conditional=True, higher_order=order)]
     if kind == "radial":
         space = Domain.box(size=judgement.kind.dimension)
         return [Claim(at(g, call("norm", X - Z)), space, assumed)]

@@ -8,7 +8,7 @@ from itertools import combinations
 from kernproof.checker import UnprovedError
 from kernproof.checker.algebra import UNIT, Term
 from kernproof.checker.rules import CND, PSD
-from kernproof.claim.expr import ONE, Expr, Z, at
+from kernproof.claim.expr import ONE, ZERO, Expr, Z, at, walk
 from kernproof.symbolic.forms import (
     BOTH,
     factors,
@@ -67,9 +67,10 @@ def product_of_parts(goal: Goal) -> Derivation | None:
     parts = factors(goal.expr)
     if len(parts) < 2:
         return None
-    constants = [part for part in parts if not part.points]
-    lone = [part for part in parts if part.points and goal.kind == PSD and _is_rank_one(goal, part)]
-    rest = [part for part in parts if part.points and part not in lone]
+    constants = [part for part in parts if _is_constant(goal, part)]
+    varying = [part for part in parts if part not in constants]
+    lone = [part for part in varying if goal.kind == PSD and _is_rank_one(goal, part)]
+    rest = [part for part in varying if part not in lone]
     factor, f = product(constants), ONE
     if lone:
         split = _symmetric_factor(goal, lone)
@@ -114,6 +115,12 @@ def _product(goal: Goal, factor: Expr, f: Expr, rest: list[Expr]) -> Derivation 
     return scaled(
         goal, factor, core if f == ONE else goal.subgoal(conjugated).by("conjugate", core, f=f)
     )
+
+
+def _is_constant(goal: Goal, part: Expr) -> bool:
+    """The dimension is one, even where it is written sum(x^0)."""
+    has_dimension = any(node.op == "^" and node.args[1] == ZERO for node in walk(part))
+    return not (part.points and (not has_dimension or goal.context.term(part).points))
 
 
 def _is_rank_one(goal: Goal, part: Expr) -> bool:

@@ -42,6 +42,8 @@ def combination(goal: Goal) -> Derivation | None:
 
 
 def _stencils(goal: Goal) -> Iterator[Stencil]:
+    if goal.context.scope.domain.dimension == 2 and not goal.context.scope.generic:
+        yield from (((X, call("list", X.entry(1), X.entry(0))), (1, sign)) for sign in (1, -1))
     for node in walk(goal.expr):
         if node in (X + Z, Z + X, -X, -Z):
             yield from _REFLECTIONS

@@ -7,12 +7,33 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
-from kernproof.checker.algebra import Interval, is_generic
-from kernproof.checker.rules import CND, HALF_LINE, OPEN_HALF_LINE, PSD, origin_point
+from kernproof.checker.algebra import Interval, is_generic, negation
+from kernproof.checker.rules import (
+    CND,
+    HALF_LINE,
+    LESSER,
+    OPEN_HALF_LINE,
+    PSD,
+    origin_point,
+    without_origin,
+)
 from kernproof.claim.domains import REALS, Domain, Line
-from kernproof.claim.expr import ONE, ZERO, Expr, X, Z, at, call, number, transform, walk
+from kernproof.claim.expr import (
+    ONE,
+    ZERO,
+    Expr,
+    X,
+    Z,
+    at,
+    call,
+    number,
+    substitute,
+    transform,
+    walk,
+)
 from kernproof.claim.functions import is_entrywise
 from kernproof.symbolic.forms import (
+    HOLE,
     behind_a_map,
     distributed,
     negated,
@@ -212,19 +233,60 @@ def _without_lone_summands(expr: Expr) -> Expr:
 
 
 def entropy(goal: Goal) -> Derivation | None:
-    """(x+z) log(x+z) - x log(x) - z log(z), whose origin lies outside the domain of its formula."""
-    if goal.context.scope.domain.dimension != 1 or not goal.context.holds(X > 0):
+    """With t = f(x) + f(z): -t log(t), or that function centred at f = 0, where its formula has no
+    value. These give the kernels of Jensen and Shannon."""
+    context = goal.context
+    sums = [atom.args[0] for atom in goal.term.atoms if atom.op == "log" and is_joint(atom)]
+    if len(sums) != 1 or by_points(sums[0])["xz"] or context.shape(X):
         return None
-    s = X + Z
-    shannon = s * call("log", s) - X * call("log", X) - Z * call("log", Z)
-    c = ratio(goal.context, goal.term, goal.context.term(shannon))
-    if c is None:
-        return None
-    wide = widened(goal, HALF_LINE)
+    f = written(context.term(at(written(sums[0]), X, X) / 2))
 
     def t_log_t(t: Expr) -> Expr:
         return call("where", call("==", t, 0), 0, t * call("log", t))
 
-    psi = wide.subgoal(-t_log_t(s), CND).by("convex_of_sum", f=X, a=ONE)
-    found = wide.subgoal(t_log_t(s) - t_log_t(X) - t_log_t(Z)).by("centre", psi, origin=ZERO)
-    return scaled(goal, written(c), narrowed(goal.subgoal(shannon), found))
+    wide = goal.subgoal(-t_log_t(X + Z), CND, on=HALF_LINE)
+    found = wide.by("convex_of_sum", f=X, a=ONE)
+    if goal.kind == PSD:
+        centred = wide.subgoal(t_log_t(X + Z) - t_log_t(X) - t_log_t(Z), PSD)
+        found = centred.by("centre", found, origin=ZERO)
+    moved = goal.subgoal(at(found.expr, f, at(f, Z)))
+    c = ratio(context, goal.term, moved.term)
+    return scaled(goal, written(c), moved.by("compose", found, phi=f)) if c else None
+
+
+def apart_from_the_origin(goal: Goal) -> Derivation | None:
+    """A normalised kernel, with a special case where a point is 0."""
+    if not any(node.op == "where" for node in walk(goal.expr)) or not goal.context.shape(X):
+        return None
+    away = goal.with_less_fuel().subgoal(goal.expr, on=without_origin(goal.context.scope.domain))
+
+    def resolved(node: Expr) -> Expr:
+        if node.op == "where" and not away.context.shape(node.args[0]):
+            for test, branch in zip(
+                (node.args[0], negation(node.args[0])), node.args[1:], strict=True
+            ):
+                if away.context.holds(test):
+                    return branch
+        return node
+
+    plain = transform(goal.expr, resolved)
+    if plain == goal.expr:
+        return None
+    return goal.by("with_origin", away.subgoal(plain).prove(), kernel=goal.expr)
+
+
+def in_exponential_time(goal: Goal) -> Derivation | None:
+    """On [0,inf), a polynomial in exp(-b*x), exp(-b*z) and their least, as a stable spline is."""
+    context, greater = goal.context, call("max", X, Z)
+    if context.scope.domain != Domain.box(HALF_LINE) or greater not in walk(goal.expr):
+        return None
+    exponents = (at(n.args[0], X, X) for n in walk(goal.expr) if n.op == "exp" and n.points)
+    rates = filter(None, (ratio(context, -context.term(e), context.term(X)) for e in exponents))
+    if not (rate := next(rates, None)):
+        return None
+    b = written(rate.primitive[1])
+    times = {each: -call("log", u) / b for each, u in ((X, X), (Z, Z), (greater, HOLE))}
+    positive = context.on(OPEN_HALF_LINE).given(HOLE > 0)
+    kernel = substitute(written(positive.term(substitute(goal.expr, times))), {HOLE: LESSER})
+    unit = goal.with_less_fuel().subgoal(kernel, on=Line(Fraction(0), Fraction(1), False, False))
+    return goal.by("compose", unit.prove(), phi=call("exp", product([-ONE, b, X])))

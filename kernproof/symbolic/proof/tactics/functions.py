@@ -18,10 +18,11 @@ from kernproof.checker.rules import (
     formula_of,
 )
 from kernproof.claim.domains import REALS, Line
-from kernproof.claim.expr import ONE, ZERO, E, Expr, X, at, call
+from kernproof.claim.expr import ONE, ZERO, E, Expr, X, Z, at, call
 from kernproof.claim.functions import FUNCTIONS
 from kernproof.claim.functions.record import Function
 from kernproof.symbolic.forms import (
+    distributed,
     factors,
     negated,
     powers,
@@ -32,8 +33,8 @@ from kernproof.symbolic.forms import (
     written,
 )
 from kernproof.symbolic.proof.search import Derivation, Goal
-from kernproof.symbolic.proof.separation import by_points
-from kernproof.symbolic.proof.tactics.closure import scaled
+from kernproof.symbolic.proof.separation import by_points, is_joint, rank_one, ratio
+from kernproof.symbolic.proof.tactics.closure import joined, scaled
 
 
 def symmetric(radius: Fraction | int, is_open: bool = False) -> Line:
@@ -144,11 +145,14 @@ def _power(goal: Goal, base: Expr, exponent: Expr) -> Derivation | None:
     context = goal.context
     if exponent == ONE:
         return goal.subgoal(base).attempt()
+    if base.op == "/" and not base.args[0].points and base.args[0] != ONE:
+        top, bottom = (tidy(context, base.args[0] ** exponent), base.args[1] ** negated(exponent))
+        return scaled(goal, top, goal.subgoal(bottom).prove())
     if not goal.kind.multiplicative:
         return half_line_function_of(goal, "power", base, tidy(context, exponent))
     if context.holds(exponent <= 0):
         a = tidy(context, negated(exponent))
-        ways = [_binomial_series, _reciprocal_power, _by_logarithm]
+        ways = [_binomial_series, _reciprocal_power, _by_logarithm, _after_normalising]
         return goal.first(ways, lambda way: way(goal, base, a))
     if context.normal.is_integer(exponent):
         return goal.by("power", goal.subgoal(base).prove(), exponent=exponent)
@@ -171,6 +175,21 @@ def _binomial_series(goal: Goal, base: Expr, a: Expr) -> Derivation | None:
         return None
     found = series_of(goal, "binomial", OPEN_DISC, split[1], a)
     return scaled(goal, tidy(goal.context, split[0] ** negated(a)), found)
+
+
+def _after_normalising(goal: Goal, base: Expr, a: Expr) -> Derivation | None:
+    """(f(x) f(z) - k)^(-a) is a series in the normalised kernel k/(f(x) f(z))."""
+    context, parts = goal.context, summands(base)
+    lone = [part for part in parts if not any(map(is_joint, context.term(part).atoms))]
+    lone = [part for part in lone if all(len(each.points) < 2 for each in factors(part))]
+    split = rank_one(context, context.term(total(lone))) if 0 < len(lone) < len(parts) else None
+    if goal.kind != PSD or split is None or not split[1].points:
+        return None
+    c, f = split
+    f = tidy(context, call("sqrt", c) * call("abs", f))
+    rest = total(negated(part) for part in parts if part not in lone)
+    found = series_of(goal, "binomial", OPEN_DISC, product([1 / f, rest, 1 / at(f, Z)]), a)
+    return goal.by("conjugate", found, f=f ** negated(a))
 
 
 def _reciprocal_power(goal: Goal, base: Expr, a: Expr) -> Derivation | None:
@@ -247,3 +266,21 @@ def gamma_ratio(goal: Goal) -> Derivation | None:
         return None
     (u,), (v,) = above[0].args, below[0].args
     return half_line_function_of(goal, "beta", u, written(goal.context.term(v - u)))
+
+
+def constant_less_root(goal: Goal) -> Derivation | None:
+    """c - b (1 - k)^a is (c - b) + b (1 - (1 - k)^a), a series in k."""
+    context, parts = goal.context, distributed(goal.expr)
+    varying = [part for part in parts if part.points]
+    roots = [each for part in varying for each in factors(part) if each.points]
+    if len(roots) != 1 or len(parts) < 2:
+        return None
+    for base, exponent in list(powers(roots[0]))[:1]:
+        if (split := _below_a_constant(goal, base)) and context.holds(exponent < 1):
+            found = series_of(goal, "root", CLOSED_DISC, split[1], exponent)
+            weight = ratio(context, context.term(varying[0]), context.term(found.expr - 1))
+            if weight:
+                slack = written(goal.term - weight * context.term(found.expr))
+                rest = [] if slack == ZERO else [goal.subgoal(slack).prove()]
+                return joined(goal, "plus", [scaled(goal, written(weight), found), *rest])
+    return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import product as each_of
 
-from kernproof.checker.algebra import Term, extended_to_zero, interior, rows_of
+from kernproof.checker.algebra import Term, extended_to_zero, interior, partial_derivative, rows_of
 from kernproof.checker.rules import BLOCK, HALF_LINE, MONOTONE, PSD
 from kernproof.claim.expr import (
     ONE,
@@ -21,9 +21,9 @@ from kernproof.claim.expr import (
     transform,
     walk,
 )
-from kernproof.symbolic.forms import BOTH, negated, powers, raised, tidy, written
+from kernproof.symbolic.forms import BOTH, negated, powers, product, raised, tidy, written
 from kernproof.symbolic.proof.search import Derivation, Goal
-from kernproof.symbolic.proof.separation import cancelled, is_separable, ratio, squares
+from kernproof.symbolic.proof.separation import by_points, cancelled, is_separable, ratio, squares
 from kernproof.symbolic.proof.tactics.closure import joined, scaled
 from kernproof.symbolic.proof.tactics.profile import simplify_substitution
 
@@ -212,11 +212,13 @@ def _scores_from_diagonal(goal: Goal, kernel: Expr) -> Iterator[Expr]:
     square = diagonal - context.term(at(written(diagonal), 0 * X))
     if slope := ratio(context, square, context.term(call("sum", X**2))):
         yield tidy(context, call("sqrt", written(slope))) * X
-    _, monomial, sums = square.factors if square else (1, (), ())
+    if not square or context.shape(X):
+        return
+    content, monomial, sums = square.factors
     halves = [(Term({((atom, 1),): 1}), e) for atom, e in monomial] + list(sums)
-    if square and not context.shape(X) and all(e % 2 == 0 for _, e in halves):
-        content = call("sqrt", written(Term.number(abs(square.factors[0]))))
-        yield tidy(context, call("*", content, ONE, *(written(t) ** (e // 2) for t, e in halves)))
+    if content > 0 and all(e % 2 == 0 for _, e in halves):
+        roots = (written(part) ** (e // 2) for part, e in halves)
+        yield tidy(context, product([call("sqrt", content), *roots]))
 
 
 def _directional(goal: Goal, kernel: Expr, lone: list[Expr]) -> Derivation | None:
@@ -238,3 +240,25 @@ def _directional(goal: Goal, kernel: Expr, lone: list[Expr]) -> Derivation | Non
 def _up_to_a_factor(goal: Goal, found: Derivation) -> Derivation | None:
     factor = ratio(goal.context, goal.term, goal.context.term(found.expr))
     return goal.restate(scaled(goal, written(factor), found)) if factor else None
+
+
+def double_integral(goal: Goal) -> Derivation | None:
+    """On the line, the output of a first-order equation that starts at 0: its kernel vanishes
+    there, and with the decay divided out, its mixed derivative is that of the input."""
+    context = goal.context
+    is_smooth = any(atom.op in ("erf", "erfc", "atan", "log") for atom in goal.term.atoms)
+    if context.shape(X) or not is_smooth or not context.equal(at(goal.expr, ZERO, Z), 0):
+        return None
+    decays = (node.args[0] for node in walk(goal.expr) if node.op == "exp")
+    rates = (by_points(context.term(each))["x"] for each in decays)
+    linear = [rate for rate in rates if ratio(context, rate, context.term(X))]
+
+    def after_dividing(rate: Term) -> Derivation | None:
+        f = call("exp", written(rate)) if rate else ONE
+        inner = goal.subgoal(written(context.term(goal.expr / (f * at(f, Z)))))
+        mixed = written(context.term(partial_derivative(context, inner.expr, [X, Z])))
+        premise = goal.with_less_fuel(2).subgoal(mixed).prove()
+        found = inner.by("integrated", premise, kernel=inner.expr, origin=ZERO)
+        return goal.by("conjugate", found, f=f) if rate else found
+
+    return goal.first(list(dict.fromkeys([*linear, Term({})]))[:3], after_dividing)

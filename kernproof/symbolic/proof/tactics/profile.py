@@ -243,6 +243,9 @@ def _gneiting(goal: Goal, quotient: Expr, t: Expr, psi: Expr, phi: Expr) -> Deri
     found = [mixture.by("gneiting", function, goal.subgoal(psi, CND).prove(), phi=phi)]
     outside = [part for part in factors(goal.expr) if part not in inside]
     rest = written(context.algebra.canonical(context.term(product([*outside, weight]))))
+    for base, exponent in powers(product(outside)):
+        if base == psi and rest != ONE:  # a normal form would take its whole powers apart
+            rest = psi ** tidy(context, exponent + written(length) / 2)
     found += [] if rest == ONE else [goal.with_less_fuel().subgoal(rest).prove()]
     return joined(goal, "times", found)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from kernproof.checker import insist
-from kernproof.checker.algebra import Context, Term, slope
+from kernproof.checker.algebra import Context, Term, interior, slope
 from kernproof.checker.rules import HALF_LINE, MONOTONE, radial
 from kernproof.claim.expr import ONE, ZERO, Expr, X, at, call, number, walk
 from kernproof.symbolic.forms import product, tidy, written
@@ -179,3 +179,41 @@ def _with_symbolic_powers(inside: Context, term: Term, model: Expr) -> Expr:
                 if not any(atom.points for atom, _ in rest.fraction[1]):
                     return product([written(rest), power])
     return written_product([each for pieces in factors_by_points(term).values() for each in pieces])
+
+
+def damped_cosine(goal: Goal) -> Derivation | None:
+    """exp(-a*x) cos(b*x), whose transform in an even dimension holds a complex root."""
+    context = goal.context
+    waves = [atom for atom in goal.term.atoms if atom.op == "cos" and atom.points]
+    if len(goal.term) != 1 or len(waves) != 1:
+        return None
+    decay = Term.sum(a.args[0].scaled(-e) for m, _ in goal.term for a, e in m if a.op == "exp")
+    a, b = rate_of(context, decay), rate_of(context, waves[0].args[0])
+    if not (a and b):
+        return None
+    found = _dilated(
+        goal, "damped cos", written(b), tidy(context, written(a) / call("abs", written(b)))
+    )
+    factor = ratio(context, goal.term, context.term(found.expr))
+    return scaled(goal, written(factor), found) if factor else None
+
+
+def turning_bands(goal: Goal) -> Derivation | None:
+    """g + c x g', where g is a power or an exponential in the function."""
+    context, inside = goal.context, interior(goal.context)
+    nodes = [node for node in walk(goal.expr) if node.op in ("^", "exp") and node.points]
+    shifted = [
+        n.args[0] ** tidy(context, n.args[1] + 1)
+        for n in nodes
+        if n.args[0].op == "+" and n.args[1:]
+    ]
+
+    def of(g: Expr) -> Derivation | None:
+        weight = ratio(inside, inside.term(goal.expr - g), inside.term(X * slope(inside, g)))
+        if not weight:
+            return None
+        context.require(written(weight) >= 0, written(weight) * goal.kind.dimension <= 1)
+        premise = goal.with_less_fuel(3).subgoal(g, radial(goal.kind.dimension + 2)).prove()
+        return goal.by("turning_bands", premise, f=goal.expr, weight=written(weight))
+
+    return goal.first([*shifted, *(node for node in nodes if node.op == "exp")], of)

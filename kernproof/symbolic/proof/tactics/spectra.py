@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from fractions import Fraction
+from functools import partial
 
 from kernproof.checker.algebra import NOUGHT, UNIT, Context, Monomial, Term
 from kernproof.checker.rules import WAVES, radial
-from kernproof.claim.expr import ZERO, Expr, X, Z, call, walk
+from kernproof.claim.expr import ZERO, Expr, X, Z, call, transform, walk
 from kernproof.symbolic.forms import written
 from kernproof.symbolic.proof.search import Derivation, Goal
-from kernproof.symbolic.proof.separation import collect, formal_inverse, ratio
+from kernproof.symbolic.proof.separation import by_points, collect, formal_inverse, ratio
 from kernproof.symbolic.proof.tactics.radial import pieces_of, rate_of
 
 MAX_PIECE_DEGREE = 10
@@ -30,6 +31,9 @@ def known_transform(goal: Goal) -> Derivation | None:
 
 def members_of(context: Context, function: Term) -> Members | None:
     """The function as a weighted sum of members of the table of transforms."""
+    phases = (atom.args[0] for atom in function.atoms if atom.op in ("sin", "cos") and atom.points)
+    if any(by_points(phase)[""] for phase in phases):
+        function = context.term(transform(function.expr(), partial(_without_phase, context)))
     parts = collect(function, lambda atom: atom.points)
     if any(atom.op == "group" for monomial in parts for atom, _ in monomial):
         parts = collect(context.algebra.divide_out(function), lambda atom: atom.points)
@@ -42,6 +46,14 @@ def members_of(context: Context, function: Term) -> Members | None:
         for member, weight in found:
             members[member] += c * weight
     return members
+
+
+def _without_phase(context: Context, node: Expr) -> Expr:
+    if node.op not in ("sin", "cos") or not node.points:
+        return node
+    parts = by_points(context.term(node.args[0]))
+    c, s, cos, sin = (call(f, written(parts[p])) for p in ("", "x") for f in ("cos", "sin"))
+    return cos * c - sin * s if node.op == "cos" else sin * c + cos * s
 
 
 def table(members: list[Member]) -> dict[str, Expr | str]:

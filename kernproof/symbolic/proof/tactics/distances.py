@@ -1,0 +1,75 @@
+"""Powers of the distance on bounded sets, and radial functions in a dimension that has a name."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from kernproof.checker.rules import HALF_LINE, greatest_energy
+from kernproof.claim.expr import ONE, Expr, X, Z, at, call, number, walk
+from kernproof.symbolic.forms import BOTH, negated, powers, product, tidy, total, written
+from kernproof.symbolic.proof.search import Derivation, Goal
+from kernproof.symbolic.proof.separation import by_points, ratio
+from kernproof.symbolic.proof.tactics.closure import joined, scaled
+
+
+def constant_less_distance(goal: Goal) -> Derivation | None:
+    """c - b*norm(x-z)^a, on a ball or on a box, which lies in one."""
+    context, constant = goal.context, by_points(goal.term)[""]
+    ball = _enclosing_ball(goal)
+    if not (constant and ball and context.scope.domain.dimension):
+        return None
+    phi = product([total([X, negated(ball[0])]), 1 / ball[1]])
+    exponents = (e for node in walk(goal.expr) if node.points == BOTH for _, e in powers(node))
+
+    def with_exponent(a: Expr) -> Derivation | None:
+        power = call("norm", phi - at(phi, Z)) ** a
+        weight = ratio(context, constant - goal.term, context.term(power))
+        if not weight:
+            return None
+        energy = greatest_energy(number(context.scope.domain.dimension or 1), a)
+        found = goal.subgoal(tidy(context, energy) - power).by("riesz", phi=phi, a=a)
+        slack = constant - weight * context.term(energy)
+        rest = [goal.subgoal(written(slack)).prove()] if slack else []
+        return joined(goal, "plus", [scaled(goal, written(weight), found), *rest])
+
+    return goal.first(dict.fromkeys(tidy(context, 2 * e) for e in exponents), with_exponent)
+
+
+def _enclosing_ball(goal: Goal) -> tuple[Expr, Expr] | None:
+    """The entries of its centre, which are all alike, and its radius."""
+    block, *others = goal.context.scope.domain.blocks
+    low, high = block.line.low, block.line.high
+    if others or low is None or high is None or low == high:
+        return None
+    if block.kind in ("ball", "sphere"):
+        return number(0), ONE
+    square = (high - low) ** 2 * Fraction(block.size or 1, 4)
+    return number((low + high) / 2), tidy(goal.context, call("sqrt", number(square)))
+
+
+def in_a_named_dimension(goal: Goal) -> Derivation | None:
+    """Askey's function or a Bessel function, where a parameter bounds the dimension."""
+    context = goal.context
+    if not context.scope.domain.named_dimension:
+        return None
+    line = context.on(HALF_LINE)
+    profile = at(goal.expr, X, 0)
+    options: list[tuple[str, Expr, Expr]] = []
+    for node in walk(profile):
+        if node.op == "^" and node.args[0].op == "max" and not node.args[1].points:
+            inside = next(arg for arg in node.args[0].args if arg.points)
+            options.append(("askey", node.args[1], 1 - inside))
+        elif node.op == "besselj":
+            options.append(("besselj", node.args[0], node.args[1]))
+
+    def by(option: tuple[str, Expr, Expr]) -> Derivation | None:
+        name, a, argument = option
+        rate = ratio(line, line.term(argument), line.term(X))
+        if not rate:
+            return None
+        found = goal.stating("radial_in_dimension", name=name, a=a, phi=product([written(rate), X]))
+        away = context.given(call("norm", X - Z) > 0)
+        factor = ratio(away, away.term(goal.expr), away.term(found.expr))
+        return scaled(goal, written(factor), found) if factor else None
+
+    return goal.first(options, by)
