@@ -10,7 +10,7 @@ from kernproof.claim import Expr, parse_expression
 from kernproof.claim.expr import ZERO, call
 from kernproof.errors import InputError
 
-# For each row of a retired rule: the members of the table of transforms, as family, k, a, b, weight.
+# A row of a retired rule, as members of the table of transforms: (family, k, a, b, weight).
 _MEMBERS: dict[str, Callable[..., list[tuple[str, Expr, Expr, Expr, Expr]]]] = {
     "damped_waves": lambda k, a, b, c, s: [("cos", k, a, b, c), ("sin", k, a, b, s)],
     "gaussians": lambda k, a, c: [("gaussian", k, a, ZERO, c)],

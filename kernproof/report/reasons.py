@@ -8,7 +8,8 @@ from kernproof.checker.algebra import Context
 from kernproof.checker.proof import Step
 from kernproof.checker.rules import PSD, has_root, weighted_sum
 from kernproof.claim.claim import Claim
-from kernproof.claim.expr import Expr, at, parameter, parameters
+from kernproof.claim.expr import Expr, at, number, parameter, parameters, transform
+from kernproof.claim.numbers import rational_value
 from kernproof.report.lines import Pieces
 
 MAX_TRANSFORM = 160  # characters
@@ -52,4 +53,12 @@ def transform_of(step: Step) -> Pieces:
     term = min(term, context.algebra.canonical(term), key=lambda each: len(str(each.expr())))
     frequency = parameter("w_" if "w" in parameters(step.states) else "w")
     shown = at(term.expr(), frequency if has_root(families) else frequency**2)
+    shown = transform(shown, lambda node: _one_power(node, frequency))
     return (", a positive multiple of ", shown, ",") if len(str(shown)) <= MAX_TRANSFORM else ()
+
+
+def _one_power(node: Expr, frequency: Expr) -> Expr:
+    """w^4 for (w^2)^2."""
+    is_nested = node.op == "^" and node.args[0] == frequency**2
+    count = rational_value(node.args[1]) if is_nested else None
+    return frequency ** number(2 * count) if count and count.denominator == 1 else node

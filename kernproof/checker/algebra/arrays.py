@@ -62,7 +62,8 @@ class Arrays:
         normal, op, shape = self._normal, node.op, self._normal.shape(node)
         if node in self._defined or op in ("array", "point", "psd"):
             return
-        if len(shape) < 2 or (op not in _ALWAYS_DEFINED + _CHECKED and not is_generic(shape)):
+        is_listed = op not in _ALWAYS_DEFINED + _CHECKED and not is_generic(shape)
+        if op != "@" and (len(shape) < 2 or is_listed):
             for each in normal.entries(node):
                 normal(each)
         else:

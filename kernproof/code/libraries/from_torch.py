@@ -93,7 +93,8 @@ def adapt_torch(kernel: Any, parameters: Mapping[str, Any], assumed: Iterable[st
 
 def learnable_around(kernel: Any) -> dict[str, Any]:
     """The learnable tensors that a function or an object refers to, alone or in a module."""
-    torch, found = sys.modules.get("torch"), {}
+    torch = sys.modules.get("torch")
+    found: dict[str, Any] = {}
     for name, value in _named_values(kernel) if torch else ():
         if is_module(value):
             found |= {f"{name}.{w.name}": w.raw for w in weights_of(value) if w.is_learnable}

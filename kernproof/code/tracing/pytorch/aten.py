@@ -80,16 +80,15 @@ def _fill(target: Cells, value: Any) -> Cells:
     return np.broadcast_to(cells_of(value), target.shape)
 
 
-_OUR_NAMES = {
-    **{name: name for name in ("exp", "log", "sqrt", "abs", "sign", "floor", "erf", "neg")},
-    **{
-        name: name for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "asin", "acos", "atan")
-    },
-    **{name: name for name in ("asinh", "acosh", "atanh") if name in FUNCTIONS},
-    **{name: name for name in ("reciprocal", "rsqrt", "log1p", "expm1", "exp2", "log2", "log10")},
-    **{name: name for name in ("lgamma", "erfc", "sigmoid", "logaddexp", "hypot", "atan2")},
-    **{name: name for name in ("ceil", "trunc", "floor_divide", "remainder", "fmod", "where")},
-    **{name: name for name in ("isnan", "isinf")},
+_SAME_NAMES = (
+    *("exp", "log", "sqrt", "abs", "sign", "floor", "erf", "neg", "sin", "cos", "tan", "sinh"),
+    *("cosh", "tanh", "asin", "acos", "atan", "reciprocal", "rsqrt", "log1p", "expm1", "exp2"),
+    *("log2", "log10", "lgamma", "erfc", "sigmoid", "logaddexp", "hypot", "atan2", "ceil"),
+    *("trunc", "floor_divide", "remainder", "fmod", "where", "isnan", "isinf"),
+    *(name for name in ("asinh", "acosh", "atanh") if name in FUNCTIONS),
+)
+_OUR_NAMES: dict[str, str] = {
+    **{name: name for name in _SAME_NAMES},
     **{f"logical_{name}": name for name in ("and", "or", "xor", "not")},
     **{f"bitwise_{name}": name for name in ("and", "or", "xor", "not")},  # of masks alone
     "mul": "*",

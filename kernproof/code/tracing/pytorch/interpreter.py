@@ -149,7 +149,7 @@ class Interpreter:
     def _entrywise(self, step: Call) -> Any:
         masks = [self.memory.masks.get(storage_of(each)) for each in step.tensors if each.ndim]
         mask = next((each for each in masks if each is not None), None)
-        if mask is not None and not all(np.array_equal(each, mask) for each in masks):
+        if mask is not None and any(m is None or not np.array_equal(m, mask) for m in masks):
             raise UntraceableError(SELECTS)
         given = step.with_tensors(self.read if mask is None else self._read_selected)
         given.pop("out", None)
@@ -236,7 +236,7 @@ class Interpreter:
         return self._stored(result, operators.entrywise("where", mask, new, table))
 
     def _number(self, step: Call) -> Any:
-        """A test of symbols goes as the real one does. The checker must show that it always does."""
+        """Takes the branch that the real run takes. The checker must show that all inputs do."""
         value, cell = step.run(), self.read(step.arguments["self"]).item()
         if not isinstance(cell, Expr):
             return type(value)(cell)

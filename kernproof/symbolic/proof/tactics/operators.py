@@ -33,7 +33,7 @@ MAX_OUTPUTS = 12
 
 
 def typed_derivatives(goal: Goal) -> Derivation | None:
-    """Reads each diff(k, x, z) as a product of a symbol at x and one at z, and completes squares."""
+    """Reads each diff(k, x, z) as a symbol at x times one at z, and completes squares."""
     if not goal.search.derivatives:
         return None
     typed = substitute(goal.expr, goal.search.derivatives)
@@ -129,7 +129,7 @@ def _antiderivative_guess(goal: Goal, a: Expr, b: Expr, dimension: Expr) -> Expr
 
 
 def _isotropic_parts(goal: Goal) -> tuple[Expr, Expr] | None:
-    """(a, b) as functions of the squared distance, from the entries at a point on the first axis."""
+    """(a, b) as functions of the squared distance, read off at a point on the first axis."""
     context, root = goal.context, call("sqrt", X)
     size = context.scope.domain.dimension
     if context.shape(goal.expr) != context.shape(call("outer", X, X)) or size == 1:
