@@ -44,7 +44,7 @@ def european(text, delimiter=";"):
         ('"2","0,5","-0,25"\n"0,5","3","0,1"\n"-0,25","0,1","4"', None),
         (NAMED.encode("utf-16"), ABC),
         (NAMED.replace("\n", "\r\n").encode("utf-8-sig"), ABC),
-        (gzip.compress(NAMED.encode()), ABC),
+        (gzip.compress(NAMED.encode(), mtime=0), ABC),
         ("# by hand\n\n" + PLAIN.replace("\n", " # a row\n,,\n"), None),
         ("Table 1\nKernel values,,\n\n" + PLAIN + "\nSource: our own work", None),
         ("Similarity of a, b and c\nVersion,2\n" + NAMED, ABC),
@@ -142,7 +142,7 @@ def test_thousands_are_read_only_when_that_is_clear(read):
         ("%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 2 1\n2 1 1", "both triangles"),
         (b"\x93NUMPY\x01\x00garbage", "damaged"),
         (b"PK\x03\x04garbage", "damaged"),
-        (gzip.compress(PLAIN.encode())[:-12], "damaged"),
+        (gzip.compress(PLAIN.encode(), mtime=0)[:-12], "damaged"),
         (pickle.dumps([[1]]), "pickle"),
     ],
 )
