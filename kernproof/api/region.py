@@ -13,6 +13,7 @@ from kernproof.claim.numerals import read_rational
 from kernproof.engine.formulas import check_claim
 from kernproof.engine.variations import pinned, restated
 from kernproof.errors import InputError
+from kernproof.notation.names import spelling_key
 from kernproof.report.region import Axis
 
 MAX_VALUES = 101  # along one axis; a table of more cannot be read
@@ -33,7 +34,9 @@ def read_axes(claim: Claim, texts: Sequence[str]) -> tuple[Axis, ...]:
 
 
 def _read_axis(claim: Claim, text: str, steps: int) -> Axis:
-    name, _, span = (part.strip() for part in text.partition("="))
+    name, _, span = (part.strip().removeprefix("\\") for part in text.partition("="))
+    spellings = (each for each in claim.parameters if spelling_key(each) == spelling_key(name))
+    name = name if name in claim.parameters else next(spellings, name)
     fields = span.split(":")
     if len(fields) not in (2, 3):
         raise InputError(f"cannot read the range {text!r}", suggestion=_FORM)

@@ -55,7 +55,9 @@ class Grammar(Operators):
         if text in BRACKETS:
             return self._group(token)
         self.take()
-        if text == "𝟙" or (text == "1" and self.next.text == "_"):
+        has_condition = self.next.text in BRACKETS and self._holds_comparison()
+        is_indicator = text in ("1", "I") and has_condition
+        if text == "𝟙" or (text == "1" and self.next.text == "_") or is_indicator:
             return self._indicator(token)
         if token.kind == "number":
             return Expr("num", (), self._number(token))
@@ -71,7 +73,10 @@ class Grammar(Operators):
         if token.text in ("frac", "binom"):
             return call("/" if token.text == "frac" else "binomial", self._atom(), self._atom())
         if token.text == "√":
-            return self._root()
+            return self._root(token)
+        if token.text == "<" and token.side and self._bar_follows():
+            left = self._between(replace(token, text="|"))
+            return self._function("dot", token, [left, *self._arguments(">")])
         if token.text == "<":
             return self._function("dot", token, self._arguments(">"))
         if token.text in _ROUNDING:
@@ -84,6 +89,12 @@ class Grammar(Operators):
         if token.kind == "end":
             self.fail("the text ends where a value should follow", token)
         self.fail(f"expected a value, not {token.text!r}", token)
+
+    def _bar_follows(self) -> bool:
+        """As in ⟨x|z⟩."""
+        words = [self.glyphs[at].text for at in outermost(self.glyphs, self.position)]
+        inside = words[: words.index(">")] if ">" in words else []
+        return inside.count("|") == 1 and "," not in inside
 
     def _group(self, opening: Glyph) -> Expr:
         if opening.text == "(":
@@ -110,11 +121,11 @@ class Grammar(Operators):
             self.fail("an indicator needs a condition, as in 𝟙[x < z]", token)
         return value
 
-    def _root(self) -> Expr:
+    def _root(self, sign: Glyph) -> Expr:
         if self.is_latex and self.next.text == "[":
             degree = self._atom()
             return self._atom() ** (ONE / degree)
-        radicand = self._atom() if self.next.text == "{" else self._power()
+        radicand = self._atom() if sign.whole or self.next.text == "{" else self._power()
         if self.previous.kind == self.next.kind == "name" and self.previous.end == self.next.start:
             self.fail("it is not clear where this root ends", self.next, "write √(...)")
         return call("sqrt", radicand)
@@ -202,8 +213,10 @@ class Grammar(Operators):
         advice = f"assume function({name}) or map({name}), or write {name}*(...) to multiply"
         if spelling_key(name) == "delta":
             advice = "write delta(x,z) for 1 where the points agree, and 0 elsewhere"
+        elif name == "i":
+            advice = "only real kernels are read; the real part of exp(i*t) is cos(t)"
         elif self._has_several_arguments():
-            advice = f"assume kernel({name}), or define it: ... where {name}(x,z) = norm(x-z)"
+            advice = f"assume kernel({name}), or end with its definition: where {name}(x,z) = ..."
         self.fail(f"unknown function {name}", token, advice)
 
     def _kronecker_delta(self, script: str) -> Expr | None:

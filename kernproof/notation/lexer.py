@@ -25,7 +25,7 @@ _GREEK_NAMES = (
 GREEK = dict(zip(_GREEK_NAMES.split(), "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩℓ", strict=True))
 OPENING, CLOSING = ("(", "[", "{", "⌊", "⌈", "cases"), (")", "]", "}", "⌋", "⌉", "end of cases")
 
-_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺ⁿⁱᵈᵖᵏᵐᵃᵇᶜˣʸᶻᵅᵝᵞᵗᴴ"
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺ⁿⁱᵈᵖᵏᵐᵃᵇᶜˣʸᶻᵅᵝᵞᵗᴴᐟ⁽⁾"
 _LOWERED = "ᵢⱼₖₙₐₓₘₚₛₜ"
 _NO_LETTER = _RAISED + "ᵀπΣ½¼¾𝟙"
 _NUMBER = r"(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)"
@@ -43,14 +43,14 @@ _SET_DIFFERENCE = re.compile(r"[|(]\s*[A-Z]\s*([\\Δ])\s*[A-Z]\s*(?=[|)])|[\w}]\
 
 _SIGNS = dict(zip("∥⋅∙•×∗÷−–—⊤⊺′’∣△⊖≜≡", "‖···**/---ᵀᵀ''|∆∆==", strict=True))
 _SIGNS |= {"≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=", ":=": "=", "...": "…"}
-_SIGNS |= {"**": "^", "⋯": "…", "≽": "⪰", "⊙": "*", "∊": "∈"}
+_SIGNS |= {"**": "^", "⋯": "…", "≽": "⪰", "⊙": "*", "∊": "∈", "⁄": "/", "∕": "/"}
 _WORDS = {"π": "pi", "∞": "inf", "Σ": "Σ"}
 _FRACTIONS = {"½": "0.5", "¼": "0.25", "¾": "0.75"}
 _SIDES = {**dict.fromkeys("⟨〈〈", ("<", "left")), **dict.fromkeys("⟩〉〉", (">", "right"))}
 
 _MACROS = {"|": "‖", "ne": "≠", "lt": "<", "gt": ">", "colon": ":", "coloneqq": "=", "T": "ᵀ"}
 _MACROS |= {"triangle": "∆", "bigtriangleup": "∆", "backslash": "∖", "land": "∧", "lor": "∨"}
-_MACROS |= {"sqrt": "√", "\\": "\\\\", "dfrac": "frac", "tfrac": "frac", "cfrac": "frac"}
+_MACROS |= {"\\": "\\\\", "dfrac": "frac", "tfrac": "frac", "cfrac": "frac"}
 _MACROS |= {"nicefrac": "frac", "dbinom": "binom", "tbinom": "binom", "star": "*", "_": "_"}
 _MACROS |= {"lbrack": "[", "rbrack": "]", "succeq": "⪰", "succ": "≻", "transpose": "ᵀ"}
 _MACROS |= {name: name for name in ("frac", "binom", "over")}
@@ -138,7 +138,7 @@ def _scan(source: str) -> Iterator[Glyph]:
 
 def _glyphs(kind: str, text: str, start: int, end: int) -> Iterator[Glyph]:
     if kind == "raised":
-        power = unicodedata.normalize("NFKC", text)
+        power = unicodedata.normalize("NFKC", text).replace("ᐟ", "/")
         yield from (Glyph("sign", sign, start, end) for sign in "^{")
         yield from (replace(each, start=start, end=end) for each in _scan(power))
         yield Glyph("sign", "}", start, end)
@@ -245,6 +245,8 @@ def _meaning(source: str, macro: Glyph) -> Glyph:
         return replace(macro, kind="name", text=letter, whole=True, letter=letter != "Gamma")
     if name in _ACCENTS:
         return replace(macro, kind="accent")
+    if name == "sqrt":
+        return replace(macro, kind="sign", text="√", whole=True)
     if name in (*ARITY, *SYNONYMS, *_NUMBER_SETS, "cot", "sec", "csc", "sech", "coth"):
         kind, text = ("sign", "∑∏"[name == "prod"]) if name in ("sum", "prod") else ("name", name)
         return replace(macro, kind=kind, text=text, whole=True)

@@ -1,4 +1,4 @@
-"""Refuses names that parse as parameters but look like products, entries, functions or marks."""
+"""Refuses what parses but is seldom meant so, such as a name that looks like a product."""
 
 from __future__ import annotations
 
@@ -23,6 +23,9 @@ _PRINTED_WITHOUT_BRACKETS = re.compile("(?:sin|cos|tan)h?|exp|log|ln|sqrt")
 _SUBSCRIPT = "(?:_?[0-9]+|_[a-z]|[ij])"
 _SHARED_SUBSCRIPT = r"[a-z]|_\w+"  # on one point alone these are plain names, such as x_max
 _TRANSPOSE_MARKS = ("T", "t")
+_FRACTION_AS_EXPONENT = re.compile(r"\^ ?((1|[-−][0-9]+)/[0-9]+)(?![.\w])")
+_E_WITHOUT_BRACKETS = re.compile(r"\be\^[-−].*/")
+_COEFFICIENT_OR_FUNCTION = re.compile(r"(?<![\w\\.])(gamma|zeta)(\s*)\(")
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ class TypedFormula:
 def refuse_lookalikes(typed: TypedFormula, subscripts: bool = True) -> None:
     """`subscripts` is false for a feature, which may have `x1`."""
     _refuse_function_names(typed)
+    _refuse_fractions_as_exponents(typed.source)
+    _refuse_coefficients_as_functions(typed)
     _refuse_transposes(typed)
     _refuse_glued_names(typed)
     _refuse_undefined_distance(typed)
@@ -68,6 +73,7 @@ def has_other_meaning(typed: TypedFormula) -> bool:
         or any(node.op == "entry" and node.args[0].op in ("param", "num") for node in nodes)
         or (has_bars and any(n.op == "dot" and not all(map(is_linear, n.args)) for n in nodes))
         or _has_glued_letters(typed)
+        or bool(_E_WITHOUT_BRACKETS.search(typed.source))
     )
 
 
@@ -90,6 +96,28 @@ def _refuse_function_names(typed: TypedFormula) -> None:
         if name.lower() in _FUNCTIONS:
             message = f"{name} is a function, and has no argument here"
             raise typed.error(name, message, f"write {name.lower()}(...)")
+
+
+def _refuse_fractions_as_exponents(source: str) -> None:
+    """In `t^1/2` the fraction is meant as the exponent, but a power binds tighter than `/`."""
+    if match := _FRACTION_AS_EXPONENT.search(source):
+        whole, part = (
+            f"{source[: match.start(1)]}({match[group]}){source[match.end(group) :]}"
+            for group in (1, 2)
+        )
+        message, advice = "it is not clear where this exponent ends", f"write {whole} or {part}"
+        raise InputError(message, source, match.span(1), suggestion=advice)
+
+
+def _refuse_coefficients_as_functions(typed: TypedFormula) -> None:
+    """`gamma(x-z)^2` and `gamma (x·z)` are products far more often than calls."""
+    for match in _COEFFICIENT_OR_FUNCTION.finditer(typed.source):
+        name = match[1]
+        arguments = [node.args[0] for node in walk(typed.expr) if node.op == name]
+        if arguments and (match[2] or {X - Z, Z - X} & {*arguments}):
+            message = f"{name} could be a coefficient or the {name} function"
+            advice = f"write {name}*(...) to multiply"
+            raise InputError(message, typed.source, match.span(1), suggestion=advice)
 
 
 def _refuse_transposes(typed: TypedFormula) -> None:

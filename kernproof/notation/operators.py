@@ -92,7 +92,8 @@ class Operators(Parser):
             if (token.kind == "number" and last.op != "^") or (
                 is_mixed_number and rational_value(last) and token.text == "frac"
             ):
-                self.fail("an operator is missing here", token, "write * to multiply")
+                advice = "write * to multiply" + ", or ^ for a power" * (token.kind == "number")
+                self.fail("an operator is missing here", token, advice)
         return factors
 
     def starts_factor(self) -> bool:
@@ -107,10 +108,12 @@ class Operators(Parser):
 
     def _require_clear_divisor(self, above: list[Factor], below: list[Factor]) -> None:
         """Print has `r²/2σ²` and `sin(πr)/πr`, but also `1/2‖v‖²` and `2/π asin(t)`."""
+        is_coefficient = not any(varies(each.expr) for each in above)
         for count, factor in enumerate(below[1:], 1):
             if any(varies(each.expr) for each in below[:count]):
                 return
             is_set_apart = not self.is_latex and below[count - 1].end < factor.start
+            is_set_apart |= is_coefficient or self.source[below[0].start] == "("
             is_call = factor.expr.op not in ("point", "+", "^", "norm", "abs", "indexed")
             is_fraction = count == 1 and above[-1].expr.op == below[0].expr.op == "num"
             if is_fraction or (varies(factor.expr) and (is_set_apart or is_call)):
@@ -153,6 +156,9 @@ class Operators(Parser):
 
     def _takes_plus(self) -> bool:
         found = self.next.text == "_" and self._after_next.text == "+"
+        if self.next.text == "^" and self._after_next.text == "+" and self.previous.text == ")":
+            after = self.glyphs[self.position + 2]
+            found = after.kind != "number" and after.text not in self.scope.known
         self.position += 2 * found
         return found
 

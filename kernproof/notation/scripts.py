@@ -10,6 +10,7 @@ from kernproof.notation.lexer import Glyph, closing_index, fail, is_latex, lex
 # Their subscript is an index or a base, and no part of a name.
 _OPERATORS = ("sum", "prod", "Σ", "min", "max", "log")
 _OPERATOR_WITH_INDEX = re.compile(f"({'|'.join(_OPERATORS)})_([^\\W_]+)")
+_LABEL = re.compile(r"(?<!\S)x \^ \{ \( ([ij]) \) ([Tᵀ] )?\}$")
 
 
 def tokens_of(source: str) -> list[Glyph]:
@@ -20,12 +21,13 @@ def tokens_of(source: str) -> list[Glyph]:
 
 
 def _one_character_arguments(tokens: list[Glyph]) -> list[Glyph]:
-    r"""LaTeX takes one character where there are no braces: \frac12, x_iz_i, x^Tz."""
+    r"""LaTeX takes one character where there are no braces: \frac12, x_iz_i, x^Tz, \sqrt3r."""
     for index, token in enumerate(tokens):
         is_word = index > 0 and tokens[index - 1].text.isalpha() and not tokens[index - 1].letter
         if token.text == "_" and is_word and len(tokens[index - 1].text) > 3:
             continue  # as in length_scale
         count = {"frac": 2, "binom": 2, "_": 1, "^": 1}.get(token.text, 0)
+        count += token.text == "√" and token.whole
         position = index + 1
         for _ in range(count if token.kind == "sign" else 0):
             if position >= len(tokens):
@@ -43,7 +45,7 @@ def _one_character_arguments(tokens: list[Glyph]) -> list[Glyph]:
 
 
 def _marks(tokens: list[Glyph]) -> list[Glyph]:
-    r"""`^{\prime}` is a prime, `^{\top}` a transpose, and `{x}` is `x`."""
+    r"""`^{\prime}` is a prime, `^{\top}` a transpose, and `x^{(i)}` the point `x_i`."""
     result: list[Glyph] = []
     for token in tokens:
         result.append(token)
@@ -52,6 +54,11 @@ def _marks(tokens: list[Glyph]) -> list[Glyph]:
             result[-3:] = [replace(result[-2], end=token.end)]
         elif words[-5:-3] == ["^", "{"] and words[-3:] in (["'", "ᵀ", "}"], ["'", "T", "}"]):
             result[-5:] = [result[-3], replace(result[-2], kind="sign", text="ᵀ")]
+        elif label := _LABEL.search(" ".join(each.text for each in result[-8:])):
+            first = result[-len(label[0].split())]
+            point = replace(first, text=f"x_{label[1]}", end=token.end, whole=True)
+            transposed = [replace(token, text="ᵀ")] if label[2] else []
+            result[-len(label[0].split()) :] = [point, *transposed]
         if [each.text for each in result[-2:]] in (["^", "'"], ["^", "ᵀ"]):
             del result[-2]
     return result
