@@ -14,7 +14,7 @@ from kernproof.checker.algebra.context import Context
 from kernproof.checker.algebra.entries import is_generic
 from kernproof.checker.algebra.terms import NOUGHT, Monomial, Term
 from kernproof.checker.failure import UnprovedError, insist
-from kernproof.claim.domains import NAMED_LINES, Block, Domain
+from kernproof.claim.domains import NAMED_LINES, Block, Line
 from kernproof.claim.expr import (
     DIMENSION,
     Expr,
@@ -117,10 +117,15 @@ def explicit(context: Context, expr: Expr) -> Expr:
 
 def _ambient(context: Context) -> Context:
     """On a sphere or on the integers, a formula is differentiated in the space around them."""
-    domain = context.scope.domain
-    if not all(map(_is_solid, domain.blocks)):
-        domain = Domain.box(size=domain.dimension)
+    domain = replace(context.scope.domain, blocks=tuple(map(_around, context.scope.domain.blocks)))
     return context.within(replace(context.scope, domain=domain, generic=False))
+
+
+def _around(block: Block) -> Block:
+    box = replace(block, kind="box")
+    if _is_solid(box) and block.geometry.equation_degree is None:
+        return box
+    return replace(box, line=Line(), formulas=None)
 
 
 def _explicit_node(context: Context, node: Expr) -> Expr:

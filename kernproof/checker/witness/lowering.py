@@ -9,6 +9,7 @@ from fractions import Fraction
 from kernproof.checker.witness_format import ExactWitness
 from kernproof.claim import Block, Claim, Domain, Expr, Line
 from kernproof.claim.arrays import POINT, Length, entry, parameter_of, resized
+from kernproof.claim.binders import BINDERS
 from kernproof.claim.expr import X, Z, at, call, number, parameter, walk
 from kernproof.errors import CertificateError
 
@@ -77,6 +78,6 @@ def missing_derivative(claim: Claim, witness: ExactWitness) -> str:
         for variable, value in zip(context.entries(point), entries, strict=False)
     }
     nodes = list(walk(claim.formula))
-    if any(node.op == "where" for node in nodes):  # the derivative may be in a branch not taken
-        return ""
+    if any(node.op in ("where", *BINDERS) for node in nodes):
+        return ""  # the derivative may be in a branch that is not taken, or in an empty sum
     return next(filter(None, (corner(context, n, values) for n in nodes if n.op == "diff")), "")
