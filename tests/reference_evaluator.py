@@ -84,7 +84,7 @@ def _hyperu(a, b, t):
         )
     if t == 0 and b < 1:
         return mp.gamma(1 - b) * mp.rgamma(a - b + 1)
-    return mp.hyperu(a, b, t) if t > 0 else None
+    return mp.hyperu(a, b, t, zeroprec=4 * mp.mp.prec) if t > 0 else None
 
 
 _SAME_NAME = "sign floor sqrt exp log sin cos asin acos atan sinh cosh tanh asinh sinc erf erfc"

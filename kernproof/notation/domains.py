@@ -67,7 +67,7 @@ def _factor(source: str, tokens: list[Glyph]) -> tuple[str, list[Glyph]]:
     else:
         name, *script = first.text.split("_", 1)
         scripts, rest = "".join(f"_{each}" for each in script), tokens[1:]
-    count = next(at for at in outermost(rest) if _ends_scripts(rest, at))
+    count = next((at for at in outermost(rest) if _ends_scripts(rest, at)), 0)
     scripts, rest = scripts + words(rest[:count]), rest[count:]
     marks = "".join(a.strip("{}") + b for a, b in _MARKS.findall(_POWER.sub(_keep_marks, scripts)))
     powers = [a or b for a, b in _POWER.findall(scripts) if not _is_mark(a)]

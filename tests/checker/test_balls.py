@@ -17,7 +17,8 @@ from tests.sampling import sampled
 
 VALUES = [Fraction(t) for t in ("0", "1", "-1", "2", "-3", "1/2", "-1/2", "7/3", "-5/4", "12")]
 ENTRYWISE = sorted(OPERATIONS.keys() & ARITY.keys())
-FORMULAS = [f"{name}(x)" if ARITY[name] == (1,) else f"{name}(x,z)" for name in ENTRYWISE]
+ARGUMENTS = {1: "x", 2: "x,z", 3: "x,3/2,z", 4: "x,1/4,3/2,z"}
+FORMULAS = [f"{name}({ARGUMENTS[max(ARITY[name])]})" for name in ENTRYWISE]
 FORMULAS += ["x^z", "x/z", "where(x <= z, log(x), 1/z)"]
 VECTOR_FORMULAS = [
     "norm(x-z) + norm(x,1) + norm(z,inf) + norm(x,2.5)",
@@ -62,7 +63,8 @@ def test_each_function_agrees_with_mpmath(text):
 @pytest.mark.parametrize("text", sampled(FORMULAS, every=3))
 def test_each_function_agrees_with_mpmath_on_inexact_arguments(text):
     text = text.replace("(x", "(x*sqrt(2)").replace("z)", "z*e/3)")
-    for x, z in itertools.product(VALUES[:9:2], VALUES[1::3] if "z" in text else VALUES[:1]):
+    first = 2 if text.startswith("mod") else 0  # it jumps at 0, where no ball can say
+    for x, z in itertools.product(VALUES[first:9:2], VALUES[1::3] if "z" in text else VALUES[:1]):
         assert_encloses_reference(text, [x], [z])
 
 
@@ -90,8 +92,9 @@ def outcome(name, args):
 
 @pytest.mark.parametrize("name", [*(name for name in ENTRYWISE if name != "besselk"), "^", "/"])
 def test_what_is_said_of_a_wide_ball_is_true_of_its_members(name):
-    arity = 1 if ARITY.get(name) == (1,) else 2
-    for numbers in itertools.product(*(wide_numbers() for _ in range(arity))):
+    arity, exact = max(ARITY.get(name, [2])), [(fmpq(3, 2), [fmpq(3, 2)])]
+    places = (wide_numbers() if place in (0, arity - 1) else exact for place in range(arity))
+    for numbers in itertools.product(*places):
         enclosure, defined = outcome(name, [number for number, _ in numbers])
         for members in itertools.product(*(members for _, members in numbers)):
             value, exists = outcome(name, members)

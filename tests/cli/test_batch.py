@@ -10,7 +10,7 @@ from kernproof.engine import cluster, jobs
 from kernproof.engine.formulas import check_claim
 from tests.engine import jobs as misbehaving
 
-PROVED, REFUTED, BAD = '{"formula": "x*z"}', '{"formula": "x*z - 1"}', '{"formula": "2x"}'
+PROVED, REFUTED, BAD = '{"formula": "x*z"}', '{"formula": "x*z - 1"}', '{"formula": "2*"}'
 MANY = [json.dumps({"id": i, "formula": f"(x*z + {i % 7 - 3})^2 + {i}*x*z/99"}) for i in range(24)]
 
 

@@ -45,7 +45,7 @@ def test_verdicts(capsys, words, status, start):
         (["x*z", "--json", "--latex"], "choose one"),
         (["x*z", "--plot", "witness.doc"], ".png"),
         (["x*z", "--parameter", "scale"], "scale=(0,inf)"),
-        (["x*z\x1b[2J"], "unexpected character"),
+        (["x*z\x1b[2J"], "unexpected '\\x1b'"),
         ([], "give a kernel"),
     ],
 )
@@ -126,7 +126,7 @@ def test_a_closed_pipe_is_quiet_and_is_no_verdict():
 
 
 @pytest.mark.parametrize(
-    ("formula", "noted"), [("exp(-r^3)", True), ("3", False), ("r*x*z", False)]
+    ("formula", "noted"), [("exp(-rho^3)", True), ("3", False), ("r*x*z", False)]
 )
 def test_a_distance_that_was_read_as_a_parameter_is_pointed_out(capsys, formula, noted):
     main(["check", formula, "--no-hints"])

@@ -163,8 +163,8 @@ def test_sympy():
     ]:
         verdict = kp.check(expression)
         assert (verdict.status, str(verdict.claim.domain)) == (status, domain), expression
-    with pytest.raises(kp.InputError, match="zeta"):
-        kp.check(sympy.zeta(x * z))
+    with pytest.raises(kp.InputError, match="airyai"):
+        kp.check(sympy.airyai(x * z))
 
 
 def test_our_own_objects():

@@ -62,20 +62,20 @@ def plain_functions():
             ):
                 yield pytest.param(function, function.nin, id=f"{module.__name__}.{name}")
             elif module is math and function and name not in ("dist", "fsum", "prod"):
-                yield pytest.param(function, 1 + (name in ("pow", "hypot")), id=f"math.{name}")
+                yield pytest.param(
+                    function, 1 + (name in ("pow", "hypot", "atan2")), id=f"math.{name}"
+                )
 
 
 @pytest.mark.parametrize(("function", "arity"), [*plain_functions()])
 def test_each_function_means_what_its_library_means(function, arity):
     shift = 1 if "acosh" in function.__name__ or "arccosh" in function.__name__ else 0
     first = 2 if function is scipy.special.kn else None
-    assert_faithful(
-        lambda x, z: (
-            1.0 * function(*[first or x[0] + shift, z[1]][-arity:])
-            if arity == 2
-            else 1.0 * function(x[0] + shift)
-        )
-    )
+    if arity == 1:
+        assert_faithful(lambda x, z: 1.0 * function(x[0] + shift))
+    else:
+        constants = (0.5, 1.5)[: arity - 2]
+        assert_faithful(lambda x, z: 1.0 * function(*constants, first or x[0] + shift, z[1]))
 
 
 @pytest.mark.parametrize("metric", ["cosine", "chebyshev", "cityblock", "hamming", "euclidean"])

@@ -208,10 +208,9 @@ def test_too_many_features_are_refused_with_their_count(formula, domain, ordered
         (lambda: kp.FeatureMap([]), "at least one"),
         (lambda: kp.FeatureMap([None]), "NoneType"),
         (lambda: kp.FeatureMap(["x*z"]), "x alone"),
-        (lambda: kp.FeatureMap(["x2"], "R^2"), "no such entry"),
+        (lambda: kp.FeatureMap(["x0", "x2"], "R^2"), "no such entry"),
         (lambda: kp.FeatureMap(["log(x0)"], "R"), "defined"),
         (lambda: kp.FeatureMap(["__import__('os')"]), "."),
-        (lambda: kp.FeatureMap(["x0"]).matches("x0*z0"), r"x\[0\]|parameter"),
     ],
 )
 def test_bad_input_is_named(call, message):

@@ -68,4 +68,4 @@ def test_mathml_is_well_formed_for_the_whole_corpus():
 def test_the_number_of_a_line_does_not_read_as_a_value():
     verdict = kp.check("exp(-norm(x-z)^2)", timeout=None)
     assert "exp of (2)" in verdict.latex() and "exp of (2)" in verdict._repr_html_()
-    assert "exp of 2" in str(verdict)
+    assert "exp of (2)" in str(verdict)

@@ -61,9 +61,9 @@ def test_the_gaussian_reads_like_an_exercise_solution():
         tuple("".join(map(str, p)) for p in (line.statement, line.reason)) for line in lines
     ] == [
         ("dot(x,z)", "inner product"),
-        ("2*g*dot(x,z)", "1, scaled by 2*g >= 0"),
-        ("exp(2*g*dot(x,z))", "exp of 2"),
-        ("exp(-g*norm(x-z)^2)", "f(x) * 3 * f(z), with f(x) = exp(-g*norm(x)^2)"),
+        ("2*g*dot(x,z)", "(1), scaled by 2*g >= 0"),
+        ("exp(2*g*dot(x,z))", "exp of (2)"),
+        ("exp(-g*norm(x-z)^2)", "f(x) * (3) * f(z), with f(x) = exp(-g*norm(x)^2)"),
     ]
 
 

@@ -63,7 +63,12 @@ class Arrays:
         if node in self._defined or op in ("array", "point", "psd"):
             return
         is_listed = op not in _ALWAYS_DEFINED + _CHECKED and not is_generic(shape)
-        if op != "@" and (len(shape) < 2 or is_listed):
+        if op in _OF_OPERANDS and len(shape) == 1 and not is_generic(shape):
+            for arg in node.args:  # its own entries are defined only once it is
+                self.require_defined(arg)
+            if op in ("index", "entry"):
+                self._indices(node)
+        elif len(shape) < 2 or is_listed:
             for each in normal.entries(node):
                 normal(each)
         else:
@@ -412,6 +417,7 @@ class Arrays:
 
 
 _ALWAYS_DEFINED = ("+", "*", "neg", "@", "transpose", "outer", "diag", "exp", "abs")
+_OF_OPERANDS = ("@", "index", "entry", "slice")
 _CHECKED = ("/", "inv", "sqrtm", "eye")
 
 

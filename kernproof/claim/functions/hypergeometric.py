@@ -117,7 +117,10 @@ HYPERGEOMETRIC = (
             (all_of(t <= 1, any_of(all_of(a > 0, c > a), all_of(b > 0, c > b))), POSITIVE),
             (all_of(a >= 0, b >= 0, c > 0, t >= 0), Range(1)),
         ],
-        numpy="special.hyp2f1", sympy=lambda sympy, a, b, c, t: sympy.hyper([a, b], [c], t),
+        numpy=lambda np, special, a, b, c, t: np.where(  # SciPy errs where c is a pole
+            (c > 0) | (c % 1 != 0), special.hyp2f1(a, b, c, t), np.nan
+        ),
+        sympy=lambda sympy, a, b, c, t: sympy.hyper([a, b], [c], t),
         arb=lambda a, b, c, t: _series_ball([a, b], c, t), symbol="F", cost=100,
     ),
     Function(

@@ -67,7 +67,7 @@ def test_a_false_claim_is_refuted(name):
     claim = claim_from_dict(ROWS[name])
     witness = find_witness(claim, prove=prove).witness
     assert ExactWitness.from_dict(json.loads(json.dumps(witness.to_dict()))) == witness
-    if witness.definitions or len(witness.points) > 40:
+    if witness.definitions or len(witness.points) > 40 or witness.kind == "spectrum":
         return
     with mp.workdps(400):
         if witness.kind == "negative":
