@@ -84,7 +84,9 @@ def _hyperu(a, b, t):
         )
     if t == 0 and b < 1:
         return mp.gamma(1 - b) * mp.rgamma(a - b + 1)
-    return mp.hyperu(a, b, t, zeroprec=4 * mp.mp.prec) if t > 0 else None
+    if t > 0 and _is_pole(a - b + 1):  # Kummer's transformation: mpmath fails at the zeros
+        return t ** (1 - b) * _hyperu(a - b + 1, 2 - b, t)
+    return mp.hyperu(a, b, t) if t > 0 else None
 
 
 _SAME_NAME = "sign floor sqrt exp log sin cos asin acos atan sinh cosh tanh asinh sinc erf erfc"

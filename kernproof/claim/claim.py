@@ -85,6 +85,14 @@ class Claim:
             return STRICT if self.strict else VARIOGRAM
         return self.higher_order or self.conditional
 
+    def require_plain(self) -> None:
+        """For the jobs that evaluate or expand a formula as one number."""
+        if self.outputs:
+            advice = "make the output an entry of the point, as in B[x[1], z[1]]*k(x[0], z[0])"
+            raise InputError("only check takes a formula with several outputs", suggestion=advice)
+        if self.needs_lowering:
+            raise InputError("only check takes diff", suggestion="write the derivative out")
+
     @property
     def needs_lowering(self) -> bool:
         """Whether it has several outputs or a `diff`, which no evaluator takes."""

@@ -156,6 +156,7 @@ def _claim(kernel: Any, points: Any) -> Claim:
         from kernproof.code.sympy_claims import sympy_claim
 
         claim, _ = sympy_claim(kernel, domain, (), False)
+    claim.require_plain()
     if claim.free_parameters:
         raise InputError(
             f"the formula needs numbers in place of {', '.join(claim.free_parameters)}"

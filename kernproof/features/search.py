@@ -75,6 +75,7 @@ def find(
 
 def find_for(claim: Claim, order: int | None, ordered: bool, timeout: float | None) -> Listing:
     """A checked finite map is its own proof. Before any other is sought, the kernel is checked."""
+    claim.require_plain()
     start = time.monotonic()
 
     def left(share: float = 1.0) -> float | None:

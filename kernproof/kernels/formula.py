@@ -35,6 +35,7 @@ class Formula(VectorKernel):
         if isinstance(values.get("parameters"), Mapping):
             values = {**values.pop("parameters"), **values}
         claim = read_claim(formula, domain, declared=values)
+        claim.require_plain()
         for name in values.keys() - set(claim.free_parameters):
             raise InputError(f"{name} is not a parameter of {claim.text}")
         for name in claim.free_parameters:

@@ -48,6 +48,8 @@ def domain_of(source: str, tokens: list[Glyph]) -> str:
     while True:
         factor, rest = _factor(source, rest)
         factors.append(factor)
+        if not rest:
+            fail(source, "this bracket is not closed", tokens[0])
         if rest[0].kind == "end":
             return " x ".join(factors)
         if rest[0].text not in ("*", "x"):

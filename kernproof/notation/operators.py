@@ -247,6 +247,8 @@ class Operators(Parser):
     def bracket(self) -> list[Expr]:
         """What stands between brackets of any kind. A condition counts as 1 where it holds."""
         opening = self.next
+        if opening.text not in BRACKETS:
+            self.fail("an argument in brackets must follow", opening)
         is_condition = self._holds_comparison()
         self.take()
         if not is_condition:

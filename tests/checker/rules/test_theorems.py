@@ -7,10 +7,11 @@ from itertools import chain, islice
 
 import pytest
 
-from kernproof.checker.algebra.context import Context
+from kernproof.checker.algebra.context import Context, Scope
 from kernproof.checker.failure import UnprovedError
 from kernproof.checker.judgements import RULES, Judgement, require_well_formed
 from kernproof.checker.steps import data_types
+from kernproof.claim import Domain
 from kernproof.errors import InputError
 from tests.checker.rules.instances import ROWS, Instance, counterexample
 
@@ -41,7 +42,7 @@ def conclusion(instance):
     """What the rule builds, whatever the step states; None if it refuses."""
     try:
         step = instance.step
-        context = Context(step.scope)
+        context = Context(Scope(Domain.box(), step.scope.assumptions)).within(step.scope)
         require_well_formed(context, step.kind, step.states)
         kind, built = instance.build()
         require_well_formed(context, kind, built)
