@@ -10,6 +10,7 @@ from kernproof.claim.arrays import POINT, Array, Length, resized
 from kernproof.claim.domains import Domain
 from kernproof.claim.expr import DIMENSION, Expr, parameters, walk
 from kernproof.claim.weights import STRICT, VARIOGRAM, Conditional
+from kernproof.errors import InputError
 
 
 @dataclass(frozen=True)

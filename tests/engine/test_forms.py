@@ -37,6 +37,7 @@ def test_no_entry_of_a_catalogue_gets_the_wrong_answer(record):
     assert decide(record, timeout=10).status != ("refuted" if record["valid"] else "proved")
 
 
+@pytest.mark.thorough
 def test_the_spectrum_of_a_witness_is_negative_by_quadrature():
     witness = kp.check("max(0, 1-norm(x-z))^2", "R^4", timeout=None).witness
     frequency = float(witness.points[0][0])

@@ -21,7 +21,8 @@ def assert_agrees_with_mpmath(text, points):
     with mp.workdps(25):
         values = [reference_value(expr, x, z) for x, z in itertools.product(points, points)]
     expected = [np.nan if value is None else float(value) for value in values]
-    np.testing.assert_allclose(gram(expr, points).ravel(), expected, rtol=1e-11, atol=1e-14)
+    accuracy = 1e-8 if "hyperu" in text else 1e-11  # SciPy's own
+    np.testing.assert_allclose(gram(expr, points).ravel(), expected, rtol=accuracy, atol=1e-14)
 
 
 @pytest.mark.filterwarnings("error")
