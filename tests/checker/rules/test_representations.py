@@ -4,6 +4,7 @@ import random
 from fractions import Fraction
 
 import mpmath as mp
+import numpy as np
 import pytest
 
 from kernproof.checker.algebra.context import Context, Scope
@@ -16,7 +17,7 @@ from tests.reference_evaluator import reference_value
 
 VALUES = [Fraction(t) for t in ("0", "-3/4", "-1/2", "1/2", "3/4", "1", "3/2", "2", "7/2", "5")]
 # The waves in these have a period of 2*pi/v, and fall too slowly for plain quadrature.
-OSCILLATING = ("matern spectrum",)
+OSCILLATING = ("matern spectrum", "poisson")
 
 
 def quadrature(name, total, values):
@@ -39,8 +40,11 @@ def quadrature(name, total, values):
             else mp.fsum(at(mp.mpf(j)) for j in range(int(low), 200))
         )
     if name in OSCILLATING and values["v"]:
-        return mp.quad(
-            lambda t: at(t) * mp.exp(-((t / 40) ** 4)), mp.linspace(0, 80, 21), maxdegree=2
+        nodes, weights = np.polynomial.legendre.leggauss(12)
+        return sum(
+            weight * at(mp.mpf(t)) * mp.exp(-((t / 40) ** 8))
+            for middle in range(1, 60, 2)
+            for t, weight in zip(middle + nodes, weights, strict=True)
         )
     places = [-200, -5, 0, 5, 200] if low == -mp.inf else [low, high]
     return mp.quad(at, places, maxdegree=4)

@@ -124,10 +124,11 @@ def test_a_processor_without_wide_vectors_gives_the_same_values():
 import numpy as np
 from kernproof.kernels import Subsequence
 from kernproof.kernels.strings.lanes import LANES
+from tests.kernels.strings.test_subsequence import plain_gram
 X = ["abcab"[: i % 5 + 1] * (i + 1) for i in range(7)]
 for p in range(1, 12):
     k = Subsequence(range(1, p + 1), 0.7)
-    np.testing.assert_allclose(k.gram(X), [[k._plain(s, t) for t in X] for s in X], rtol=1e-13)
+    np.testing.assert_allclose(k.gram(X), plain_gram(k, X, X), rtol=1e-13)
 print(LANES)
 """
     generic = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
