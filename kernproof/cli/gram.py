@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -14,6 +13,7 @@ import typer
 from kernproof.cli.console import progress as progress_bar
 from kernproof.cli.options import ConditionalOption, SeedOption
 from kernproof.errors import InputError
+from kernproof.report.terminal import printable
 
 EXIT_STATUS = {"definite": 0, "semidefinite": 0, "indefinite": 1, "asymmetric": 1, "undecided": 3}
 METHODS = "clip, flip, shift, square or correlation"
@@ -43,6 +43,14 @@ Strings = Annotated[
     bool,
     typer.Option("--strings", help="The points are lines of text, even if they look like numbers."),
 ]
+Header = Annotated[
+    bool | None,
+    typer.Option("--header/--no-header", help="The first row is labels.", show_default=False),
+]
+Index = Annotated[
+    bool | None,
+    typer.Option("--index/--no-index", help="The first column is labels.", show_default=False),
+]
 Style = Annotated[str | None, typer.Option(help="How to call the kernel: pairwise or matrix.")]
 Tolerance = Annotated[
     float | None,
@@ -65,6 +73,8 @@ def gram(
         bool, typer.Option("--full", help="On many points, look at every entry.")
     ] = False,
     strings: Strings = False,
+    header: Header = None,
+    index: Index = None,
     style: Style = None,
     seed: SeedOption = 0,
     plot: Plot = None,
@@ -82,7 +92,7 @@ def gram(
         check_picture(plot, [file])
     with _working() as progress:
         report = check_gram(
-            *_subject(file, kernel, strings),
+            *_subject(file, kernel, strings, header, index),
             conditional=conditional,
             tolerance=tolerance,
             rank=rank,
@@ -109,6 +119,8 @@ def mercer(
     tolerance: Tolerance = None,
     kernel: Kernel = None,
     strings: Strings = False,
+    header: Header = None,
+    index: Index = None,
     style: Style = None,
     seed: SeedOption = 0,
     plot: Plot = None,
@@ -132,7 +144,7 @@ def mercer(
     try:
         with _working() as progress:
             found = mercer_map(
-                *_subject(file, kernel, strings),
+                *_subject(file, kernel, strings, header, index),
                 rank=rank,
                 repair=repair,
                 tolerance=tolerance,
@@ -146,35 +158,46 @@ def mercer(
         _tell(json.dumps(refusal.report.to_dict()) if as_json else text, output)
         raise typer.Exit(1) from refusal
     labels = None if found.labels is None else list(map(str, found.labels))
-    names = None if labels is None else [f"feature{index + 1}" for index in range(found.rank)]
+    names = None if labels is None else [f"feature{place + 1}" for place in range(found.rank)]
     write_matrix(output, found.features, rows=labels, columns=names, inputs=inputs)
     if plot is not None:
         save_figure(found.plot(), plot)
     figures = {name: getattr(found, name) for name in ("rank", "error", "explained", "distance")}
-    summary = {"format": 1, "n": len(found.features), **figures}
-    _tell(json.dumps(summary) if as_json else str(found), output)
+    summary = _as_json({"n": len(found.features), **figures}, found.notes)
+    _tell(summary if as_json else str(found), output)
 
 
 def repair(
     file: Annotated[str, typer.Argument(metavar="FILE", help="The matrix. - is standard input.")],
     output: Output,
     method: Annotated[str, typer.Option(help=f"One of {METHODS}.")] = "clip",
+    header: Header = None,
+    index: Index = None,
     as_json: Json = False,
 ) -> None:
     """Make a matrix positive semidefinite, and say how far it moved."""
-    from kernproof.files.matrix_reader import read_matrix, with_file_name
+    from kernproof.files.decoding import with_file_name
+    from kernproof.files.matrix_reader import read_matrix
     from kernproof.files.matrix_writer import output_format, write_matrix
+    from kernproof.files.table import Layout
     from kernproof.matrices.sources import from_file
     from kernproof.numeric import repair as repairs
 
     repairs.require_method(method)
     output_format(output, [file])
-    table = read_matrix(file)
+    table = read_matrix(file, Layout(header, index))
     with with_file_name(file):
         entries = from_file(table)
     repaired = repairs.repair(entries, method)
     labels = None if entries.labels is None else list(map(str, entries.labels))
-    write_matrix(output, repaired.matrix, rows=labels, columns=labels, classes=table.classes)
+    write_matrix(
+        output,
+        repaired.matrix,
+        rows=labels,
+        columns=labels,
+        classes=table.classes,
+        serials=table.serials,
+    )
     change = float(abs(repaired.matrix - repaired.original).max())
     figures = {"method": method, "distance": repaired.distance, "largest_change": change}
     text = (
@@ -183,10 +206,13 @@ def repair(
         if change
         else "the matrix needs no repair, and is written as it was: distance 0"
     )
-    text += "".join(f"\n  note: {note}" for note in table.notes)
-    _tell(
-        json.dumps({"format": 1, "n": len(repaired.matrix), **figures}) if as_json else text, output
-    )
+    text += "".join(f"\n  note: {printable(note)}" for note in table.notes)
+    summary = _as_json({"n": len(repaired.matrix), **figures}, table.notes)
+    _tell(summary if as_json else text, output)
+
+
+def _as_json(figures: dict[str, Any], notes: Sequence[str]) -> str:
+    return json.dumps({"format": 1, **figures, **({"notes": notes} if notes else {})})
 
 
 def _require_kernel(kernel: str | None, **options: object) -> None:
@@ -195,14 +221,17 @@ def _require_kernel(kernel: str | None, **options: object) -> None:
             raise InputError(f"--{name} applies only with --kernel")
 
 
-def _subject(file: str, kernel: str | None, strings: bool) -> tuple[Any, Any]:
-    if kernel is None:
-        return Path(file), None
+def _subject(
+    file: str, kernel: str | None, strings: bool, header: bool | None, index: bool | None
+) -> tuple[Any, Any]:
     from kernproof.code.reference import is_reference, load
-    from kernproof.matrices.sources import read_points
+    from kernproof.files.table import Layout
+    from kernproof.matrices.sources import MatrixPath, read_points
 
+    if kernel is None:
+        return MatrixPath(file, Layout(header, index)), None
     loaded = load(kernel) if is_reference(kernel) else kernel
-    return loaded, read_points(file, loaded, strings)
+    return loaded, read_points(file, loaded, strings, Layout(header, index))
 
 
 @contextmanager

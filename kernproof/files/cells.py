@@ -121,9 +121,6 @@ class Row:
 
 def content_lines(text: str, comments: bool = True) -> list[NumberedLine]:
     """The lines that hold something: no comments, rules, blank rows or Excel's `sep=` line."""
-    if re.match(r"\s*(array\()?\[\s*\[", text):  # as Python, NumPy and JSON print a matrix
-        rows = re.findall(r"\[([^\[\]]*)\]", text)
-        return [(number, " ".join(row.split())) for number, row in enumerate(rows, 1)]
     return [
         (number, line if '"' in line or "#" not in line else re.sub(r"\s#\s.*", "", line))
         for number, line in _with_quoted_lines_joined(text.split("\n"))

@@ -52,9 +52,10 @@ def write_matrix(
     rows: Sequence[str] | None = None,
     columns: Sequence[str] | None = None,
     classes: Sequence[str] | None = None,
+    serials: Sequence[int] | None = None,
     inputs: Iterable[PathLike] = (),
 ) -> None:
-    """Write every digit, atomically. Text and npz keep the labels, LIBSVM the class of each row."""
+    """Write every digit, atomically. Text and npz keep the labels, LIBSVM classes and serials."""
     format = output_format(path)
     with atomic_write(path, inputs) as stream:
         if format == "npy":
@@ -66,7 +67,7 @@ def write_matrix(
         elif format == "mtx":
             _write_matrix_market(stream, matrix)
         elif format == "libsvm":
-            stream.writelines(line.encode() for line in _libsvm(matrix, classes))
+            stream.writelines(line.encode() for line in _libsvm(matrix, classes, serials))
         else:
             _write_table(stream, matrix, rows, columns, "\t" if format == "tsv" else ",")
 
@@ -98,10 +99,15 @@ def _write_table(
         )
 
 
-def _libsvm(matrix: NDArray[Any], classes: Sequence[str] | None) -> Iterator[str]:
+def _libsvm(
+    matrix: NDArray[Any], classes: Sequence[str] | None, serials: Sequence[int] | None
+) -> Iterator[str]:
+    """Test files name a training point by its serial, which is also the number of its column."""
+    by_serial = slice(None) if serials is None else np.argsort(serials)
     for index, row in enumerate(matrix):
-        cells = " ".join(f"{column}:{value!r}" for column, value in enumerate(row.tolist(), 1))
-        yield f"{0 if classes is None else classes[index]} 0:{index + 1} {cells}\n"
+        cells = (f"{column}:{value!r}" for column, value in enumerate(row[by_serial].tolist(), 1))
+        serial = index + 1 if serials is None else serials[index]
+        yield f"{0 if classes is None else classes[index]} 0:{serial} {' '.join(cells)}\n"
 
 
 def _write_matrix_market(stream: BinaryIO, matrix: NDArray[Any]) -> None:

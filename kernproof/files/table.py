@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
@@ -35,17 +35,29 @@ class MatrixFile:
     columns: Sequence[str] | None = None
     printed: Printed | None = None
     classes: Sequence[str] | None = None  # LIBSVM's first column
+    serials: Sequence[int] | None = None  # and its second
     notes: tuple[str, ...] = ()
 
 
-def read_table(text: str) -> MatrixFile:
+@dataclass(frozen=True)
+class Layout:
+    """Whether the first row and the first column are labels. None leaves it to the content."""
+
+    header: bool | None = None
+    index: bool | None = None
+
+
+UNSTATED = Layout()
+
+
+def read_table(text: str, layout: Layout = UNSTATED) -> MatrixFile:
     """Try each reading that the text allows. If none fits, the likeliest says what is wrong."""
     faults = []
     for lines, comments in _line_choices(text):
         for delimiter in delimiters(lines):
             dialect = dialect_of(lines, delimiter)
             try:
-                table = _matrix(read_rows(lines, dialect))
+                table = _matrix(read_rows(lines, dialect), layout)
             except InputError as fault:
                 faults.append(fault)
                 continue
@@ -62,6 +74,16 @@ def require_size(rows: int, columns: int) -> None:
         )
     if rows > MAX_ROWS:
         raise InputError(f"the matrix has {rows:,} rows, and the limit is {MAX_ROWS:,}")
+
+
+def with_precision(table: MatrixFile, numbers: Iterable[str]) -> MatrixFile:
+    """Adds what a sample of the printed numbers says of their precision."""
+    printed, values = printed_precision(numbers), table.values
+    small = values.dtype.kind == "f" and values.size <= SAMPLE_CELLS
+    if printed.exact and small and np.all(abs(values) < 2**53):
+        # A short decimal is the shortest text of its float.
+        values = np.vectorize(lambda value: Fraction(repr(float(value))), otypes=[object])(values)
+    return replace(table, values=values, printed=printed)
 
 
 def without_footer(rows: list[Row]) -> list[Row]:
@@ -92,13 +114,14 @@ def _line_choices(text: str) -> Iterator[tuple[list[NumberedLine], bool]]:
         yield everything, False  # a label may start with # or %
 
 
-def _matrix(everything: list[Row]) -> MatrixFile:
+def _matrix(everything: list[Row], layout: Layout) -> MatrixFile:
     rows = without_footer(everything)
     faults = []
-    for labelled in [True] if rows[-1].kinds[0] == CellType.TEXT else [False, True]:
+    choices = [True] if rows[-1].kinds[0] == CellType.TEXT else [False, True]
+    for labelled in choices if layout.index is None else [layout.index]:
         for n in _sizes(rows, labelled):
             try:
-                table = _last_rows_as_matrix(rows, n, labelled)
+                table = _last_rows_as_matrix(rows, n, labelled, layout)
             except InputError as fault:
                 faults.append(fault)
                 continue
@@ -107,7 +130,7 @@ def _matrix(everything: list[Row]) -> MatrixFile:
                     f"line {row.line} was skipped as text" for row in everything[len(rows) :]
                 ]
                 return replace(table, notes=(*table.notes, *skipped[:3]))
-    raise faults[0] if faults else _shape_fault(rows)
+    raise faults[0] if faults else _shape_fault(rows[bool(layout.header) :] or rows, layout.index)
 
 
 def _sizes(rows: list[Row], labelled: bool) -> Iterator[int]:
@@ -121,7 +144,9 @@ def _sizes(rows: list[Row], labelled: bool) -> Iterator[int]:
         yield n
 
 
-def _last_rows_as_matrix(rows: list[Row], n: int, labelled: bool) -> MatrixFile | None:
+def _last_rows_as_matrix(
+    rows: list[Row], n: int, labelled: bool, layout: Layout
+) -> MatrixFile | None:
     """The last n rows as the matrix, or None if they do not have the shape for it."""
     above, body = rows[:-n], rows[-n:]
     widths = [len(row) - labelled for row in body]
@@ -130,17 +155,21 @@ def _last_rows_as_matrix(rows: list[Row], n: int, labelled: bool) -> MatrixFile 
         return None
     require_size(n, n)
     labels = [row.labels(1)[0] for row in body] if labelled else None
-    header = _header(above, n, labels)
+    if layout.header and not (above and len(above[-1]) in (n, n + labelled)):
+        return None
+    header = None if layout.header is False else _header(above, n, labels)
+    header = above[-1] if layout.header and header is None else header
     columns = None if header is None else header.labels()[-n:]
     titles = [row for row in above if row is not header]
     if any(_belongs_to_matrix(row, n, labels) for row in titles):
         return None
-    numbered = labelled and all(row.kinds[0] != CellType.TEXT for row in body)
+    numbered = labelled and not layout.index and all(row.kinds[0] != CellType.TEXT for row in body)
     if numbered and not _first_column_is_labels(header, labels, body):
         return None
     values, notes = _values(body, labelled, aligned_right=widths != rising)
     # Numbers with nothing to mark them as labels: only a symmetric rest shows that they are.
-    if (numbered and header is None) or (header and not labelled and is_numeric(header)):
+    guessed_header = header and not layout.header and not labelled and is_numeric(header)
+    if (numbered and header is None) or guessed_header:
         if not np.allclose(values, values.T, rtol=1e-4, atol=0):
             return None
         notes.append(f"the first {'column' if numbered else 'row'} was read as labels")
@@ -164,9 +193,9 @@ def _header(above: list[Row], n: int, labels: list[str] | None) -> Row | None:
             continue
         if 2 * row.count(CellType.TEXT, start=len(row) - n) >= n:
             return row
-        if _counts_up(row.values[-n:]) if labels is None else row.kinds[0] == CellType.BLANK:
+        if counts_up(row.values[-n:]) if labels is None else row.kinds[0] == CellType.BLANK:
             return row
-        if labels is not None and (len(row) == n or _counts_up(row.values[-n:])):
+        if labels is not None and (len(row) == n or counts_up(row.values[-n:])):
             return row if len(row) == n or row.kinds[0] == CellType.TEXT else None
     return None
 
@@ -192,16 +221,16 @@ def _belongs_to_matrix(row: Row, n: int, labels: list[str] | None) -> bool:
 def _first_column_is_labels(header: Row | None, labels: list[str] | None, body: list[Row]) -> bool:
     firsts = np.array([row.values[0] for row in body])
     if header is None:
-        return len(body) > 1 and _counts_up(firsts)
+        return len(body) > 1 and counts_up(firsts)
     n = len(body)
     if sorted(header.values[-n:]) == sorted(firsts):
         return True
     if sorted(header.labels()[-n:]) == sorted(labels or ()):
         return True
-    return _counts_up(np.sort(firsts)) and (len(header) > n or not is_numeric(header))
+    return counts_up(np.sort(firsts)) and (len(header) > n or not is_numeric(header))
 
 
-def _counts_up(values: NDArray[np.float64]) -> bool:
+def counts_up(values: NDArray[np.float64]) -> bool:
     whole = np.isfinite(values).all() and np.all(values % 1 == 0)
     return bool(whole and np.all(np.diff(values) > 0))
 
@@ -252,8 +281,8 @@ def _fractions(body: list[Row], labelled: bool, values: NDArray[np.float64]) -> 
     return np.where(np.equal(exact, np.array(None)), exact.T, exact)
 
 
-def _shape_fault(rows: list[Row]) -> InputError:
-    labelled = bool(rows[-1].kinds[0] == CellType.TEXT)
+def _shape_fault(rows: list[Row], index: bool | None) -> InputError:
+    labelled = bool(rows[-1].kinds[0] == CellType.TEXT) if index is None else index
     usual = Counter(len(row) for row in rows if is_numeric(row)).most_common(1)[0][0]
     first = next(i for i, row in enumerate(rows) if is_numeric(row) and len(row) >= usual - 1)
     body = rows[first:]

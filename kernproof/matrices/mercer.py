@@ -51,6 +51,11 @@ class MercerMap:
         """Of F @ F.T, the largest first."""
         return self._expansion.spectrum[0]
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was skipped or guessed in reading a file."""
+        return self._notes
+
     def transform(self, new: Any) -> Floats:
         """The features of new points.
 

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from kernproof.errors import InputError
 from kernproof.files.atomic import STANDARD_STREAM
-from kernproof.files.decoding import read_bytes
-from kernproof.files.matrix_reader import read_matrix, with_file_name
-from kernproof.files.points import NoNumbersError, parse_points
-from kernproof.files.table import MatrixFile
+from kernproof.files.decoding import with_file_name
+from kernproof.files.matrix_reader import read_matrix
+from kernproof.files.points import NoNumbersError, read_point_table
+from kernproof.files.table import UNSTATED, Layout, MatrixFile
 from kernproof.files.texts import read_texts
 from kernproof.numeric.gram.entries import (
     FLOAT32,
@@ -43,6 +43,15 @@ class Labelled:
 
     points: Any
     labels: Labels | None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class MatrixPath:
+    """A file, with what the user has said of its header and row labels."""
+
+    path: str | os.PathLike[str]
+    layout: Layout = UNSTATED
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +60,7 @@ class KernelOnPoints:
 
     evaluator: BatchEvaluator
     labels: Labels | None
+    notes: tuple[str, ...] = ()
 
     @cached_property
     def points(self) -> NDArray[Any]:
@@ -110,21 +120,21 @@ def subject_of(matrix: Any, points: Any, style: str | None) -> Any:
         raise InputError("a second argument is the points of a kernel; give options by name")
     from kernproof.code.evaluator import batch_evaluator
 
-    labels = None
+    labels, notes = None, tuple[str, ...]()
     if isinstance(points, Labelled):
-        points, labels = points.points, points.labels
+        points, labels, notes = points.points, points.labels, points.notes
     elif is_frame(points) or type(points).__name__ == "Series":
         labels = axis_labels(points.index)
-    return KernelOnPoints(batch_evaluator(matrix, points, style=style), labels)
+    return KernelOnPoints(batch_evaluator(matrix, points, style=style), labels, notes)
 
 
 def matrix_source(subject: Any, *, matrix_free: bool) -> MatrixSource:
     if isinstance(subject, KernelOnPoints):
         if matrix_free or len(subject.points) > DENSE_POINTS:
             matrix = from_kernel(subject.block, subject.points, subject.diagonal)
-            return MatrixSource(matrix, subject.labels, kernel=subject)
+            return MatrixSource(matrix, subject.labels, subject.notes, subject)
         entries = read_entries(subject.evaluator.gram(subject.evaluator.points), subject.labels)
-        return MatrixSource(entries, subject.labels, kernel=subject)
+        return MatrixSource(entries, subject.labels, subject.notes, subject)
     if is_dask(subject):
         if np.isnan(subject.shape).any():
             subject = subject.copy().compute_chunk_sizes()
@@ -135,12 +145,14 @@ def matrix_source(subject: Any, *, matrix_free: bool) -> MatrixSource:
 
 
 def read_dense(matrix: Any) -> tuple[DenseMatrix, tuple[str, ...]]:
-    if not isinstance(matrix, str | os.PathLike):
-        return read_entries(matrix), ()
     if isinstance(matrix, str) and "(" in matrix and not os.path.exists(matrix):
         raise InputError(f"there is no file {matrix}; if that is a kernel, it needs points too")
-    table = read_matrix(matrix)
-    with with_file_name(matrix):
+    if isinstance(matrix, str | os.PathLike):
+        matrix = MatrixPath(matrix)
+    if not isinstance(matrix, MatrixPath):
+        return read_entries(matrix), ()
+    table = read_matrix(matrix.path, matrix.layout)
+    with with_file_name(matrix.path):
         return from_file(table), table.notes
 
 
@@ -161,17 +173,16 @@ def from_file(table: MatrixFile) -> DenseMatrix:
     )
 
 
-def read_points(path: str, kernel: Any, strings: bool) -> Labelled:
+def read_points(path: str, kernel: Any, strings: bool, layout: Layout = UNSTATED) -> Labelled:
     """A table of numbers; or, for a kernel that can take them, lines of text or FASTA records."""
     takes = "vectors" if isinstance(kernel, str) else getattr(kernel, "takes", None)
     if not strings and takes != "strings":
-        data = read_bytes(path)
         try:
-            with with_file_name(path):
-                table = parse_points(data)
-            return Labelled(table.values, None if table.labels is None else tuple(table.labels))
+            table = read_point_table(path, layout)
+            labels = None if table.rows is None else tuple(table.rows)
+            return Labelled(table.values, labels, table.notes)
         except InputError as error:
-            if takes == "vectors":
+            if takes == "vectors" or isinstance(error.__cause__, OSError):
                 raise
             if not isinstance(error.__cause__, NoNumbersError) or path == STANDARD_STREAM:
                 advice = error.suggestion or "to read each line as a string, pass --strings"

@@ -1,4 +1,6 @@
+import bz2
 import gzip
+import lzma
 import pickle
 from fractions import Fraction
 
@@ -8,24 +10,26 @@ import pytest
 import scipy.io
 import scipy.sparse
 
+from kernproof.cli import main
 from kernproof.errors import InputError
 from kernproof.files.matrix_reader import read_matrix
 from kernproof.files.matrix_writer import write_matrix
-from kernproof.files.points import parse_points
 from kernproof.files.printed import printed_precision
+from kernproof.files.table import Layout
 
 MATRIX = np.array([[2, 0.5, -0.25], [0.5, 3, 0.1], [-0.25, 0.1, 4]])
 ABC = ["a", "b", "c"]
 PLAIN = "2,0.5,-0.25\n0.5,3,0.1\n-0.25,0.1,4\n"
+LOWER = "2\n0.5\n-0.25\n3\n0.1\n4\n"
 NAMED = ",a,b,c\na,2,0.5,-0.25\nb,0.5,3,0.1\nc,-0.25,0.1,4\n"
 
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content):
+    def read(content, *layout):
         path = tmp_path / "matrix"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_matrix(path)
+        return read_matrix(path, *layout)
 
     return read
 
@@ -44,7 +48,11 @@ def european(text, delimiter=";"):
         ('"2","0,5","-0,25"\n"0,5","3","0,1"\n"-0,25","0,1","4"', None),
         (NAMED.encode("utf-16"), ABC),
         (NAMED.replace("\n", "\r\n").encode("utf-8-sig"), ABC),
-        (gzip.compress(NAMED.encode(), mtime=0), ABC),
+        *[(packer.compress(NAMED.encode()), ABC) for packer in (gzip, bz2, lzma)],
+        *[
+            (start + "MatrixMarket matrix array real symmetric\n3 3\n" + LOWER, None)
+            for start in ("%%", "%", "% ", "% by hand\n%%")
+        ],
         ("# by hand\n\n" + PLAIN.replace("\n", " # a row\n,,\n"), None),
         ("Table 1\nKernel values,,\n\n" + PLAIN + "\nSource: our own work", None),
         ("Similarity of a, b and c\nVersion,2\n" + NAMED, ABC),
@@ -217,37 +225,57 @@ def test_printed_float32_and_whole_numbers_are_recognised():
     assert not printed_precision(["1.00000", "0.50000"]).exact
 
 
-@pytest.mark.parametrize("n", [3, 450])
+def test_a_stated_layout_overrules_the_guess(read):
+    text = "9,7,8\n5,1,2\n3,4,6\n"
+    assert read(text).values.shape == (3, 3)
+    table = read(text, Layout(header=True, index=True))
+    assert (table.values.tolist(), table.rows) == ([[1, 2], [4, 6]], ["5", "3"])
+    assert read("8,7\n1,2\n4,6", Layout(header=True)).values.tolist() == [[1, 2], [4, 6]]
+    assert read("9,1,2\n3,4,6", Layout(index=True)).values.tolist() == [[1, 2], [4, 6]]
+    with pytest.raises(InputError, match="it is 4x3"):
+        read("0,1,2\n" + PLAIN, Layout(header=False))
+
+
+def as_pairs(matrix=MATRIX, names=ABC):
+    return pd.DataFrame(matrix, names, names).stack()
+
+
+@pytest.mark.parametrize("names", [ABC, ["1", "2", "10"], ["a b", "c d", "e"]])
 @pytest.mark.parametrize(
-    "options",
+    "save",
     [
-        {},
-        {"index": False},
-        {"index": False, "header": False},
-        {"index": False, "header": False, "sep": " "},
-        {"index": False, "sep": ";", "decimal": ","},
-        {"sep": "\t"},
+        lambda pairs: pairs.to_csv(),
+        lambda pairs: pairs.to_csv(header=False, sep="\t"),
+        lambda pairs: pairs.to_csv(header=False, sep=" "),
+        lambda pairs: pairs.reset_index().to_csv(),
+        lambda pairs: pairs.reset_index().to_csv(index=False),
+        lambda pairs: pairs.rename("K").rename_axis(["i", "j"]).to_csv(sep=";", decimal=","),
+        lambda pairs: pairs.iloc[[0, 3, 4, 6, 7, 8]].to_csv(header=False),
     ],
 )
-@pytest.mark.parametrize("columns", [["u", "v", "w"], None])
-def test_points(n, options, columns):
-    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(n, 3)), columns=columns)
-    points = parse_points(frame.to_csv(**options).encode())
-    np.testing.assert_array_equal(points.values, frame)
-    assert points.labels == (list(map(str, range(n))) if options.get("index", True) else None)
+def test_a_line_for_each_pair(read, names, save):
+    table = read(save(as_pairs(names=names)))
+    assert (table.values.astype(float).tolist(), table.rows) == (MATRIX.tolist(), names)
 
 
-def test_a_column_of_classes_labels_the_points():
-    points = parse_points(b"u,v,kind\n1,2,cat\n3,4,dog\n")
-    assert (points.values.tolist(), points.labels) == ([[1, 2], [3, 4]], ["cat", "dog"])
+def test_pairs_that_are_missing_repeated_or_asymmetric(read):
+    table = read("a a 1\nb b 2\nc c 3\na c 0.5\nc a 0.25")
+    assert table.values.tolist() == [[1, 0, 0.5], [0, 2, 0], [0.25, 0, 3]]
+    assert "2 of the 3 pairs have no line" in table.notes[-1]
+    assert read("a a 1\na b 2\nb b 3").values.tolist() == [[1, 2], [2, 3]]
+    assert "could also be `id id value`" in read("1 1 1\n1 2 2\n2 2 3").notes[0]
+    for text, message in [
+        ("a b 1\na c 2\nb c 3\nc d 1", "no line gives the diagonal entry of a"),
+        ("a a 1\nb b 2\na b 3\na b 4", "line 4 gives the pair a, b a second value"),
+        ("a a 1\nb b 2\na b 3\nb a oops", "line 4: 'oops' is not a number"),
+        ("1 2 0.5\n3 4 0.5\n5 5 0.5\n7 8 0.5", "it is 4x3"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            read(text)
 
 
-def test_faulty_points_are_named():
-    with pytest.raises(InputError, match="line 3 is a total"):
-        parse_points(b"a,1,2\nb,3,4\nTotal,4,6\n")
-    with pytest.raises(InputError, match="line 1 names 3 columns, and 2 have values"):
-        parse_points(b"u,v,w\n1,2,\n3,4,\n")
-    with pytest.raises(InputError, match="line 301, cell 2: 'nan' is not a number"):
-        parse_points(b"1,2\n" * 300 + b"1,nan\n1,2\n")
-    with pytest.raises(InputError, match="line 2 has 3 cells"):
-        parse_points(b"1,2\n1,2,3\n1,2\n")
+def test_a_repair_keeps_the_serials_of_libsvm(tmp_path):
+    source, target = tmp_path / "in.libsvm", tmp_path / "out.libsvm"
+    source.write_text("45 0:2 1:6 2:18 3:0\n25 0:3 1:1 2:0 3:1\n15 0:1 1:4 2:6 3:1\n")
+    assert main(["repair", str(source), "-o", str(target)]) == 0
+    assert target.read_text().replace(".0", "") == source.read_text()
