@@ -48,7 +48,8 @@ def european(text, delimiter=";"):
         ('"2","0,5","-0,25"\n"0,5","3","0,1"\n"-0,25","0,1","4"', None),
         (NAMED.encode("utf-16"), ABC),
         (NAMED.replace("\n", "\r\n").encode("utf-8-sig"), ABC),
-        *[(packer.compress(NAMED.encode()), ABC) for packer in (gzip, bz2, lzma)],
+        (gzip.compress(NAMED.encode(), mtime=0), ABC),
+        *[(packer.compress(NAMED.encode()), ABC) for packer in (bz2, lzma)],
         *[
             (start + "MatrixMarket matrix array real symmetric\n3 3\n" + LOWER, None)
             for start in ("%%", "%", "% ", "% by hand\n%%")
