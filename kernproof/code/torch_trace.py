@@ -9,7 +9,9 @@ from kernproof.code.libraries.adapted import Adapted
 from kernproof.code.libraries.ranges import gathered, symbols
 from kernproof.code.tracing.array import Traced
 from kernproof.code.tracing.closure_scan import thresholds
-from kernproof.code.tracing.session import current
+from kernproof.code.tracing.session import UntraceableError, current
+
+LARGE_BATCH = 8  # the fuzzer compares smaller batches with single points in any case
 
 
 def call_with_tensors(kernel: Adapted, path: str, left: Traced, right: Traced) -> Traced | None:
@@ -25,9 +27,12 @@ def call_with_tensors(kernel: Adapted, path: str, left: Traced, right: Traced) -
     }
     X = call.tensor(left, session.specimen, dtype)
     Z = call.tensor(right, session.specimen, dtype) if path == "cross" else X
+
+    def numbers() -> list[float]:
+        return thresholds(kernel.paths(first).cross, *kernel.parts)
+
     if session.free_dimension:
-        numbers = thresholds(kernel.paths(first).cross, *kernel.parts)
-        session.positions.integers.update(int(each) for each in numbers if each.is_integer())
+        session.positions.integers.update(int(each) for each in numbers() if each.is_integer())
 
     def run() -> Any:
         paths = (kernel.tensor_paths or kernel.paths)(values)
@@ -35,4 +40,10 @@ def call_with_tensors(kernel: Adapted, path: str, left: Traced, right: Traced) -
             return paths.alone and paths.alone(X)
         return paths.cross(X, Z)
 
-    return call.run(run)
+    traced = call.run(run)
+    # Sizes are plain integers and the mode is a plain flag, so no operator shows these branches.
+    if call.may_branch_on_size and any(each >= LARGE_BATCH for each in numbers()):
+        raise UntraceableError("it may branch on the size of the batch")
+    if call.may_depend_on_mode and kernel.is_training:
+        raise UntraceableError("it comes in training mode, and computes otherwise after eval()")
+    return traced

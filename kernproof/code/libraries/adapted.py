@@ -59,6 +59,7 @@ class Adapted:
     weights: Mapping[str, Any] = field(default_factory=dict)  # of `learnable_held`, by name
     # Parameters that training changes, but a proof takes at their present values.
     learnable_held: tuple[str, ...] = ()
+    is_training: bool = False  # it came in training mode, though it is traced after eval()
     dimensions: tuple[int, ...] = ()  # that it or its parts state: the first to fit is the default
     # For the fuzzer alone: values for some of `learnable_held`, or for TRAINING, without end.
     variations: Callable[[np.random.Generator], Iterable[Mapping[str, Any]]] = lambda _: ()

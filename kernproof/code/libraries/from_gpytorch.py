@@ -118,6 +118,7 @@ def adapt_gpytorch(given: Any) -> Adapted:
         parts=tuple(each for each in kernel.modules() if _is_users(each)),
         tensor_paths=tensor_paths,
         weights={each.name: traced.get_parameter(each.key) for each in learnable},
+        is_training=any(modes.values()),
         dimensions=(*_training_dimension(original), *stated_dimensions(kernel)),
         learnable_held=tuple(each.name for each in learnable),
         variations=varied,

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import dis
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from types import CodeType, FrameType
 
 from kernproof.code.tracing.clone import inline_integers, require_stateless
 from kernproof.code.tracing.closure_scan import LIBRARIES
 from kernproof.code.tracing.session import current
+
+ORDERS = ("<", "<=", ">", ">=")
 
 
 def users_code_on_stack(entry: FrameType | None) -> Iterator[CodeType]:
@@ -29,12 +33,29 @@ def inspect_code(executed: Iterable[CodeType]) -> None:
                 current().positions.seen(each)
 
 
+def branches_by_order(code: CodeType) -> bool:
+    """Whether an `if` or a `while` tests one of < <= > >=."""
+    steps = [each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"]
+    return any(
+        test.opname == "COMPARE_OP" and test.argval in ORDERS and "JUMP" in after.opname
+        for test, after in pairwise(steps)
+    )
+
+
 def is_called_by_gpytorch() -> bool:
     """Whether GPyTorch, and not the user's code, called the operator that is being followed."""
+    return _calling_package() == "gpytorch"
+
+
+def is_called_by_user() -> bool:
+    return _calling_package() not in LIBRARIES
+
+
+def _calling_package() -> str:
     frame = sys._getframe()
     while frame.f_back and _package(frame) in ("kernproof", "torch"):
         frame = frame.f_back
-    return _package(frame) == "gpytorch"
+    return _package(frame)
 
 
 def _package(frame: FrameType) -> str:

@@ -105,6 +105,34 @@ def test_dropout_is_found_in_training_mode_alone():
     assert fuzz(kernel.eval(), "R^2", effort=0.05, timeout=60).status == "undecided"
 
 
+def gaussian(X, Z):
+    return torch.exp(-(X[:, None] - Z[None]).pow(2).sum(-1))
+
+
+class ShiftedInTraining(kernels.Kernel):
+    def forward(self, X, Z, **_):
+        return gaussian(X, Z) - (1e-3 if self.training else 0)
+
+
+class RareDropout(kernels.Kernel):
+    def forward(self, X, Z, **_):
+        return nn.functional.dropout(gaussian(X, Z), 1e-4, self.training)
+
+
+@pytest.mark.parametrize("kind", [ShiftedInTraining, RareDropout])
+def test_a_kernel_that_depends_on_its_mode_is_proved_only_after_eval(kind):
+    assert kp.check(kind(), "R^2", timeout=60).status != "proved"
+    assert kp.check(kind().eval(), "R^2", timeout=60).status == "proved"
+
+
+def test_a_branch_on_a_large_batch_is_not_proved():
+    def sparse_when_large(X, Z):
+        K = gaussian(X, Z)
+        return K * (K > 0.05) if K.numel() > 1e9 else K
+
+    assert kp.check(sparse_when_large, "R^2", timeout=60).status != "proved"
+
+
 @pytest.mark.thorough
 @pytest.mark.parametrize("layer", [nn.BatchNorm1d(4), gpytorch.utils.grid.ScaleToBounds(-1, 1)])
 def test_statistics_of_the_batch_in_training_mode_refute_nothing(layer):

@@ -17,7 +17,12 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from kernproof.code.tracing.array import Traced, cells_of
-from kernproof.code.tracing.executed import inspect_code, users_code_on_stack
+from kernproof.code.tracing.executed import (
+    branches_by_order,
+    inspect_code,
+    is_called_by_user,
+    users_code_on_stack,
+)
 from kernproof.code.tracing.pytorch.calls import Call, tensors_in
 from kernproof.code.tracing.pytorch.interpreter import SELECTS, Interpreter
 from kernproof.code.tracing.pytorch.memory import storage_of
@@ -40,6 +45,7 @@ class SymbolicCall:
     def __init__(self, weights: Mapping[str, Any]) -> None:
         self._interpreter = Interpreter(weights)
         self._refusal: UntraceableError | None = None
+        self.may_branch_on_size = self.may_depend_on_mode = False
 
     def tensor(self, symbols: Any, numbers: Any, dtype: Any = None) -> Any:
         """A tensor that stands for the symbols. The real operators run on `numbers`."""
@@ -53,7 +59,9 @@ class SymbolicCall:
         with warnings.catch_warnings(action="ignore"), functions, _Operators(self):
             result = function()
             result = result.to_dense() if hasattr(result, "to_dense") else result
-        inspect_code(functions.callers)
+        inspect_code(callers := functions.callers)
+        self.may_branch_on_size = functions.reads_size and any(map(branches_by_order, callers))
+        self.may_depend_on_mode = functions.drops or any("training" in c.co_names for c in callers)
         if self._refusal:  # the code has caught it, and gone another way
             raise self._refusal
         if not isinstance(result, torch.Tensor):
@@ -70,9 +78,12 @@ class SymbolicCall:
             raise
 
 
-def _inspect(interpreter: Interpreter, function: Any, args: tuple[Any, ...]) -> None:
+def _name_of(function: Any) -> str:
     name = getattr(function, "__name__", "")
-    name = function.__self__.__name__ if name == "__get__" else name
+    return str(function.__self__.__name__ if name == "__get__" else name)
+
+
+def _inspect(interpreter: Interpreter, name: str, args: tuple[Any, ...]) -> None:
     if name == "linear" and len(args) > 1:
         interpreter.networks.add_layer(args[1])
     elif name in _ESCAPES or name in _FROM_LISTS:
@@ -93,10 +104,14 @@ class _Functions(TorchFunctionMode):  # type: ignore[misc]
         super().__init__()
         self._call, self._entry = call, entry
         self.callers: set[CodeType] = set()
+        self.reads_size = self.drops = False
 
     def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
         self.callers.update(users_code_on_stack(self._entry))
-        self._call.watched(_inspect, function, (*args, *(kwargs or {}).values()))
+        name = _name_of(function)
+        self.reads_size |= name in _SIZES and is_called_by_user()
+        self.drops |= "dropout" in name and (kwargs or {}).get("p") != 0
+        self._call.watched(_inspect, name, (*args, *(kwargs or {}).values()))
         return function(*args, **kwargs or {})
 
 
