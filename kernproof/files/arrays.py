@@ -25,7 +25,7 @@ def read_numpy(data: bytes, square: bool) -> MatrixFile:
             loaded = np.load(BytesIO(data), allow_pickle=False)
             if isinstance(loaded, np.ndarray):
                 return MatrixFile(_numeric(loaded))
-            require_unpacked_size(sum(member.file_size for member in zip_members(data)))
+            require_unzipped_size(data)
             if {"format", "shape", "data"} <= set(loaded.files):
                 from scipy.sparse import load_npz
 
@@ -68,6 +68,10 @@ def read_grm(data: bytes) -> MatrixFile:
     values, lower = np.zeros((n, n), np.float32), np.tri(n, dtype=bool)
     values[lower] = values.T[lower] = np.frombuffer(data, "<f4")
     return MatrixFile(values)
+
+
+def require_unzipped_size(data: bytes) -> None:
+    require_unpacked_size(sum(member.file_size for member in zip_members(data)))
 
 
 def require_unpacked_size(size: int) -> None:

@@ -7,15 +7,15 @@ import warnings
 from io import BytesIO, StringIO
 from typing import Any
 
-from kernproof.files.arrays import require_unpacked_size
-from kernproof.files.formats import reporting_damage, zip_members
+from kernproof.files.arrays import require_unzipped_size
+from kernproof.files.formats import reporting_damage
 
 
 def sheets_as_text(data: bytes) -> dict[str, str]:
     """The visible sheets by name, with tabs between cells. A formula gives its stored value."""
     from openpyxl import load_workbook
 
-    require_unpacked_size(sum(member.file_size for member in zip_members(data)))
+    require_unzipped_size(data)
     with reporting_damage("xlsx"), warnings.catch_warnings(action="ignore"):
         book = load_workbook(BytesIO(data), read_only=True, data_only=True)
         return {s.title: _as_text(s) for s in book.worksheets if s.sheet_state == "visible"}

@@ -55,8 +55,9 @@ class Grammar(Operators):
         if text in BRACKETS:
             return self._group(token)
         self.take()
-        has_condition = self.next.text in BRACKETS and self._holds_comparison()
-        is_indicator = text in ("1", "I") and has_condition
+        is_indicator = (
+            text in ("1", "I") and self.next.text in BRACKETS and self._holds_comparison()
+        )
         if text == "𝟙" or (text == "1" and self.next.text == "_") or is_indicator:
             return self._indicator(token)
         if token.kind == "number":

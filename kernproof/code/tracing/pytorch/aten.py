@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from kernproof.claim.expr import Expr
-from kernproof.claim.functions import FUNCTIONS
 from kernproof.code.tracing import operators, scalar_ops, squares
 from kernproof.code.tracing.array import Cells, cells_of
 from kernproof.code.tracing.operators import entrywise, matmul, norm, reduction
@@ -85,7 +84,7 @@ _SAME_NAMES = (
     *("cosh", "tanh", "asin", "acos", "atan", "reciprocal", "rsqrt", "log1p", "expm1", "exp2"),
     *("log2", "log10", "lgamma", "erfc", "sigmoid", "logaddexp", "hypot", "atan2", "ceil"),
     *("trunc", "floor_divide", "remainder", "fmod", "where", "isnan", "isinf"),
-    *(name for name in ("asinh", "acosh", "atanh") if name in FUNCTIONS),
+    *("asinh", "acosh", "atanh"),
 )
 _OUR_NAMES: dict[str, str] = {
     **{name: name for name in _SAME_NAMES},

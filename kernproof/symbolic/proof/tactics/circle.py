@@ -8,7 +8,7 @@ from kernproof.claim.expr import call, parameter, substitute
 from kernproof.symbolic.forms import BOTH, written
 from kernproof.symbolic.proof.search import Derivation, Goal
 from kernproof.symbolic.proof.separation import collect
-from kernproof.symbolic.proof.tactics.closure import joined, scaled
+from kernproof.symbolic.proof.tactics.closure import plus_slack, scaled
 from kernproof.symbolic.proof.tactics.mixtures import represented
 
 DEGREES = (6, 4, 2)
@@ -32,5 +32,4 @@ def bernoulli_polynomials(goal: Goal) -> Derivation | None:
             rest -= weight * basis
     if rest.points or not found:
         return None
-    constant = [goal.subgoal(written(rest)).prove()] if rest else []
-    return joined(goal, "plus", [*found, *constant])
+    return plus_slack(goal, found, rest)

@@ -117,6 +117,17 @@ def _product(goal: Goal, factor: Expr, f: Expr, rest: list[Expr]) -> Derivation 
     )
 
 
+def plus_slack(goal: Goal, parts: list[Derivation], slack: Term) -> Derivation | None:
+    """The goal as the sum of the parts and of what they leave over."""
+    rest = [goal.subgoal(written(slack)).prove()] if slack else []
+    return joined(goal, "plus", [*parts, *rest])
+
+
+def up_to_a_factor(goal: Goal, found: Derivation) -> Derivation | None:
+    factor = ratio(goal.context, goal.term, goal.context.term(found.expr))
+    return goal.restate(scaled(goal, written(factor), found)) if factor else None
+
+
 def _is_constant(goal: Goal, part: Expr) -> bool:
     """The dimension is one, even where it is written sum(x^0)."""
     has_dimension = any(node.op == "^" and node.args[1] == ZERO for node in walk(part))

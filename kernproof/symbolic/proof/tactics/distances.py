@@ -9,7 +9,7 @@ from kernproof.claim.expr import ONE, Expr, X, Z, at, call, number, walk
 from kernproof.symbolic.forms import BOTH, negated, powers, product, tidy, total, written
 from kernproof.symbolic.proof.search import Derivation, Goal
 from kernproof.symbolic.proof.separation import by_points, ratio
-from kernproof.symbolic.proof.tactics.closure import joined, scaled
+from kernproof.symbolic.proof.tactics.closure import plus_slack, scaled
 
 
 def constant_less_distance(goal: Goal) -> Derivation | None:
@@ -29,8 +29,7 @@ def constant_less_distance(goal: Goal) -> Derivation | None:
         energy = greatest_energy(number(context.scope.domain.dimension or 1), a)
         found = goal.subgoal(tidy(context, energy) - power).by("riesz", phi=phi, a=a)
         slack = constant - weight * context.term(energy)
-        rest = [goal.subgoal(written(slack)).prove()] if slack else []
-        return joined(goal, "plus", [scaled(goal, written(weight), found), *rest])
+        return plus_slack(goal, [scaled(goal, written(weight), found)], slack)
 
     return goal.first(dict.fromkeys(tidy(context, 2 * e) for e in exponents), with_exponent)
 

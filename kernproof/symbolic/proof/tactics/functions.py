@@ -34,7 +34,7 @@ from kernproof.symbolic.forms import (
 )
 from kernproof.symbolic.proof.search import Derivation, Goal
 from kernproof.symbolic.proof.separation import by_points, is_joint, rank_one, ratio
-from kernproof.symbolic.proof.tactics.closure import joined, scaled
+from kernproof.symbolic.proof.tactics.closure import plus_slack, scaled
 
 
 def symmetric(radius: Fraction | int, is_open: bool = False) -> Line:
@@ -280,7 +280,6 @@ def constant_less_root(goal: Goal) -> Derivation | None:
             found = series_of(goal, "root", CLOSED_DISC, split[1], exponent)
             weight = ratio(context, context.term(varying[0]), context.term(found.expr - 1))
             if weight:
-                slack = written(goal.term - weight * context.term(found.expr))
-                rest = [] if slack == ZERO else [goal.subgoal(slack).prove()]
-                return joined(goal, "plus", [scaled(goal, written(weight), found), *rest])
+                slack = goal.term - weight * context.term(found.expr)
+                return plus_slack(goal, [scaled(goal, written(weight), found)], slack)
     return None

@@ -5,7 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import product as each_of
 
-from kernproof.checker.algebra import Term, extended_to_zero, interior, partial_derivative, rows_of
+from kernproof.checker.algebra import (
+    NOUGHT,
+    Term,
+    extended_to_zero,
+    interior,
+    partial_derivative,
+    rows_of,
+)
 from kernproof.checker.rules import BLOCK, HALF_LINE, MONOTONE, PSD
 from kernproof.claim.expr import (
     ONE,
@@ -24,7 +31,7 @@ from kernproof.claim.expr import (
 from kernproof.symbolic.forms import BOTH, negated, powers, product, raised, tidy, written
 from kernproof.symbolic.proof.search import Derivation, Goal
 from kernproof.symbolic.proof.separation import by_points, cancelled, is_separable, ratio, squares
-from kernproof.symbolic.proof.tactics.closure import joined, scaled
+from kernproof.symbolic.proof.tactics.closure import joined, scaled, up_to_a_factor
 from kernproof.symbolic.proof.tactics.profile import simplify_substitution
 
 F = parameter("f_")  # the function that an operator is shown on
@@ -200,7 +207,7 @@ def _stein(goal: Goal, kernel: Expr, lone: list[Expr]) -> Derivation | None:
     guesses = [each for score in scores[:MAX_GUESSES] for each in (negated(score), score)]
     return goal.first(
         dict.fromkeys([*guesses, -X]),
-        lambda score: _up_to_a_factor(goal, goal.stating("stein", function, score=score)),
+        lambda score: up_to_a_factor(goal, goal.stating("stein", function, score=score)),
     )
 
 
@@ -232,14 +239,9 @@ def _directional(goal: Goal, kernel: Expr, lone: list[Expr]) -> Derivation | Non
     def along(direction: Expr) -> Derivation | None:
         pairs = zip(context.entries(direction), variables, strict=True)
         operator = add(c * call("diff", F, variable) for c, variable in pairs)
-        return _up_to_a_factor(goal, _applied(goal, kernel, operator))
+        return up_to_a_factor(goal, _applied(goal, kernel, operator))
 
     return goal.first(directions[:MAX_GUESSES], along)
-
-
-def _up_to_a_factor(goal: Goal, found: Derivation) -> Derivation | None:
-    factor = ratio(goal.context, goal.term, goal.context.term(found.expr))
-    return goal.restate(scaled(goal, written(factor), found)) if factor else None
 
 
 def double_integral(goal: Goal) -> Derivation | None:
@@ -261,4 +263,4 @@ def double_integral(goal: Goal) -> Derivation | None:
         found = inner.by("integrated", premise, kernel=inner.expr, origin=ZERO)
         return goal.by("conjugate", found, f=f) if rate else found
 
-    return goal.first(list(dict.fromkeys([*linear, Term({})]))[:3], after_dividing)
+    return goal.first(list(dict.fromkeys([*linear, NOUGHT]))[:3], after_dividing)

@@ -18,7 +18,7 @@ from kernproof.symbolic.proof.separation import (
     ratio,
     written_product,
 )
-from kernproof.symbolic.proof.tactics.closure import scaled
+from kernproof.symbolic.proof.tactics.closure import scaled, up_to_a_factor
 from kernproof.symbolic.proof.tactics.functions import known
 from kernproof.symbolic.proof.tactics.profile import simplify_substitution
 
@@ -194,8 +194,7 @@ def damped_cosine(goal: Goal) -> Derivation | None:
     found = _dilated(
         goal, "damped cos", written(b), tidy(context, written(a) / call("abs", written(b)))
     )
-    factor = ratio(context, goal.term, context.term(found.expr))
-    return scaled(goal, written(factor), found) if factor else None
+    return up_to_a_factor(goal, found)
 
 
 def turning_bands(goal: Goal) -> Derivation | None:
