@@ -25,6 +25,7 @@ NOISE = 1e-9  # relative to the size of a term's monomials, far above their roun
 STEP = Fraction(1, 64)  # of a sample's entries: this far from an open edge, floats are accurate
 FREE_DIMENSION = 3
 MAX_DIMENSION = 64
+LONG, PERIOD = 8, 4  # a longer point of a box repeats a few entries, and costs no more than they do
 SAMPLES, MAX_DRAWS = 12, 60  # the draws that miss the assumptions are dropped
 
 # Short binary fractions, so that polynomials come out exactly.
@@ -95,6 +96,12 @@ class Sample:
         exact_zero = value == 0 and all(atom.op in ("param", "point", "sum") for atom in term.atoms)
         return (relation != ">=" and exact_zero) or (relation != "!=" and value < -noise - NOISE)
 
+    def _entrywise(self, term: Term) -> list[float]:
+        count = len(self.x)
+        repeats = count > LONG and all(p[PERIOD:] == p[:-PERIOD] for p in (self.x, self.z))
+        values = [self.value(term, i) for i in range(PERIOD if repeats else count)]
+        return (values * (count // len(values) + 1))[:count]
+
     def _atom(self, atom: Atom, entry: int) -> float:
         key = atom, entry if atom.axis else 0
         if key not in self._values:
@@ -120,7 +127,7 @@ class Sample:
             index = atom.expr.data if atom.expr.op == "index" else entry
             return (self.x if "x" in atom.points else self.z)[index]
         if atom.op in _REDUCTIONS and atom.args[0].axis == "n":
-            return _REDUCTIONS[atom.op]([self.value(atom.args[0], i) for i in range(len(self.x))])
+            return _REDUCTIONS[atom.op](self._entrywise(atom.args[0]))
         if atom.op in _FUNCTIONS and atom.op not in _REDUCTIONS:
             values = [self.value(arg, entry) for arg in atom.args]
             return math.nan if any(map(math.isnan, values)) else _FUNCTIONS[atom.op](*values)
@@ -134,7 +141,8 @@ def samples_of(signs: Signs) -> list[Sample]:
     """A few places where the facts of a scope hold, some of them on the diagonal."""
     domain, facts, drawn = signs.domain, signs.facts, _DRAWN.setdefault(signs, {})
     if len(facts) not in drawn:  # facts are only ever added
-        draws = range(MAX_DRAWS if (domain.dimension or 0) <= MAX_DIMENSION else 0)
+        is_cheap = (domain.dimension or 0) <= MAX_DIMENSION or _repeats(domain)
+        draws = range(MAX_DRAWS if is_cheap else 0)
         places = (Sample(n, point_of(domain, n), point_of(domain, n + (n % 4 < 3))) for n in draws)
         tested = [fact for fact in facts if all(a.op not in _UNKNOWN for a in fact[0].nested_atoms)]
         fitting = (each for each in places if all(each.meets(*fact) for fact in tested))
@@ -178,7 +186,12 @@ def _pool(bounds: Interval, integer: bool) -> tuple[float, ...]:
 @lru_cache(maxsize=1024)
 def point_of(domain: Domain, seed: int) -> Point:
     generator = _generator(seed, "point")
-    return [entry for block in domain.blocks for entry in _entries(block, generator)]
+    entries = [entry for block in domain.blocks for entry in _entries(block, generator)]
+    return [entries[i % PERIOD] for i in range(len(entries))] if _repeats(domain) else entries
+
+
+def _repeats(domain: Domain) -> bool:
+    return len(domain.blocks) == 1 and domain.is_box and (domain.dimension or 0) > LONG
 
 
 def _entries(block: Block, generator: random.Random) -> list[float]:

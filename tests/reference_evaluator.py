@@ -129,7 +129,7 @@ ENTRYWISE = {
 }
 
 
-def _entry(op, args):
+def entry_value(op, args):
     if op == "where":
         return None if args[0] is None else args[1] if args[0] else args[2]
     if None in args:
@@ -155,7 +155,7 @@ def _vector(node, names):
     args = [_vector(arg, names) for arg in node.args]
     length = max(map(len, args))
     if op == "where" or (op in ENTRYWISE and (op not in ("min", "max") or len(args) == 2)):
-        return [_entry(op, [arg[i % len(arg)] for arg in args]) for i in range(length)]
+        return [entry_value(op, [arg[i % len(arg)] for arg in args]) for i in range(length)]
     if op == "list":
         return [arg[0] for arg in args]
     first, last = args[0], args[-1]

@@ -90,9 +90,9 @@ class Claim:
         """For the jobs that evaluate or expand a formula as one number."""
         if self.outputs:
             advice = "make the output an entry of the point, as in B[x[1], z[1]]*k(x[0], z[0])"
-            raise InputError("only check takes a formula with several outputs", suggestion=advice)
+            raise InputError("a formula with several outputs is not taken here", suggestion=advice)
         if self.needs_lowering:
-            raise InputError("only check takes diff", suggestion="write the derivative out")
+            raise InputError("diff is not taken here", suggestion="write the derivative out")
 
     @property
     def needs_lowering(self) -> bool:

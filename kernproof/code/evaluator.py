@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from kernproof.claim.domains import NAMED_LINES, REALS, Domain
 from kernproof.code.checking import check_code
 from kernproof.code.dispatch import check_kernel, is_sympy, load_kernel
 from kernproof.code.fuzzing import detection
+from kernproof.code.fuzzing.blocks import scalar_convention, scalar_paths, with_each_output
 from kernproof.code.fuzzing.calling import Convention, as_array
 from kernproof.code.libraries.adapted import Paths
 from kernproof.code.preparation import adapt, code_of
@@ -25,6 +27,7 @@ from kernproof.kernels import Kernel
 from kernproof.notation import read_claim
 from kernproof.numeric import evaluate
 from kernproof.numeric.blocks import DIAGONAL_BLOCK, blockwise_diagonal
+from kernproof.numeric.scalar_claims import scalar_claim
 from kernproof.numeric.witness.space import Space
 
 SAMPLE = 300  # of the data, as points to fuzz on
@@ -37,6 +40,15 @@ class BatchEvaluator:
     points: Any  # an array with a point in each row, or a list of other objects
     paths: Paths
     convention: Convention
+    outputs: int = 0  # with several, `points` has each point once for each, and ends in it
+
+    @property
+    def data(self) -> Any:
+        """The points as they were given."""
+        return self.points[:: self.outputs, :-1] if self.outputs else self.points
+
+    def rows_for(self, data: Any) -> Any:
+        return with_each_output(data, self.outputs) if self.outputs else data
 
     def block(self, rows: Any, columns: Any) -> NDArray[Any]:
         shape = len(rows), len(columns)
@@ -90,13 +102,15 @@ class BatchEvaluator:
         self, timeout: float | None = DEFAULT_TIMEOUT, seed: int = 0, conditional: bool = False
     ) -> Verdict:
         """On code, which is run on a sample of the data alone."""
+        if self.outputs:
+            return self.verdict(str(self._domain()), timeout, seed, conditional)
         sample = self.points[:: max(1, len(self.points) // SAMPLE)]
         request = Request(None, sample, (), conditional, timeout, seed, self.convention.style)
         return check_code(self.kernel, replace(request, convention=self.convention))
 
     def _domain(self) -> Domain:
         """R^n, or a smaller domain if the data lie in it and the kernel is undefined outside."""
-        data, size = self.points, self.points.shape[1]
+        data, size = self.data, self.data.shape[1]
         whole = self.convention.library == "integers"
         parts = [(data >= 0).all(), (data > 0).all()]
         lines = [NAMED_LINES[name] for name in (("Z", "N", "N+") if whole else ("R", "R+"))]
@@ -107,7 +121,7 @@ class BatchEvaluator:
         return Domain.box(lines[0] if whole else REALS, size)
 
     def _is_defined_on(self, space: Space) -> bool:
-        probes = space.landmarks()[:8]
+        probes = self.rows_for(space.landmarks()[:8])
         try:
             return bool(np.isfinite(self.block(probes, probes)).all())
         except InputError:
@@ -129,11 +143,11 @@ def batch_evaluator(kernel: Any, X: Any, *, style: str | None = None) -> BatchEv
     points = _points(X, keeps_type=isinstance(kernel, Kernel) and kernel.takes == "strings")
     if isinstance(kernel, str) or is_sympy(kernel):
         claim = _claim(kernel, points)
-        paths = Paths(
-            lambda A, B: evaluate.gram(claim.formula, A, B),
-            diagonal=lambda A: evaluate.diagonal(claim.formula, A),
-        )
-        return BatchEvaluator(kernel, claim.text, points, paths, Convention())
+        outputs = int(claim.outputs)
+        points = with_each_output(points, outputs) if outputs else points
+        formula = scalar_claim(claim, points.shape[1]).formula
+        paths = Paths(partial(evaluate.gram, formula), diagonal=partial(evaluate.diagonal, formula))
+        return BatchEvaluator(kernel, claim.text, points, paths, Convention(), outputs)
     adapted = adapt(kernel, {})
     values = {each.name: each.first() for each in adapted.ranges}
     code = code_of(kernel, adapted, values, Request(style=style).style)
@@ -141,7 +155,11 @@ def batch_evaluator(kernel: Any, X: Any, *, style: str | None = None) -> BatchEv
         convention = detection.for_objects(code, points)
     else:
         convention = detection.for_data(code, points)
-    return BatchEvaluator(kernel, adapted.name, points, adapted.paths({}), convention)
+    paths, outputs = adapted.paths({}), convention.outputs
+    if outputs:
+        points, paths = with_each_output(points, outputs), scalar_paths(paths, convention, True)
+        convention = scalar_convention(convention)
+    return BatchEvaluator(kernel, adapted.name, points, paths, convention, outputs)
 
 
 def _claim(kernel: Any, points: Any) -> Claim:
@@ -156,11 +174,10 @@ def _claim(kernel: Any, points: Any) -> Claim:
         from kernproof.code.sympy_claims import sympy_claim
 
         claim, _ = sympy_claim(kernel, domain, (), False)
-    claim.require_plain()
-    if claim.free_parameters:
-        raise InputError(
-            f"the formula needs numbers in place of {', '.join(claim.free_parameters)}"
-        )
+    if names := [*claim.free_parameters, *dict(claim.assumptions.unknowns)]:
+        raise InputError(f"the formula needs numbers in place of {', '.join(names)}")
+    if isinstance(claim.outputs, str):
+        return replace(claim, outputs=points.shape[1])
     return claim
 
 

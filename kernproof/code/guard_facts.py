@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from kernproof.claim.arrays import arrays_in
 from kernproof.claim.claim import Claim
 from kernproof.claim.expr import Expr, parameter, parameters, substitute, walk
 from kernproof.claim.shapes import ShapeError, Shapes
@@ -19,6 +19,7 @@ from kernproof.code.obligations import all_hold
 from kernproof.code.tracing.guards import Guard
 from kernproof.engine import worker
 from kernproof.numeric import evaluate
+from kernproof.numeric.scalar_claims import exact_value
 from kernproof.numeric.witness.space import Space
 
 SAMPLE_DIMENSION = 3  # for a domain of every dimension
@@ -59,7 +60,7 @@ class SampledFacts:
         return np.vstack([*clouds, self._space.landmarks()])
 
     def constant(self, expr: Expr) -> float | None:
-        if expr.points or parameters(expr) or self._shape(expr):
+        if expr.points or parameters(expr) or arrays_in(expr) or self._shape(expr):
             return None
         return evaluate.constant(expr)
 
@@ -136,8 +137,6 @@ class SampledFacts:
     def _agree(
         self, written: Expr, meant: Expr, pair: Floats, setting: Values, sweep: Floats, scale: float
     ) -> bool:
-        from kernproof.checker.witness import float_value
-
         def close(first: Any, second: Any) -> Any:
             size = np.fmax(np.abs(first), scale if math.isfinite(scale) else 0)
             return np.isfinite(first) & (np.abs(first - second) <= ROUNDING * size)
@@ -149,8 +148,8 @@ class SampledFacts:
         x, z = map(self._space.exact, pair)
         spread = np.linspace(0, 1, EXACT_CHECKS if len(doubtful) else 0) * (len(doubtful) - 1)
         for size in np.unique(doubtful[spread.astype(int)]):
-            exact = {name: Fraction(v) for name, v in {**setting, _SWEPT.data: size}.items()}
-            first, second = (float_value(each, x, z, exact) for each in (written, meant))
+            values = {**setting, _SWEPT.data: size}
+            first, second = (exact_value(each, x, z, values) for each in (written, meant))
             if first is None or second is None or not close(first, second):
                 return False
         return True

@@ -16,13 +16,14 @@ from kernproof.code.fuzzing.calling import Floats
 from kernproof.code.fuzzing.failure import CodeFailure
 from kernproof.code.fuzzing.rounding import least_gap
 from kernproof.code.guard_facts import SampledFacts
+from kernproof.code.libraries.ranges import by_array
 from kernproof.code.preparation import Prepared
-from kernproof.code.trace import Trace
+from kernproof.code.trace import Trace, as_matrix
 from kernproof.code.tracing.constants import has_rounded_constant
 from kernproof.code.tracing.guards import Guard, has_stray_epsilon, without_guards
 from kernproof.code.tracing.tidying import tidy
 from kernproof.engine.verdict import Witness
-from kernproof.numeric import evaluate
+from kernproof.numeric.scalar_claims import scalar_claim, scalar_gram
 from kernproof.numeric.witness.space import Space
 
 DRAWN_SETTINGS = 3  # of the parameters, at which a guard is told from a cap
@@ -60,28 +61,31 @@ class Guarded:
                 return float(abs(gram[0, 1] - gram[1, 0]))
             return float(-weights @ gram @ weights)
 
-        written = fault(evaluate.gram(self.written.formula, points, None, values))
+        written = fault(scalar_gram(self.written, points, None, values))
         return written >= fault(failure.gram) / 2 and not (
             fault(self._gram_without_guards(points, values)) >= written / 2
         )
 
     def _gram_without_guards(self, points: Floats, values: Values) -> Floats:
         """The Gram matrix without guards. Where it is undefined, values from nearby stand in."""
-        space = Space(self.meant.domain, points.shape[1])
+        space = Space(scalar_claim(self.meant, points.shape[1]).domain, points.shape[1])
         step = NEARBY * min(least_gap(points), 1) * np.cos(np.arange(points.shape[1]))
         near, nearer = space.project(points + 2 * step), space.project(points + step)
-        gram = evaluate.gram(self.meant.formula, points, None, values)
+        gram = scalar_gram(self.meant, points, None, values)
         for other in (near, nearer):
-            nearby = evaluate.gram(self.meant.formula, near, other, values)
+            nearby = scalar_gram(self.meant, near, other, values)
             gram = np.where(np.isfinite(gram), gram, nearby)
         return gram
 
     def effect_at(self, witness: Witness, values: Values) -> str:
         """What the guards do at a pair of points where the formula is undefined without them."""
         values = {**{name: float(each) for name, each in witness.parameters.items()}, **values}
-        pair = np.array([witness.points[0], witness.points[-1]], dtype=float)
-        value = evaluate.gram(self.written.formula, pair, None, values)[0, 1] + 0.0
-        x, z = (", ".join(f"{entry:g}" for entry in point) for point in pair)
+        pair = np.array(witness.rows(), dtype=float)[[0, -1]]
+        value = scalar_gram(self.written, pair, None, values)[0, 1] + 0.0
+        x, z = (
+            ", ".join(f"{entry:g}" for entry in point)
+            for point in pair[:, : len(witness.points[0])]
+        )
         where = f"x = {x}, z = {z}" if pair.shape[1] == 1 else f"x = ({x}), z = ({z})"
         where += "".join(f", {name} = {values[name]:g}" for name in witness.parameters)
         return f"without its guard it is undefined at {where}, where the guard makes it {value:g}"
@@ -90,17 +94,23 @@ class Guarded:
 def guarded(written: Claim, found: Trace, prepared: Prepared, timeout: float | None) -> Guarded:
     """`written` is the claim about the traced formula; `timeout` is for each side condition."""
     facts = SampledFacts(written, partial(_settings, prepared, found), timeout)
-    formula, guards = without_guards(found.formula, facts)
+    rows = found.formula.args if found.outputs else ()
+    entries = [entry for row in rows for entry in row.args] or [found.formula]
+    unguarded = {entry: without_guards(entry, facts) for entry in dict.fromkeys(entries)}
+    guards = tuple(dict.fromkeys(guard for _, own in unguarded.values() for guard in own))
     if not guards:
         return Guarded(written, written)
     names = [each.name for each in prepared.adapted.ranges if each.is_positive]
+    groups = by_array(found.arrays).items()
+    arrays = {array.expr for array, group in groups if all(each.is_positive for each in group)}
     tidied = partial(
         tidy,
         dimension=written.domain.dimension or ANY_DIMENSION,
-        positive={parameter(name) for name in (*names, found.dimension) if name},
+        positive={parameter(name) for name in (*names, found.dimension) if name} | arrays,
     )
-    formula = tidied(formula)
-    known = {found.formula: formula, tidied(at(found.formula, X, X)): tidied(at(formula, X, X))}
+    known = {entry: tidied(bare) for entry, (bare, _) in unguarded.items()}
+    formula = as_matrix([*map(known.__getitem__, entries)]) if rows else known[found.formula]
+    known |= {tidied(at(entry, X, X)): tidied(at(bare, X, X)) for entry, bare in known.items()}
     obligations = tuple(
         each.with_args(known.get(a) or tidied(without_guards(a, facts)[0]) for a in each.args)
         for each in found.obligations
@@ -114,8 +124,8 @@ def guarded(written: Claim, found: Trace, prepared: Prepared, timeout: float | N
 def _settings(prepared: Prepared, found: Trace, dimension: int) -> list[Values]:
     target, generator = prepared.target, np.random.default_rng(0)
     drawn = [target.draw(generator) for _ in range(DRAWN_SETTINGS)] if target.draw else []
-    size = found.other_values(dimension)
-    return [{**target.first, **each, **size} for each in ({}, *drawn)]
+    width = dimension + bool(found.outputs)
+    return [found.values({**target.first, **each}, width) for each in ({}, *drawn)]
 
 
 def _reading(guard: Guard) -> str:

@@ -12,6 +12,7 @@ from kernproof.code.clock import FOR_FIRST_LOOK, FOR_FORMULA, FOR_GUARD, FOR_KNO
 from kernproof.code.decision import Decision, FormulaEvidence, decide
 from kernproof.code.fuzzing.campaign import Campaign
 from kernproof.code.fuzzing.failure import CodeFailure
+from kernproof.code.libraries.ranges import gathered
 from kernproof.code.preparation import Prepared
 from kernproof.code.reproduction import reproduction
 from kernproof.code.request import Request
@@ -115,13 +116,15 @@ class Investigation:
         )
         if witness.kind != "undefined":
             agrees = traced.is_exact and witnesses.code_agrees_at(
-                witness, values, traced.claim, self._runs
+                witness, values, traced, self._runs
             )
             self._evidence = replace(
                 self._evidence, is_exact=traced.is_exact, code_agrees_at_witness=agrees
             )
         elif traced.guarded.guards:
-            self._why_undecided = traced.guarded.effect_at(witness, values)
+            self._why_undecided = traced.guarded.effect_at(
+                witness, traced.trace.values(values, len(witness.rows()[0]))
+            )
 
     def _try_on_formula(self, failure: CodeFailure, traced: TracedFormula) -> None:
         verdict = witnesses.checked_refutation(failure, traced, self._clock.share(FOR_FORMULA))
@@ -155,7 +158,9 @@ class Investigation:
         if failure.kind != "undefined":
             return failure.test in ("form", "swap")
         if self._traced:
-            values = self._traced.parameters(values, len(failure.points[0]))
+            values = self._traced.trace.values(values, len(failure.points[0]))
+        else:
+            values = gathered(self._prepared.adapted.ranges, values)
         return notes.is_undefined(claim, failure.points, values)
 
     def _claim(self, failure: CodeFailure | None = None) -> Claim | None:
@@ -179,6 +184,8 @@ class Investigation:
     def _said_of_code(self, first_notes: Sequence[str] = (), evidence: Any = None) -> Verdict:
         """The checker's verdict on the formula, under the name of the code."""
         assert self._formula_verdict is not None
+        witness, ranges = self._formula_verdict.witness, self._prepared.adapted.ranges
+        entries = witnesses.entries_at(witness, ranges) if witness else {}
         is_refuted = self._evidence.status == "refuted"  # then what else was run does not matter
         return attributed_to(
             self._formula_verdict,
@@ -191,6 +198,7 @@ class Investigation:
             tried=() if is_refuted else notes.tried(self._runs),
             evidence=evidence,
             held=self._held(),
+            arrays=witnesses.with_arrays(entries, ranges),
         )
 
     def _held(self) -> tuple[str, ...]:
@@ -216,7 +224,7 @@ class Investigation:
             detail += "\n" + notes.blame(has_formula, self._is_formulas_fault(failure))
         return observed(
             self._prepared.adapted.name,
-            witnesses.observed_witness(failure, detail),
+            witnesses.observed_witness(failure, detail, self._prepared),
             **self._heading(failure),
             notes=[*notes.on_present_values(self._prepared, failure), *self._notes()],
             evidence={"reproduce": reproduction(self._prepared, failure)},

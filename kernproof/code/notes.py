@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from fractions import Fraction
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
@@ -15,10 +14,12 @@ from kernproof.code.fuzzing.calling import Points
 from kernproof.code.fuzzing.campaign import Campaign
 from kernproof.code.fuzzing.failure import CodeFailure
 from kernproof.code.libraries.adapted import TRAINING
+from kernproof.code.libraries.ranges import Range, by_array
 from kernproof.code.preparation import Prepared, short_name
 from kernproof.code.request import Request
 from kernproof.code.trace import Trace
 from kernproof.numeric import evaluate
+from kernproof.numeric.scalar_claims import exact_value, scalar_claim
 from kernproof.numeric.witness.space import Space
 
 MAX_LISTED = 12
@@ -38,14 +39,20 @@ def _value(value: Any) -> str:
     return short_name(value.tolist()) if size <= MAX_LISTED else f"{size} numbers"
 
 
+def _ranged(ranges: Sequence[Range]) -> Iterator[str]:
+    alike = {a: len(g) for a, g in by_array(ranges).items() if len({each.line for each in g}) == 1}
+    for each in ranges:
+        path = f" ({each.key})" if "__" in each.key or "." in each.key else ""
+        if each.array not in alike:
+            yield f"{each.name}{path} in {each.line}"
+        elif each.array and each.index == 0:
+            yield f"{each.array}{path} in {each.line}^{alike[each.array]}"
+
+
 def on_parameters(prepared: Prepared, request: Request) -> list[str]:
     adapted, notes = prepared.adapted, []
-    ranging = [
-        each.name
-        + (f" ({each.key})" if "__" in each.key or "." in each.key else "")
-        + f" in {each.line}"
-        for each in adapted.ranges
-    ] + [f"{name} from {short_name(strategy)}" for name, strategy in adapted.strategies.items()]
+    ranging = [*_ranged(adapted.ranges)]
+    ranging += [f"{name} from {short_name(each)}" for name, each in adapted.strategies.items()]
     if ranging:
         within = f", with {', '.join(prepared.assumptions.texts)}" * bool(
             prepared.assumptions.texts
@@ -102,16 +109,14 @@ def tried(campaign: Campaign) -> list[str]:
 
 def is_undefined(claim: Claim, points: Points, values: Mapping[str, Any]) -> bool:
     """In exact arithmetic, since floats may fail the formula just as they fail the code."""
-    from kernproof.checker.witness import float_value
-
     if any(map(callable, values.values())):  # a network has no exact values
         return False
-    exact = {name: Fraction(value) for name, value in values.items()}
+    claim = scalar_claim(claim, len(points[0]))
     gram = evaluate.gram(claim.formula, np.array(points), None, values)
     space = Space(claim.domain, len(points[0]))
     pairs = [(i, j) for i, j in product(range(len(points)), repeat=2) if np.isnan(gram[i, j])]
     for i, j in pairs[:MAX_LISTED]:
-        value = float_value(claim.formula, space.exact(points[i]), space.exact(points[j]), exact)
+        value = exact_value(claim.formula, space.exact(points[i]), space.exact(points[j]), values)
         if value is not None and math.isnan(value):
             return True
     return False

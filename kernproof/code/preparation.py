@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from kernproof.claim.arrays import POINT
 from kernproof.claim.claim import Assumptions, Claim
-from kernproof.claim.domains import REALS, Domain, Line, parse_domain
-from kernproof.claim.expr import parameter
-from kernproof.claim.numbers import rational_value
+from kernproof.claim.domains import REALS, Domain, parse_domain
 from kernproof.claim.reading import parse_assumptions
-from kernproof.code.fuzzing import detection
+from kernproof.code.fuzzing import blocks, detection
+from kernproof.code.fuzzing.calling import Convention
 from kernproof.code.fuzzing.campaign import FuzzTarget, simplest_first
-from kernproof.code.fuzzing.scales import MAGNITUDES
 from kernproof.code.libraries.adapted import Adapted, CallSource, Paths
 from kernproof.code.libraries.from_callable import (
     adapt_callable,
@@ -26,8 +26,9 @@ from kernproof.code.libraries.from_gpytorch import adapt_gpytorch, is_gpytorch
 from kernproof.code.libraries.from_sklearn import adapt_sklearn, is_sklearn
 from kernproof.code.libraries.from_tinygp import adapt_tinygp, is_tinygp
 from kernproof.code.libraries.from_torch import adapt_torch, is_torch, learnable_around
-from kernproof.code.libraries.ranges import Range, exactly, gathered
+from kernproof.code.libraries.ranges import Range, declared_ranges, gathered
 from kernproof.code.request import Request
+from kernproof.code.settings import parameter_sweeps, sampler, satisfies
 from kernproof.code.tracing.closure_scan import (
     may_overflow_unreported,
     thresholds,
@@ -36,11 +37,11 @@ from kernproof.code.tracing.closure_scan import (
 from kernproof.errors import InputError
 from kernproof.kernels import Kernel
 from kernproof.numeric import evaluate
+from kernproof.numeric.scalar_claims import scalar_claim
+from kernproof.numeric.witness.space import Space
 
 COLLECTED_EXAMPLES = 80  # of six points each
 MAX_OBJECTS = 500
-MAX_REJECTIONS = 2000  # draws of parameters that the assumptions may refuse in a row
-MAX_SCALES = 8  # parameters that are moved far, one at a time
 MAX_NAME = 80
 
 
@@ -53,6 +54,14 @@ class Prepared:
     assumptions: Assumptions
     has_changed: Callable[[], bool]  # whether running it has left a mark
     formula: Claim | None = None  # where the kernel is one, and is only to be run
+    blocks: Convention | None = None  # how code with several outputs is called
+
+    def space(self, width: int) -> Space:
+        """Where the fuzzer's points of this many entries lie. With outputs, the last is one."""
+        assert self.domain
+        if not self.blocks:
+            return Space(self.domain, width)
+        return Space(self.domain.with_outputs(width - 1, self.blocks.outputs), width)
 
 
 def adapt(kernel: Any, parameters: Mapping[str, Any], assumed: Sequence[str] = ()) -> Adapted:
@@ -95,14 +104,27 @@ def short_name(value: object) -> str:
 
 
 def _adapt_formula(claim: Claim) -> Adapted:
-    if claim.assumptions.unknowns:
+    if len(claim.assumptions.unknowns) > len(claim.assumptions.arrays):
         raise InputError("a formula with unknown kernels or functions cannot be run")
+    ranges = [Range(name, name, None, REALS, None) for name in claim.parameters]
+    for array in claim.assumptions.arrays:
+        ranges += declared_ranges(array, None)
+    if isinstance(claim.outputs, str):
+        raise InputError("a formula is run with a fixed number of outputs, as on R^2")
 
-    def paths(values: Mapping[str, Any]) -> Paths:
-        return Paths(lambda X, Z: evaluate.gram(claim.formula, X, Z, values))
+    def gram(values: Mapping[str, Any], X: Any, Z: Any) -> Any:
+        formula = scalar_claim(claim, X.shape[1] + bool(claim.outputs)).formula
+        if claim.outputs:
+            X, Z = (blocks.with_each_output(each, int(claim.outputs)) for each in (X, Z))
+        return evaluate.gram(formula, X, Z, values)
 
-    ranges = tuple(Range(name, name, None, REALS, None) for name in claim.parameters)
-    return Adapted(claim.text, paths, lambda _: CallSource(), ranges, style="matrix")
+    return Adapted(
+        claim.text,
+        lambda values: Paths(partial(gram, values)),
+        lambda _: CallSource(),
+        tuple(ranges),
+        style="matrix",
+    )
 
 
 def code_of(
@@ -115,13 +137,25 @@ def code_of(
     return detection.Code(cross, adapted.name, style or adapted.style, adapted.libraries, by_name)
 
 
+def _assumptions(kernel: Any, request: Request) -> Assumptions:
+    if isinstance(kernel, Claim):
+        return kernel.assumptions
+    assumptions = parse_assumptions(request.assume)
+    if len(assumptions.unknowns) > len(assumptions.arrays):
+        raise InputError(
+            "kernel(...), function(...), map(...) and psd(...) without a size are for formulas"
+        )
+    for name in {each.name for each in assumptions.arrays} & set(request.parameters or ()):
+        raise InputError(f"{name} is both in parameters= and declared by an assumption")
+    dimension = request.domain and parse_domain(request.domain).dimension
+    return assumptions.resized({POINT: dimension}) if dimension else assumptions
+
+
 def prepare(kernel: Any, request: Request) -> Prepared:
-    assumptions = (
-        kernel.assumptions if isinstance(kernel, Claim) else parse_assumptions(request.assume)
-    )
-    if assumptions.unknowns and not isinstance(kernel, Claim):
-        raise InputError("kernel(...), function(...), map(...) and psd(...) are for formulas")
-    adapted = adapt(kernel, request.parameters or {}, assumptions.parameters)
+    assumptions = _assumptions(kernel, request)
+    declared = {each.name: each for each in assumptions.arrays}
+    parameters = {**(request.parameters or {}), **({} if isinstance(kernel, Claim) else declared)}
+    adapted = adapt(kernel, parameters, assumptions.parameters)
     has_changed = watch_for_changes(kernel, *adapted.parts)
     ranges = [
         replace(each, line=replace(each.line, integer=True))
@@ -130,9 +164,9 @@ def prepare(kernel: Any, request: Request) -> Prepared:
         for each in adapted.ranges
     ]
     adapted = replace(adapted, ranges=tuple(ranges))
-    draw = _sampler(ranges, assumptions)
+    draw = sampler(ranges, assumptions)
     first: dict[str, Any] = {each.name: each.first() for each in ranges}
-    if not _satisfies(first, assumptions):
+    if not satisfies(first, ranges, assumptions):
         first = draw(np.random.default_rng(0))
     first |= {name: _drawn(each, 1, 0)[0] for name, each in adapted.strategies.items()}
     code = code_of(kernel, adapted, first, request.style)
@@ -146,7 +180,7 @@ def prepare(kernel: Any, request: Request) -> Prepared:
         conditional=bool(request.conditional),
         variations=adapted.variations,
         silent=is_tinygp(kernel) or may_overflow_unreported(kernel, *adapted.parts),
-        parameter_sweeps=lambda: _parameter_sweeps(ranges, first, assumptions),
+        parameter_sweeps=lambda: parameter_sweeps(ranges, first, assumptions),
     )
     if request.points is None:
         domain = (
@@ -156,7 +190,9 @@ def prepare(kernel: Any, request: Request) -> Prepared:
         )
         target = replace(target, conventions={**detection.for_domain(code, domain)})
         formula = kernel if isinstance(kernel, Claim) else None
-        return Prepared(adapted, target, domain, str(domain), assumptions, has_changed, formula)
+        return _on_scalars(
+            Prepared(adapted, target, domain, str(domain), assumptions, has_changed, formula)
+        )
     strategy = request.points if is_strategy(request.points) else None
     examples = max(10, round(COLLECTED_EXAMPLES * request.effort))
     drawn = (
@@ -171,6 +207,25 @@ def prepare(kernel: Any, request: Request) -> Prepared:
     return Prepared(adapted, target, None, where, assumptions, has_changed)
 
 
+def _on_scalars(prepared: Prepared) -> Prepared:
+    """Code that gives blocks is fuzzed as a scalar kernel on pairs of a point and an output."""
+    target = prepared.target
+    *_, convention = target.conventions.values()
+    if not convention.outputs:
+        return prepared
+    prepared = replace(prepared, blocks=convention)
+    spaces = (prepared.space(space.dimension + 1) for space in target.conventions)
+    scalar = replace(
+        target,
+        paths=lambda values: blocks.scalar_paths(Paths(*target.paths(values)), convention),
+        conventions=dict.fromkeys(spaces, blocks.scalar_convention(convention)),
+        silent=target.silent or convention.library not in ("numpy", "integers"),
+    )
+    if target.conditional:
+        raise InputError("a kernel with several outputs can only be checked for plain validity")
+    return replace(prepared, target=scalar)
+
+
 def _drawn(strategy: Any, examples: int, seed: int) -> list[Any]:
     from kernproof.code.fuzzing.drawing import collect
 
@@ -182,63 +237,3 @@ def _as_point_list(points: Any) -> list[Any]:
         advice = "for a domain such as R^3, write domain=" if isinstance(points, str) else ""
         raise InputError("points are a Hypothesis strategy or a list of points", suggestion=advice)
     return list(points)
-
-
-def _satisfies(values: Mapping[str, Any], assumptions: Assumptions) -> bool:
-    return all(evaluate.constant(each, values) == 1 for each in assumptions.comparisons)
-
-
-def _parameter_sweeps(
-    ranges: Sequence[Range], first: Mapping[str, Any], assumptions: Assumptions
-) -> Iterator[Iterator[dict[str, Any]]]:
-    """Up and down from its first value: each parameter alone, then all positive ones at once."""
-    groups: dict[str, list[Range]] = {}
-    for each in sorted(ranges, key=lambda each: not each.is_positive):
-        if not (each.line.integer or each.line.values):
-            groups.setdefault(each.key, []).append(each)
-    chosen = [*groups.values()][:MAX_SCALES]
-    positive = [each for group in chosen for each in group if each.is_positive]
-
-    def steps(group: Sequence[Range], magnitudes: Sequence[float]) -> Iterator[dict[str, Any]]:
-        yield dict(first)
-        for magnitude in magnitudes:
-            moved = {each.name: magnitude for each in group if exactly(magnitude) in each.line}
-            if moved and _satisfies(values := {**first, **moved}, assumptions):
-                yield values
-
-    for group in chosen + [positive] * (len({each.key for each in positive}) > 1):
-        start = abs(first[group[0].name]) or 1
-        yield steps(group, [magnitude for magnitude in MAGNITUDES if magnitude > start])
-        yield steps(group, [magnitude for magnitude in MAGNITUDES[::-1] if magnitude < start])
-
-
-def _sampler(
-    ranges: Sequence[Range], assumptions: Assumptions
-) -> Callable[[np.random.Generator], dict[str, Any]]:
-    narrowed = [replace(each, line=_narrowed(each, assumptions)) for each in ranges]
-
-    def draw(generator: np.random.Generator) -> dict[str, Any]:
-        for _ in range(MAX_REJECTIONS):
-            values = {each.name: each.draw(generator) for each in narrowed}
-            if _satisfies(values, assumptions):
-                return values
-        raise InputError("no values of the parameters were found that meet the assumptions")
-
-    return draw
-
-
-def _narrowed(own: Range, assumptions: Assumptions) -> Line:
-    """The line, with the ends that plain assumptions such as `0 < p <= 2` give it."""
-    line = own.line
-    for comparison in assumptions.comparisons:
-        for side, other in (comparison.args, comparison.args[::-1]):
-            value = rational_value(other)
-            if side != parameter(own.name) or value is None or comparison.op == "!=" or line.values:
-                continue
-            is_low = (comparison.op[0] == ">") == (side is comparison.args[0])
-            is_open = comparison.op in ("<", ">")
-            if (is_low or comparison.op == "==") and (line.low is None or value >= line.low):
-                line = replace(line, low=value, low_open=is_open)
-            if (not is_low or comparison.op == "==") and (line.high is None or value <= line.high):
-                line = replace(line, high=value, high_open=is_open)
-    return line if replace(own, line=line).has_values() else own.line

@@ -14,6 +14,7 @@ from kernproof.claim.claim import Claim
 from kernproof.claim.expr import Expr
 from kernproof.claim.functions import FUNCTIONS
 from kernproof.claim.functions.record import Function
+from kernproof.code.fuzzing.blocks import scalar_source
 from kernproof.code.fuzzing.calling import Convention
 from kernproof.code.fuzzing.failure import CodeFailure
 from kernproof.code.libraries.adapted import CallSource
@@ -21,6 +22,7 @@ from kernproof.code.libraries.ranges import gathered
 from kernproof.code.literals import assignment
 from kernproof.code.preparation import Prepared
 from kernproof.engine.verdict import Witness
+from kernproof.numeric.scalar_claims import scalar_claim
 
 FINE = Fraction(1, 10**12)  # of w'Kw, for weights of size 1
 _AGREE = "np.testing.assert_allclose({}, {}, rtol=1e-7)"
@@ -53,13 +55,16 @@ _TESTS = {
 
 def reproduction(prepared: Prepared, failure: CodeFailure) -> str:
     if prepared.formula:
-        source = _formula_source(prepared.formula, failure.parameters)
+        values = gathered(prepared.adapted.ranges, failure.parameters)
+        source = _formula_source(scalar_claim(prepared.formula, len(failure.points[0])), values)
         return _script(source, Convention("pairwise"), failure, False)
     adapted, conventions = prepared.adapted, prepared.target.conventions
     space = next(each for each in conventions if not each or each.dimension == failure.dimension)
     values = gathered(adapted.ranges, failure.parameters)
     has_alone = adapted.paths(values).alone is not None
-    return _script(adapted.source(values), conventions[space], failure, has_alone)
+    source = adapted.source(values)
+    source = scalar_source(source, prepared.blocks) if prepared.blocks else source
+    return _script(source, conventions[space], failure, has_alone)
 
 
 def _script(
@@ -135,7 +140,7 @@ def _library_call(function: Function, parts: Sequence[str]) -> str:
 
 def _formula_source(claim: Claim, values: Any) -> CallSource:
     """The formula as a pairwise function on NumPy vectors."""
-    text = _python(claim.formula, {name: float(value) for name, value in values.items()})
+    text = _python(claim.formula, {name: np.asarray(each, float) for name, each in values.items()})
     imports = ["from scipy import special"] * ("special." in text)
     return CallSource((*imports, f"def kernel(x, z): return {text}"))
 
@@ -144,7 +149,8 @@ def formula_reproduction(claim: Claim, witness: Witness) -> str:
     if witness.kind == "diagonal":
         return ""
     test = {"negative": "form", "asymmetric": "swap", "undefined": "pair"}[witness.kind]
-    failure = CodeFailure(witness.kind, test, witness.points, None, [*map(float, witness.weights)])
+    failure = CodeFailure(witness.kind, test, witness.rows(), None, [*map(float, witness.weights)])
+    claim = scalar_claim(claim, len(failure.points[0]))
     script = _script(
         _formula_source(claim, witness.parameters), Convention("pairwise"), failure, False
     )
@@ -153,14 +159,18 @@ def formula_reproduction(claim: Claim, witness: Witness) -> str:
     return script + "\n# A fault this fine may need more digits than floats have." * fine
 
 
-def _python(node: Expr, values: dict[str, float]) -> str:
+def _python(node: Expr, values: dict[str, Any]) -> str:
     op, parts = node.op, [_python(arg, values) for arg in node.args]
     if op in ("num", "param"):
         return f"({values[node.data]})" if op == "param" else repr(float(node.data))
+    if op == "array":
+        return f"np.array({values[node.data.name].tolist()})"
+    if op == "entry":
+        return f"{parts[0]}[{', '.join(f'int({each})' for each in parts[1:])}]"
     if not parts:
         return str(node.data or f"np.{op}")
     if op in ("index", "slice"):
-        return f"np.ravel({parts[0]})[{str(node).rpartition('[')[2]}"
+        return f"np.atleast_1d({parts[0]})[{str(node).rpartition('[')[2]}"
     forms = {
         "neg": "(-{0})",
         "list": "np.array([{all}])",
@@ -169,6 +179,8 @@ def _python(node: Expr, values: dict[str, float]) -> str:
         "sinc": "np.sinc({0} / np.pi)",
         "norm": "np.linalg.norm(np.ravel({0})" + ", {1}" * (len(parts) == 2) + ")",
         **{name: f"np.{name}(np.int64({{0}}), np.int64({{1}}))" for name in ("gcd", "lcm")},
+        **{name: f"np.linalg.{name}({{0}})" for name in ("inv", "det")},
+        "eye": "np.eye(int({0}))",
         "delta": "np.array_equal({all})",
     }
     if op not in forms and op in FUNCTIONS and len(parts) == FUNCTIONS[op].arity:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,8 +16,10 @@ from kernproof.claim.domains import Domain
 from kernproof.claim.expr import Expr, X, Z, at, call, parameter, parameters, substitute, walk
 from kernproof.claim.parser import MAX_LENGTH
 from kernproof.claim.shapes import ShapeError, Shapes
+from kernproof.code.fuzzing.blocks import arranged
+from kernproof.code.fuzzing.calling import Convention
 from kernproof.code.libraries.adapted import Adapted
-from kernproof.code.libraries.ranges import symbols
+from kernproof.code.libraries.ranges import Range, array_values, symbols
 from kernproof.code.torch_trace import call_with_tensors
 from kernproof.code.tracing import scalar_ops
 from kernproof.code.tracing.array import DIMENSION, Traced, as_type, cells_of
@@ -41,6 +45,7 @@ _BY_DIMENSION = "it depends on the dimension: give a fixed one, such as R^3"
 
 # A formula, its obligations and its conditions.
 _Result: TypeAlias = tuple[Expr, tuple[Expr, ...], tuple[Expr, ...]]
+_Run: TypeAlias = Callable[[str, tuple[int, ...]], Any]  # by the path and the sizes of the batches
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,8 @@ class Trace:
     dimension: str | None  # the parameter that stands for the dimension, if there is one
     conditions: tuple[Expr, ...] = ()  # without which the formula is not that of the code
     unknowns: Unknowns = field(default_factory=Unknowns)
+    arrays: tuple[Range, ...] = ()  # the entries of those that the formula holds as wholes
+    outputs: int = 0  # the rows of a formula that is a matrix
 
     def unknown_names(self) -> dict[str, str]:
         """Each with its kind, "function" or "map"."""
@@ -60,15 +67,14 @@ class Trace:
         nodes = (node for each in parts for node in walk(each))
         return {node.data: node.op for node in nodes if node.op in ("function", "map")}
 
-    def other_values(self, dimension: int) -> dict[str, Any]:
-        """Of the names in the formula that are no parameters of the code."""
-        return {
-            **self.unknowns.definitions,
-            **({self.dimension: dimension} if self.dimension else {}),
-        }
+    def values(self, of_code: Mapping[str, Any], width: int) -> dict[str, Any]:
+        """For each name in the formula, at points of `width` entries (with the output, if any)."""
+        dimension = {self.dimension: width - bool(self.outputs)} if self.dimension else {}
+        arrays = array_values(self.arrays, of_code)
+        return {**of_code, **arrays, **self.unknowns.definitions, **dimension}
 
 
-def trace(kernel: Adapted, domain: Domain, style: str, specimen: Any) -> Trace:
+def trace(kernel: Adapted, domain: Domain, convention: Convention, specimen: Any) -> Trace:
     """`specimen` is an argument as the code really gets it. Raises UntraceableError."""
     readings: dict[str, str] = {}
     unknowns = Unknowns()
@@ -76,7 +82,7 @@ def trace(kernel: Adapted, domain: Domain, style: str, specimen: Any) -> Trace:
     def traced_in(dimension: int, positions: Positions) -> _Result:
         free = not domain.dimension
         tracer = _Tracer(kernel, dimension, free, specimen, readings, positions, unknowns)
-        return (*tracer.formula(style), tracer.conditions())
+        return (*tracer.formula(convention), tracer.conditions())
 
     try:
         formula, obligations, conditions = (
@@ -101,6 +107,7 @@ def trace(kernel: Adapted, domain: Domain, style: str, specimen: Any) -> Trace:
         name if any(DIMENSION in walk(each) for each in (formula, *obligations)) else None,
         tuple(map(renamed, conditions)),
         unknowns,
+        outputs=convention.outputs,
     )
 
 
@@ -140,6 +147,7 @@ class _Tracer:
         unknowns: Unknowns,
     ) -> None:
         self._unknowns = unknowns
+        self._formulas: dict[Expr, Expr] = {}
         self._conditions: dict[Expr, None] = {}
         self._kernel, self._dimension, self._free = kernel, dimension, free
         self._specimen, self._readings, self._positions = specimen, readings, positions
@@ -153,53 +161,69 @@ class _Tracer:
         except UntraceableError:
             raise UntraceableError(BRANCHES) from None
 
-    def formula(self, style: str) -> tuple[Expr, tuple[Expr, ...]]:
+    def formula(self, convention: Convention) -> tuple[Expr, tuple[Expr, ...]]:
         if self._kernel.formula:
             with running(self._session(())):
                 x, z = (Traced(self._entries(name)) for name in ("x0", "z0"))
                 value = self._call_users_code(
                     self._kernel.formula, symbols(self._kernel.ranges), x, z
                 )
-                return self._finished(self._at(_matrix(value, 1, 1)[0, 0], "x0", "z0")), ()
+                value = _blocks(value, convention, 1, 1).flat[0]
+                return self._finished(self._at(value, "x0", "z0")), ()
+        run = cache(partial(self._run, convention))
+        outputs = range(convention.outputs or 1)
+        entries = [
+            self._entry(partial(_picked, run, a, b), convention.style == "matrix", a == b)
+            for a, b in product(outputs, repeat=2)
+        ]
+        formulas = [formula for formula, _ in entries]
+        obligations = tuple(dict.fromkeys(each for _, own in entries for each in own))
+        return as_matrix(formulas) if convention.outputs else formulas[0], obligations
+
+    def _entry(self, run: _Run, is_matrix: bool, is_variance: bool) -> tuple[Expr, list[Expr]]:
+        """The formula for one pair of outputs, and its obligations."""
         batches = [sizes for sizes in BATCH_SIZES if self._dimension not in sizes][:2]
-        is_matrix = style == "matrix"
         runs = [
             {self._at(value, f"x{i}", f"z{j}") for (i, j), value in np.ndenumerate(matrix)}
-            for matrix in (self._run("cross", each) for each in (batches if is_matrix else [()]))
+            for matrix in (run("cross", each) for each in (batches if is_matrix else [()]))
         ]
         raw = set().union(*runs)
         finished = {each: self._finished(each) for each in raw}
-        formula, *others = dict.fromkeys(finished[each] for run in runs for each in run)
+        formula, *others = dict.fromkeys(finished[each] for cells in runs for each in cells)
         # GPyTorch multiplies in another order where there are more rows than columns.
         may_differ = self._session(()).library == "torch"
-        if (others and not may_differ) or any(len({*map(finished.get, run)}) > 1 for run in runs):
+        if (others and not may_differ) or any(len({*map(finished.get, r)}) > 1 for r in runs):
             raise UntraceableError(_BY_BATCH)
         obligations = [call("==", each, formula) for each in others]
-        obligations += self._obligations(formula, raw, batches[0][:1] if is_matrix else ())
-        return formula, tuple(dict.fromkeys(obligations))
+        sizes = batches[0][:1] if is_matrix else ()
+        return formula, [*obligations, *self._obligations(run, formula, raw, sizes, is_variance)]
 
-    def _obligations(self, formula: Expr, raw: set[Expr], sizes: tuple[int, ...]) -> Iterator[Expr]:
+    def _obligations(
+        self, run: _Run, formula: Expr, raw: set[Expr], sizes: tuple[int, ...], is_variance: bool
+    ) -> Iterator[Expr]:
+        raw_diagonals = {at(each, X, X) for each in raw}
         diagonal = self._tidied(at(formula, X, X))
         for path in ("same", "alone") if sizes else ("same",):
-            for (i, j), value in np.ndenumerate(self._run(path, sizes)):
-                if i == j and any(self._at(value, f"x{i}") == at(each, X, X) for each in raw):
+            for (i, j), value in np.ndenumerate(run(path, sizes)):
+                if i == j and self._at(value, f"x{i}") in raw_diagonals:
                     continue
                 if i == j and (seen := self._finished(self._at(value, f"x{i}"))) != diagonal:
-                    yield call(">=" if sizes else "==", seen, diagonal)
+                    yield call(">=" if sizes and is_variance else "==", seen, diagonal)
                 if i != j:
-                    ways = [self._at(value, f"x{a}", f"x{b}") for a, b in ((i, j), (j, i))]
+                    orders = ((i, j), (j, i))[: 1 + is_variance]  # only those are symmetric
+                    ways = [self._at(value, f"x{a}", f"x{b}") for a, b in orders]
                     if not raw.intersection(ways) and formula not in map(self._finished, ways):
-                        yield call("==", self._finished(ways[i > j]), formula)
+                        yield call("==", self._finished(ways[is_variance and i > j]), formula)
 
-    def _run(self, path: str, sizes: tuple[int, ...]) -> Any:
-        """The matrix that one call gives. No sizes: a call with two points."""
+    def _run(self, convention: Convention, path: str, sizes: tuple[int, ...]) -> Any:
+        """The blocks that one call gives. No sizes: a call with two points."""
         with running(self._session(sizes)):
             left = self._argument("x", sizes[:1])
             right = self._argument("z", sizes[1:]) if path == "cross" else left
             value = self._called(path, left, right)
             if value is None and path == "alone":
-                return np.empty((0, 0))
-            return _matrix(value, *(sizes[0], sizes[-1]) if sizes else (1, 1))
+                return np.empty((0, 0, *[convention.outputs or 1] * 2))
+            return _blocks(value, convention, *(sizes[0], sizes[-1]) if sizes else (1, 1))
 
     def _called(self, path: str, left: Traced, right: Traced) -> Any:
         """None for a k(X) that the kernel does not have."""
@@ -266,10 +290,12 @@ class _Tracer:
         return substitute(value, dict(zip(points, (X, Z), strict=False)))
 
     def _finished(self, raw: Expr) -> Expr:
-        rolled = roll(raw, self._dimension, self._unknowns.maps)
-        if _written_size(rolled, {}) > MAX_LENGTH:
-            raise UntraceableError("its formula is too long")
-        return self._tidied(rolled)
+        if raw not in self._formulas:
+            rolled = roll(raw, self._dimension, self._unknowns.maps)
+            if _written_size(rolled, {}) > MAX_LENGTH:
+                raise UntraceableError("its formula is too long")
+            self._formulas[raw] = self._tidied(rolled)
+        return self._formulas[raw]
 
     def _tidied(self, expr: Expr) -> Expr:
         return tidy(expr, self._dimension, {*self._positive, DIMENSION})
@@ -283,15 +309,28 @@ def _as_python_numbers(values: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _matrix(value: Any, rows: int, columns: int) -> Any:
-    entries = cells_of(value)
-    if entries.shape != (rows, columns) and (entries.size, rows * columns) != (1, 1):
+def _blocks(value: Any, convention: Convention, rows: int, columns: int) -> Any:
+    """With an axis for each batch, and for each one's outputs."""
+    entries, count = cells_of(value), convention.outputs
+    fits = entries.size == rows * columns * (count or 1) ** 2
+    if not fits or not (count or entries.size == 1 or entries.shape == (rows, columns)):
         raise UntraceableError("its result has the wrong shape")
-    numbers = [scalar_ops.as_expr(cell) for cell in entries.flat]
-    return np.array(numbers, dtype=object).reshape(rows, columns)
+    numbers = np.array([scalar_ops.as_expr(cell) for cell in entries.flat], dtype=object)
+    return arranged(numbers, replace(convention, outputs=count or 1), rows, columns)
+
+
+def _picked(run: _Run, a: int, b: int, path: str, sizes: tuple[int, ...]) -> Any:
+    return run(path, sizes)[:, :, a, b]
+
+
+def as_matrix(entries: Sequence[Expr]) -> Expr:
+    count = math.isqrt(len(entries))
+    return call("list", *(call("list", *entries[a * count :][:count]) for a in range(count)))
 
 
 def _written_size(expr: Expr, known: dict[Expr, int]) -> int:
+    if expr.op == "list" and not expr.points:
+        return 1  # it may become the name of an array
     if expr not in known:
         known[expr] = 1 + sum(_written_size(arg, known) for arg in expr.args)
     return known[expr]

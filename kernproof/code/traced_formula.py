@@ -14,6 +14,7 @@ from kernproof.code.fuzzing.failure import CodeFailure
 from kernproof.code.fuzzing.pools import origin
 from kernproof.code.guarding import Guarded, guarded
 from kernproof.code.obligations import all_hold
+from kernproof.code.packing import Packing
 from kernproof.code.preparation import Prepared
 from kernproof.code.request import Request
 from kernproof.code.trace import Trace, trace
@@ -21,7 +22,8 @@ from kernproof.code.tracing.conditions import BRANCHES
 from kernproof.code.tracing.session import UntraceableError
 from kernproof.engine import worker
 from kernproof.errors import InputError
-from kernproof.numeric import evaluate
+from kernproof.numeric.scalar_claims import scalar_gram
+from kernproof.numeric.witness.space import Space
 
 
 @dataclass(frozen=True)
@@ -42,17 +44,13 @@ class TracedFormula:
     def with_guards_kept(self) -> TracedFormula:
         return replace(self, guarded=Guarded(self.guarded.written, self.guarded.written))
 
-    def parameters(self, values: Mapping[str, Any], dimension: int) -> dict[str, Any]:
-        """The code's parameters, and the other names that the formula has."""
-        return {**values, **self.trace.other_values(dimension)}
-
     def gram(self, values: Mapping[str, Any], points: Floats) -> Floats:
         """The Gram matrix that the code should give, so with its guards."""
-        values = self.parameters(values, points.shape[1])
-        return evaluate.gram(self.guarded.written.formula, points, None, values)
+        values = self.trace.values(values, points.shape[1])
+        return scalar_gram(self.guarded.written, points, None, values)
 
     def guards_cause(self, failure: CodeFailure) -> bool:
-        values = self.parameters(failure.parameters, len(failure.points[0]))
+        values = self.trace.values(failure.parameters, len(failure.points[0]))
         return self.guarded.causes(failure, values)
 
     def covers_every_call(self, timeout: float | None) -> bool:
@@ -75,9 +73,12 @@ def trace_formula(prepared: Prepared, request: Request, timeout: float | None) -
         raise UntraceableError("a parameter comes from a strategy, not a range")
     space, convention = [*prepared.target.conventions.items()][-1]
     assert space is not None
+    if prepared.blocks:
+        space, convention = Space(prepared.domain, space.dimension - 1), prepared.blocks
     specimen = convention.specimen([origin(space)] * 2)
-    found = trace(prepared.adapted, prepared.domain, convention.style, specimen)
-    assume = [text for each in prepared.adapted.ranges for text in each.assumptions()]
+    found, assume = _with_arrays(
+        trace(prepared.adapted, prepared.domain, convention, specimen), prepared
+    )
     assume += [f"{found.dimension} >= 1"] * bool(found.dimension)
     assume += [f"{kind}({name})" for name, kind in found.unknown_names().items()]
     assume = [*dict.fromkeys([*assume, *prepared.assumptions.texts])]
@@ -89,6 +90,24 @@ def trace_formula(prepared: Prepared, request: Request, timeout: float | None) -
         return TracedFormula(found, guarded(claim, found, prepared, timeout))
     except InputError as error:
         raise UntraceableError(f"its formula is beyond the limits ({error.message})") from None
+
+
+def _with_arrays(found: Trace, prepared: Prepared) -> tuple[Trace, list[str]]:
+    """The trace, and the assumptions that give its parameters their ranges."""
+    ranges, assumed = prepared.adapted.ranges, prepared.assumptions
+    packing = Packing(ranges, assumed.parameters, [each.name for each in assumed.arrays])
+    (formula, *rest), arrays = packing.packed(
+        [found.formula, *found.obligations, *found.conditions]
+    )
+    count = len(found.obligations)
+    packed = replace(
+        found,
+        formula=formula,
+        obligations=tuple(rest[:count]),
+        conditions=tuple(rest[count:]),
+        arrays=tuple(each for each in ranges if each.array in arrays),
+    )
+    return packed, packing.assumptions(arrays)
 
 
 def _require_conditions(claim: Claim, found: Trace, timeout: float | None) -> None:

@@ -296,12 +296,17 @@ def attributed_to(
     evidence: Mapping[str, Any] | None = None,
     hints: bool = True,
     held: Sequence[str] = (),
+    arrays: Mapping[str, Any] | None = None,
 ) -> Verdict:
     """The same verdict, said of the code that its formula was read from.
 
-    `held` names the parameters whose present values went into the formula.
+    `held` names the parameters whose present values went into the formula. `arrays` are those of
+    the witness, as wholes and by entries. They join its parameters.
     """
     old = verdict._finding
+    if old.witness and arrays:
+        parameters = {**old.witness.parameters, **arrays}
+        old = replace(old, witness=replace(old.witness, parameters=parameters))
     merged = {**old.evidence, **(evidence or {})}
     if tried:
         merged["tried"] = [*merged.get("tried", ()), *tried]

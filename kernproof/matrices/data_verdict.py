@@ -20,7 +20,7 @@ NORMALISED = (
 
 def verdict_for_data(evaluator: BatchEvaluator, **options: Any) -> Verdict:
     """A kernel that is valid where the data lie, as min(x, z) above zero, is not at fault."""
-    data = evaluator.points
+    data = evaluator.data
     if isinstance(data, list):
         return evaluator.verdict(None, **options)
     try:

@@ -59,8 +59,16 @@ class KernelOnPoints:
     """A kernel with its data. Points are held in arrays, so that they can be indexed by one."""
 
     evaluator: BatchEvaluator
-    labels: Labels | None
+    names: Labels | None  # of the points
     notes: tuple[str, ...] = ()
+
+    @cached_property
+    def labels(self) -> Labels | None:
+        """Of the rows of its matrix."""
+        if not (outputs := self.evaluator.outputs):
+            return self.names
+        names = self.names or [f"point {index}" for index in range(len(self.evaluator.data))]
+        return tuple(f"{name} (output {output})" for name in names for output in range(outputs))
 
     @cached_property
     def points(self) -> NDArray[Any]:
@@ -83,7 +91,7 @@ class KernelOnPoints:
         """The evaluator holds closures, so it is made again."""
         kernel = self.evaluator.kernel
         style = None if isinstance(kernel, str) else self.evaluator.convention.style
-        return subject_of, (kernel, Labelled(self.evaluator.points, self.labels), style)
+        return subject_of, (kernel, Labelled(self.evaluator.data, self.names), style)
 
     def new_points(self, new: Any) -> NDArray[Any]:
         """Other points for the same kernel."""
@@ -91,13 +99,13 @@ class KernelOnPoints:
 
         if self.points.dtype == object:
             return _batch([new] if isinstance(new, str) else list(new))
-        size = self.points.shape[1]
+        size = self.evaluator.data.shape[1]
         points = as_batch(new)
         if points.dtype == object or points.shape[1:] != (size,):
             raise InputError(
                 f"expected a row for each new point, of {size} numbers like the old ones"
             )
-        return np.asarray(dense(points))
+        return np.asarray(self.evaluator.rows_for(dense(points)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -43,6 +44,22 @@ class Witness:
     def __post_init__(self) -> None:
         for name in ("points", "weights", "gram"):
             object.__setattr__(self, name, _as_tuples(getattr(self, name)))
+
+    def shown_parameters(self) -> dict[str, Any]:
+        """Without the entries of an array, and without what `definitions` holds too."""
+        arrays = [name for name, value in self.parameters.items() if isinstance(value, list)]
+        hidden = re.compile("|".join(rf"{re.escape(name)}_\d+" for name in arrays))
+        return {
+            name: value
+            for name, value in self.parameters.items()
+            if name not in self.definitions and not hidden.fullmatch(name)
+        }
+
+    def rows(self) -> Sequence[Any]:
+        """The points, each followed by its output where the kernel has several."""
+        if not self.outputs:
+            return self.points
+        return [(*point, output) for point, output in zip(self.points, self.outputs, strict=True)]
 
     def to_dict(self) -> dict[str, Any]:
         record: dict[str, Any] = {

@@ -151,7 +151,7 @@ def _setting(claim: Claim | None, witness: Witness) -> Iterator[Piece]:
     parts: list[list[Piece]] = [
         [f"some {_UNKNOWNS[kind]} ", parameter(name)] for name, kind in unknowns
     ]
-    return _listed(" for ", [*parts, *_values(witness.parameters)])
+    return _listed(" for ", [*parts, *_values(witness.shown_parameters())])
 
 
 def _values(values: Mapping[str, Any]) -> list[list[Piece]]:

@@ -49,7 +49,9 @@ class _Medium:
     def witness(self, witness: Witness) -> Iterator[str]:
         """A line at a time."""
         n, name = self.typesetter.notation, self.typesetter.name
-        values = [self._equation(name(key), value) for key, value in witness.parameters.items()]
+        values = [
+            self._equation(name(key), value) for key, value in witness.shown_parameters().items()
+        ]
         values += [self.prose(f"{key} = {text}") for key, text in witness.definitions.items()]
         if values:
             yield "Take " + ", ".join(values) + "."

@@ -80,7 +80,7 @@ def remarks(finding: Finding, hints: Iterable[str] = ()) -> Iterator[tuple[str, 
 
 def settings(witness: Witness) -> list[str]:
     """The values that the witness gives to parameters and unknowns."""
-    values = [f"{name} = {show(value)}" for name, value in witness.parameters.items()]
+    values = [f"{name} = {show(value)}" for name, value in witness.shown_parameters().items()]
     return values + [f"{name} = {text}" for name, text in witness.definitions.items()]
 
 

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from scipy.spatial import distance
 
 from kernproof.claim.domains import parse_domain
+from kernproof.code.fuzzing.calling import Convention
 from kernproof.code.libraries.from_callable import adapt_callable
 from kernproof.code.trace import trace
 from kernproof.code.tracing.constants import recognise
@@ -25,7 +26,8 @@ MATRIX = np.array([[1.0, 2.0], [0.0, -1.5], [3.0, 1.0]])
 
 def formula(function, domain="R^3", style="pairwise"):
     specimen = POINTS if style == "matrix" else POINTS[0] if "^" in domain else POINTS[0, 0]
-    return trace(adapt_callable(function, {}, ()), parse_domain(domain), style, specimen).formula
+    adapted = adapt_callable(function, {}, ())
+    return trace(adapted, parse_domain(domain), Convention(style), specimen).formula
 
 
 def assert_faithful(function):

@@ -8,9 +8,21 @@ from scipy.special import jv
 import kernproof as kp
 from kernproof.kernels import Formula
 from tests.corpus import read_claims
+from tests.reference_arrays import gram_at
+from tests.reference_evaluator import real
 from tests.sampling import sampled
 
 QUESTIONS = ("domain", "assume", "conditional", "variogram", "strict")
+DAMPED = "exp(-a*abs(x-z))*(cos(b*(x-z)) + c*sin(b*abs(x-z)))"
+BIVARIATE = "[[exp(-abs(x-z)), r*exp(-2*abs(x-z))], [r*exp(-2*abs(x-z)), exp(-3*abs(x-z))]]"
+
+
+def is_plainly_false(record):
+    return not (record["valid"] or record.get("conditional") or record.get("variogram"))
+
+
+def arrays_of(verdict):
+    return {array.name for array in verdict.claim.assumptions.arrays}
 
 
 def by_id(record):
@@ -57,9 +69,58 @@ def test_a_derivative_in_an_empty_sum_refutes_nothing():
 
 
 @pytest.mark.parametrize("formula", ["[[1, 0], [0, 1]]*x*z", "diff((x*z + 1)^2, x, z)"])
-@pytest.mark.parametrize(
-    "job", [Formula, kp.feature_map, lambda formula: kp.check_gram(formula, np.eye(3)[:, :1])]
-)
+@pytest.mark.parametrize("job", [Formula, kp.feature_map])
 def test_jobs_that_need_one_number_refuse_outputs_and_derivatives(job, formula):
-    with pytest.raises(kp.InputError, match="only check takes"):
+    with pytest.raises(kp.InputError, match="is not taken here"):
         job(formula)
+
+
+FALSE_WITH_ARRAYS = [
+    ("exp(-(x-z) @ inv(A) @ (x-z))*det(A)", "R^2", ["matrix(A, 2, 2)", "det(A) > 0"]),
+    ("trace(A)*outer(x, z)", "R^2", ["matrix(A, 2, 2)"]),
+    ("sum(w[q]*cos(q*(x-z)), q, 0, Q-1)", "R", ["vector(w, Q)"]),
+    ("diff(exp(-norm(x-z)^2), x, x)", "R^2", []),
+    ("-diff(exp(-norm(x-z)^2), x[0], z[0])", "R^2", []),
+    ("(eye(2) + outer(x-z, x-z))*exp(-norm(x-z)^2)", "R^2", []),
+    ("B[x[1], z[1]]*x[0]*z[0]", "R x {0,1}", ["matrix(B, 2, 2)"]),
+]
+FALSE_SHAPES = [
+    *(
+        (r["formula"], r["domain"], r["assume"])
+        for r in read_claims("shapes")
+        if is_plainly_false(r)
+    ),
+    *FALSE_WITH_ARRAYS,
+]
+
+
+@pytest.mark.parametrize(("formula", "domain", "assume"), FALSE_SHAPES)
+def test_the_reference_evaluator_confirms_a_witness(formula, domain, assume):
+    verdict = kp.check(formula, domain, assume, timeout=None)
+    witness = verdict.witness
+    if witness.kind == "spectrum" or verdict.claim.assumptions.symbols.keys() - arrays_of(verdict):
+        pytest.skip("it has no Gram matrix of numbers and arrays alone")
+    gram = gram_at(verdict.claim, witness)
+    if witness.kind == "negative":
+        weights = np.array([*map(real, witness.weights)])
+        assert weights @ gram @ weights == pytest.approx(float(witness.value), rel=1e-3)
+        assert witness.value < 0
+    elif witness.kind == "asymmetric":
+        assert abs(gram[0, 1] - gram[1, 0]) > 1e-12
+    else:
+        assert None in gram
+
+
+@pytest.mark.parametrize(
+    ("formula", "domain", "assume", "ending"),
+    [
+        (DAMPED, "R", ["a > 0", "b > 0"], "b*abs(c) <= a, by its spectrum; that is also necessary"),
+        (BIVARIATE, "R", [], "r^2 <= 45/64, by its spectrum; that is also necessary"),
+        (BIVARIATE, "[0,1]", [], "r^2 <= 45/64, by its spectrum"),
+        (f"{DAMPED} + exp(-(x-z)^2)*x*z", "R", ["a > 0", "b > 0"], "by its spectrum"),
+    ],
+)
+def test_a_hint_is_called_necessary_only_for_the_whole_kernel_on_the_whole_space(
+    formula, domain, assume, ending
+):
+    assert kp.check(formula, domain, assume, timeout=None).hints[0].text.endswith(ending)

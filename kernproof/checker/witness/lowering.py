@@ -7,7 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from kernproof.checker.witness_format import ExactWitness
-from kernproof.claim import Block, Claim, Domain, Expr, Line
+from kernproof.claim import Claim, Expr
 from kernproof.claim.arrays import POINT, Length, entry, parameter_of, resized
 from kernproof.claim.binders import BINDERS
 from kernproof.claim.expr import X, Z, at, call, number, parameter, walk
@@ -34,9 +34,7 @@ def lowered(claim: Claim, dimension: int, parameters: Mapping[str, Fraction]) ->
         p.entry(0) if dimension == 1 else Expr("slice", (p,), (None, dimension)) for p in (X, Z)
     )
     formula = entry(at(formula, x, z), X.entry(dimension), Z.entry(dimension))
-    labels = tuple(map(Fraction, range(int(claim.outputs))))
-    outputs = Block("box", 1, Line(labels[0], labels[-1], False, False, True, labels))
-    domain = Domain((*claim.domain.blocks, outputs))
+    domain = claim.domain.with_outputs(dimension, int(claim.outputs))
     return replace(claim, formula=formula, domain=domain, outputs=0)
 
 

@@ -96,6 +96,12 @@ class Domain:
         sizes = [block.size or 0 for block in self.blocks]
         return sum(sizes) if all(sizes) else None
 
+    def with_outputs(self, dimension: int, outputs: int) -> Domain:
+        """Its product with {0, ..., outputs - 1}."""
+        labels = tuple(map(Fraction, range(outputs)))
+        last = Block("box", 1, Line(labels[0], labels[-1], False, False, True, labels))
+        return Domain((*(self if self.dimension else self.with_dimension(dimension)).blocks, last))
+
     @property
     def named_dimension(self) -> Expr | None:
         """The number of entries, where a parameter gives it."""

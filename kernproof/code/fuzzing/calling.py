@@ -39,6 +39,8 @@ class Convention:
     style: str = "matrix"
     form: str = "vectors"
     library: str = "numpy"  # or "floats", "integers", "jax", "torch.float64", "torch.float32"
+    outputs: int = 0  # where it gives a square block for each pair of points
+    axes: str = "ijab"  # the order of those blocks' axes, which `blocks.py` explains
 
     def argument(self, points: Points) -> Any:
         """A new batch; for pairwise code, something to take new points from."""

@@ -5,12 +5,15 @@ from __future__ import annotations
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from kernproof.claim.domains import Domain
+from kernproof.code.fuzzing.blocks import with_blocks
 from kernproof.code.fuzzing.calling import (
     CallMeter,
     Convention,
@@ -100,6 +103,11 @@ def for_domain(code: Code, domain: Domain) -> dict[Space, Convention]:
             where = f"on {domain}" + ("" if domain.dimension else f", in dimension {dimension}")
             raise InputError(f"{where}, {error.message}", suggestion=error.suggestion) from None
         code = replace(code, style=found[space].style)
+    if len({each.outputs for each in found.values()}) > 1:
+        raise InputError(
+            f"on {domain}, the shape of what {code.name} gives depends on the dimension",
+            suggestion="for a kernel with several outputs, give a fixed one, such as R^2",
+        )
     return dict(reversed(found.items()))
 
 
@@ -109,18 +117,26 @@ def default_domain(code: Code, stated: Sequence[int], lengths: Sequence[int]) ->
     Points of length 1 broadcast against any vector, so the `lengths` of its own come before 1.
     """
 
-    def misfit(dimension: int) -> MisfitError | None:
+    @cache
+    def attempt(dimension: int) -> Convention | MisfitError:
         try:
-            for_space(code, Space(Domain.box(size=dimension), dimension))
+            return for_space(code, Space(Domain.box(size=dimension), dimension))
         except MisfitError as error:
             return error
-        return None
+
+    def misfit(dimension: int) -> bool:
+        """Code for batches of numbers turns two vectors into a block too, and does not mean to."""
+        found = attempt(dimension)
+        if isinstance(found, MisfitError):
+            return True
+        return bool(found.outputs) and found.style != getattr(attempt(1), "style", found.style)
 
     for dimension in stated:
         if not misfit(dimension):
             return Domain.box(size=dimension)
     if not any(map(misfit, FREE_DIMENSIONS)):
-        return Domain.box(size=None)
+        outputs = {getattr(attempt(each), "outputs", 0) for each in FREE_DIMENSIONS}
+        return Domain.box(size=None if len(outputs) == 1 else 2)
     if not misfit(1):
         exact = (length for length in lengths if not misfit(length) and misfit(length + 1))
         return Domain.box(size=next(exact, 1))
@@ -128,7 +144,7 @@ def default_domain(code: Code, stated: Sequence[int], lengths: Sequence[int]) ->
         if not misfit(dimension):
             return Domain.box(size=dimension)
     advice = 'give a domain such as "R^100", or for other points a strategy: fuzz(k, points=...)'
-    raise InputError(f"on vectors, {misfit(2)}".splitlines()[0], suggestion=advice)
+    raise InputError(f"on vectors, {attempt(2)}".splitlines()[0], suggestion=advice)
 
 
 def _detect(
@@ -145,6 +161,8 @@ def _detect(
         conventions.sort(key=lambda each: each.style != "matrix")  # a batch of them is no point
     problems: dict[Convention, BaseException] = {}
     for square in (False, True):
+        if square and forms != ["objects"] and (found := _blocks(code, conventions, samples[0])):
+            return found
         for points in samples:
             for convention in conventions[:: -1 if square else 1]:
                 if square and convention.style == "pairwise":
@@ -175,6 +193,34 @@ def _detect(
     raise MisfitError(f"{code.name} cannot be called: {text}", suggestion=advice)
 
 
+def _blocks(code: Code, conventions: Sequence[Convention], points: Points) -> Convention | None:
+    rows, columns = _batch_sizes(points)
+    for convention in conventions:
+        with suppress(Exception, SystemExit), _quietly():  # as in `_detect`
+            if found := with_blocks(code.function, convention, points[:rows], points[-columns:]):
+                result = code.function(*[found.specimen(points[:rows])] * 2)
+                return _in_library_of(result, found, points)
+    return None
+
+
+def _batch_sizes(points: Points) -> list[int]:
+    width = len(points[0]) if isinstance(points[0], np.ndarray) and points[0].ndim else 0
+    return [size for size in (3, 4, 5) if size != width][:2]
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    with np.errstate(all="ignore"), warnings.catch_warnings():
+        # NumPy warns of tensors, which its code gets only because every way is tried.
+        warnings.filterwarnings("ignore", "__array_wrap__", DeprecationWarning)
+        yield
+
+
+def _in_library_of(result: Any, convention: Convention, points: Points) -> Convention:
+    from_jax = type(result).__module__.startswith("jax") and are_arrays(points)
+    return replace(convention, library="jax") if from_jax else convention
+
+
 def _takes_one(code: Code, convention: Convention, points: Points) -> bool:
     runner = Runner(code.function, None, None, convention, CallMeter())
     return runner.run(points[:1]).error is None
@@ -190,13 +236,10 @@ class _OneNumberError(_ShapeError):
 
 def _tried(code: Code, convention: Convention, points: Points, square: bool) -> Convention:
     """Batches of one size come last: code that takes no others is matrix code with a fault."""
-    width = len(points[0]) if isinstance(points[0], np.ndarray) and points[0].ndim else 0
-    rows, columns = [size for size in (3, 4, 5) if size != width][:2]
+    rows, columns = _batch_sizes(points)
     shape = (rows, rows if square else columns) if convention.style == "matrix" else (1, 1)
     left, right = points[: shape[0]], points[-shape[1] :]
-    with np.errstate(all="ignore"), warnings.catch_warnings():
-        # NumPy warns of tensors, which its code gets only because every way is tried.
-        warnings.filterwarnings("ignore", "__array_wrap__", DeprecationWarning)
+    with _quietly():
         result = code.function(convention.specimen(left), convention.specimen(right))
     array = as_array(result)
     if array.shape != shape and not (convention.style == "pairwise" and array.size == 1):
@@ -207,8 +250,7 @@ def _tried(code: Code, convention: Convention, points: Points, square: bool) -> 
             return _tried(code, replace(convention, style="matrix"), points, square)
         except Exception:  # so it is pairwise code that wraps its answer in a matrix
             return convention
-    from_jax = type(result).__module__.startswith("jax") and are_arrays(points)
-    return replace(convention, library="jax") if from_jax else convention
+    return _in_library_of(result, convention, points)
 
 
 def _causes(problems: dict[Convention, BaseException]) -> Iterator[tuple[str, str]]:

@@ -6,15 +6,16 @@ import functools
 import inspect
 import numbers
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from kernproof.claim.arrays import Array
 from kernproof.claim.domains import REALS, Line
 from kernproof.code.libraries.adapted import Adapted, CallSource, Paths
 from kernproof.code.libraries.instances import Template
-from kernproof.code.libraries.ranges import Range, between, ranges_of
+from kernproof.code.libraries.ranges import Range, between, declared_ranges, ranges_of
 from kernproof.errors import InputError
 from kernproof.notation import read_domain
 
@@ -34,8 +35,10 @@ def adapt_callable(kernel: Any, parameters: Mapping[str, Any], assumed: Iterable
         if key not in present and not (takes_any and isinstance(key, str)):
             advice = f"it has {', '.join(present)}" if present else ""
             raise InputError(f"{name} has no parameter {key}", suggestion=advice)
-        if not isinstance(present.get(key), str) and (lines := _lines(key, wanted)):
-            ranges += ranges_of(key, key, lines, _numbers(present.get(key), len(lines)), ranges)
+        if isinstance(wanted, Array):
+            ranges += declared_ranges(wanted, _numbers(present.get(key)))
+        elif not isinstance(present.get(key), str) and (lines := _lines(key, wanted)):
+            ranges += _ranges(key, lines, _numbers(present.get(key)), ranges)
         elif is_strategy(wanted):
             strategies[key] = wanted
         else:
@@ -147,7 +150,7 @@ def _attributes(kernel: Any) -> dict[str, Any]:
 def _lines(key: str, wanted: Any) -> tuple[Line, ...]:
     if isinstance(wanted, Line):
         return (wanted,)
-    if isinstance(wanted, tuple) and len(wanted) == 2 and _numbers(wanted, 2) is not None:
+    if isinstance(wanted, tuple) and np.shape(_numbers(wanted)) == (2,):
         if not wanted[0] <= wanted[1]:
             raise InputError(f"the range of {key} is empty")
         return (between(*wanted, closed=True),)
@@ -162,12 +165,20 @@ def _lines(key: str, wanted: Any) -> tuple[Line, ...]:
     return domain.lines
 
 
-def _numbers(value: Any, count: int) -> list[float] | None:
+def _ranges(key: str, lines: Sequence[Line], present: Any, taken: Sequence[Range]) -> list[Range]:
+    """One interval for a matrix holds for each of its entries."""
+    if len(lines) == 1 and np.squeeze(present).ndim == 2:
+        lines = [lines[0]] * present.size
+    return ranges_of(key, key, lines, present if np.size(present) == len(lines) else None, taken)
+
+
+def _numbers(value: Any) -> Any:
+    """An array of floats, or None."""
     try:
-        entries = np.asarray(value, dtype=float).ravel()
+        entries = np.asarray(value, dtype=float)
     except (TypeError, ValueError):
         return None
-    return entries.tolist() if entries.size == count and not np.isnan(entries).any() else None
+    return None if np.isnan(entries).any() else entries
 
 
 def _import(kernel: Any) -> tuple[str, ...]:

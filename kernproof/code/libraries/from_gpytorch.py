@@ -27,8 +27,8 @@ from kernproof.code.libraries.learnable import (
 )
 from kernproof.code.libraries.modules import Refitted, is_layer, modes_of, private_copy
 from kernproof.code.libraries.ranges import Range, ranges_of
+from kernproof.code.tracing.array import MAX_CONSTANTS
 
-MAX_ENTRIES = 32  # of one parameter that ranges; a formula in more is too long to decide
 STEP_POINTS = 4  # of the call in training mode that renews a cache; its result is not used
 
 _NOT_OF_THE_KERNEL = ("likelihood.", "mean_module.", "outcome_transform.", "variational_strategy.")
@@ -133,7 +133,7 @@ def _can_range(kernel: Any, weight: Weight) -> bool:
     """The weights of a network's layers mean nothing one by one, and are varied as wholes."""
     owner = kernel.get_submodule(weight.key.rpartition(".")[0])
     is_plain = not (weight.is_opaque or is_layer(owner))
-    return weight.is_learnable and is_plain and weight.raw.numel() <= MAX_ENTRIES
+    return weight.is_learnable and is_plain and weight.raw.numel() <= MAX_CONSTANTS
 
 
 def _orders(kernel: Any) -> dict[str, Any]:
@@ -176,7 +176,10 @@ class _Calls:
 
         def cross(X: Any, Z: Any) -> Any:
             """GPyTorch treats equal batches as k(X), so an extra point makes them differ."""
-            return run(X, Z[[*range(len(Z)), 0]])[..., :-1] if X.equal(Z) else run(X, Z)
+            if not X.equal(Z):
+                return run(X, Z)
+            matrix = run(X, Z[[*range(len(Z)), 0]])
+            return matrix[..., : matrix.shape[-2]]
 
         def alone(X: Any) -> Any:
             """A product factors its matrices here, which rounding defeats on repeated points."""
@@ -196,7 +199,11 @@ class _Calls:
         if self.is_model:
             inputs = "{}" if is_training else "getattr(kernel, 'transform_inputs', lambda X: X)({})"
             alone = f"kernel.forward({inputs}).lazy_covariance_matrix{dense}"
-        block = alone.format("torch.cat([{0}, {1}])") + "[: len({0}), len({0}) :]"
+        block = f"corner({alone.format('torch.cat([{0}, {1}])')}, len({{0}}), len({{1}}))"
+        if is_training or self.is_model:
+            setup += (
+                "corner = lambda K, n, m: K[: len(K) * n // (n + m), len(K) * n // (n + m) :]",
+            )
         cross = block if is_training or self.is_model else alone.format("{}, {}")
         diagonal = "kernel({}, diag=True).detach()" + picked.replace("-3", "-2")
         return CallSource(setup, cross, alone, diagonal)
@@ -211,7 +218,9 @@ def _prior(model: Any, X: Any) -> Any:
 
 def _block(alone: Callable[[Any], Any], X: Any, Z: Any) -> Any:
     """Fitting calls k(X) alone, so k(X, Z) is a block of the matrix for both batches."""
-    return alone(sys.modules["torch"].cat([X, Z]))[..., : len(X), len(X) :]
+    matrix = alone(sys.modules["torch"].cat([X, Z]))
+    rows = len(X) * matrix.shape[-1] // (len(X) + len(Z))  # a point has one for each output
+    return matrix[..., :rows, rows:]
 
 
 def _ready(kernel: Refitted, calls: _Calls, X: Any) -> Any:

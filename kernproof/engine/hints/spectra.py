@@ -11,6 +11,7 @@ from kernproof.checker.algebra import Context, Scope, Term
 from kernproof.checker.rules import HALF_LINE
 from kernproof.claim import Domain, Expr
 from kernproof.claim.expr import call, number, walk
+from kernproof.engine.hints.necessity import is_necessary
 from kernproof.engine.hints.trials import Trials
 from kernproof.engine.outcome import Advice
 from kernproof.numeric.evaluate import at_points
@@ -31,32 +32,37 @@ def by_the_spectrum(trials: Trials) -> Advice | None:
     line = Context(Scope(Domain.box(HALF_LINE), assumptions), SAMPLING)
     for spectrum in trials.spectra():
         top = line.term(spectrum).fraction[0]
-        for conditions in filter(None, (_bound(top), list(_coefficients(line, top)))):
+        for conditions, places in (_bound(top), (list(_coefficients(line, top)), [])):
             claim = trials.variant(assume=[*assumptions.texts, *map(str, conditions)])
-            if claim and (proof := trials.prove(claim)):
-                text = " and ".join(map(str, conditions))
-                return Advice("parameters", f"proved if {text}, by its spectrum", claim, proof)
+            if conditions and claim and (proof := trials.prove(claim)):
+                text = f"proved if {' and '.join(map(str, conditions))}, by its spectrum"
+                if is_necessary(trials.claim, conditions, proof, places):
+                    text += "; that is also necessary"
+                return Advice("parameters", text, claim, proof)
     return None
 
 
-def _bound(spectrum: Term) -> list[Expr]:
-    """A(x) - p B(x) is >= 0 up to the least A/B, where p is a power of one parameter."""
+def _bound(spectrum: Term) -> tuple[list[Expr], list[Fraction]]:
+    """A(x) - p B(x) is >= 0 up to the least A/B, where p is a power of one parameter.
+
+    The condition comes with an x near that least value.
+    """
     parts = collect(spectrum, lambda atom: atom.op == "param")
     plain = parts.pop((), None)
     if plain is None or len(parts) != 1:
-        return []
+        return [], []
     ((power, weight),) = parts.items()
     ratio, places = plain.expr() / -weight.expr(), SPAN
     for _ in range(4):
         values = at_points(ratio, places[:, None])
         best = int(np.argmin(np.where(values > 0, values, np.inf)))
-        least = values[best]
+        least, place = values[best], Fraction(places[best]).limit_denominator(MAX_DENOMINATOR)
         places = np.linspace(places[max(best - 1, 0)], places[min(best + 1, len(places) - 1)], 200)
     if not 0 < least < np.inf:
-        return []
+        return [], []
     bound = Fraction(least).limit_denominator(MAX_DENOMINATOR)
     bound = bound if abs(bound / least - 1) < 1e-9 else Fraction(f"{least * 0.9995:.4g}")
-    return [written(Term({power: 1})) <= number(bound)]
+    return [written(Term({power: 1})) <= number(bound)], [place]
 
 
 def _coefficients(line: Context, spectrum: Term) -> Iterator[Expr]:

@@ -61,7 +61,6 @@ def test_a_free_matrix_is_varied_and_the_users_own_is_left_alone():
     verdict = kp.check(kernel, "R^6", timeout=60)
     assert_reproduces(verdict, kernel)
     assert np.linalg.eigvalsh(np.array(verdict.witness.parameters["M"], float))[0] < 0
-    assert verdict.claim is None  # the formula that was read is that of another M
     assert kernel.M.equal(torch.eye(6))
 
 

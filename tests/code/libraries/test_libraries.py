@@ -6,6 +6,7 @@ import pytest
 import kernproof as kp
 from examples import audit
 from kernproof.claim.domains import parse_domain
+from kernproof.code.fuzzing.calling import Convention
 from kernproof.code.libraries.from_callable import adapt_callable
 from kernproof.code.trace import trace
 from kernproof.testing import assert_valid_kernel, fuzz
@@ -149,7 +150,7 @@ def test_a_compiled_function_on_jax_arrays():
     def mapped(X, Z):
         return jax.vmap(jax.vmap(lambda x, z: x @ z + x[0], (None, 0)), (0, None))(X, Z)
 
-    found = trace(adapt_callable(mapped, {}, ()), parse_domain("R^2"), "matrix", np.eye(2))
+    found = trace(adapt_callable(mapped, {}, ()), parse_domain("R^2"), Convention(), np.eye(2))
     assert str(found.formula) == "dot(x,z) + x[0]"
 
 

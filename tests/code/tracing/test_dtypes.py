@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from kernproof.claim.domains import parse_domain
+from kernproof.code.fuzzing.calling import Convention
 from kernproof.code.libraries.from_callable import adapt_callable
 from kernproof.code.trace import trace
 from kernproof.code.tracing.session import UntraceableError
@@ -13,7 +14,7 @@ from tests.code.tracing import programs
 
 def formula(function, domain="R^3", specimen=np.zeros(3)):  # noqa: B008
     return trace(
-        adapt_callable(function, {}, ()), parse_domain(domain), "pairwise", specimen
+        adapt_callable(function, {}, ()), parse_domain(domain), Convention("pairwise"), specimen
     ).formula
 
 

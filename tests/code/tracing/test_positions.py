@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from kernproof.claim.domains import parse_domain
+from kernproof.code.fuzzing.calling import Convention
 from kernproof.code.libraries.from_callable import adapt_callable
 from kernproof.code.trace import trace
 from kernproof.code.tracing.session import UntraceableError
@@ -15,7 +16,8 @@ SIDE = 4
 
 def formula(function, style="pairwise"):
     specimen = np.zeros((2, 3) if style == "matrix" else 3)
-    return trace(adapt_callable(function, {}, ()), parse_domain("R^n"), style, specimen).formula
+    adapted = adapt_callable(function, {}, ())
+    return trace(adapted, parse_domain("R^n"), Convention(style), specimen).formula
 
 
 def counting(limit):
