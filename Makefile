@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --no-compile --editable
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all lint pytest bench
+.PHONY: demo test test-libraries test-all lint pytest bench
 
 demo: $(VENV)/.core
 	$(BIN)/kernproof check "(dot(x,z)+c)^3" --assume "c >= 0"
@@ -15,6 +15,9 @@ demo: $(VENV)/.core
 
 test: $(VENV)/.test
 	$(MAKE) --no-print-directory -j2 lint pytest
+
+test-libraries: $(VENV)/.libraries
+	$(BIN)/pytest -q -n auto --dist loadfile tests/libraries
 
 test-all: lint
 	$(BIN)/pytest -q -n auto --dist loadfile -m ""
@@ -38,6 +41,6 @@ $(VENV)/.core: pyproject.toml | $(BIN)/python
 	$(INSTALL) .
 	touch $@
 
-$(VENV)/.test $(VENV)/.bench: $(VENV)/.%: pyproject.toml | $(BIN)/python
+$(VENV)/.test $(VENV)/.libraries $(VENV)/.bench: $(VENV)/.%: pyproject.toml | $(BIN)/python
 	$(INSTALL) ".[$*]"
 	touch $@

@@ -25,6 +25,7 @@ CLOSED_PIPE = 141  # what a shell reports for SIGPIPE; Typer's 1 would read as "
 # Each command is the function of its name in one of these modules.
 COMMANDS = {
     "check": "check",
+    "audit": "audit",
     "verify": "verify",
     "region": "region",
     "features": "features",

@@ -49,7 +49,14 @@ def _check_batch(members: Sequence[Any], request: Request, clock: Clock) -> Verd
 
 def _investigate(kernel: Any, request: Request, clock: Clock) -> Verdict:
     prepared = prepare(kernel, request)
-    verdict = Investigation(prepared, request, clock, kernel).verdict()
+    narrower = prepared.adapted.holding_more
+    verdict = Investigation(
+        prepared, request, clock.halved() if narrower else clock, kernel
+    ).verdict()
+    if narrower and request.prove and verdict.status == "undecided" and not request.assume:
+        prepared = prepare(kernel, request, narrower())
+        second = Investigation(prepared, request, clock, kernel).verdict()
+        verdict = verdict if second.status == "undecided" else second
     return (
         _with_proof_of_formula(verdict, prepared.adapted.learnable_held, clock)
         if request.prove

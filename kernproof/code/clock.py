@@ -21,6 +21,9 @@ class Clock:
         left = self.deadline - time.monotonic()
         return None if left == math.inf else max(left * part, 1e-3)
 
+    def halved(self) -> Clock:
+        return Clock(self.share(0.5))
+
     def after(self, part: float) -> float:
         """The same as a deadline."""
         return time.monotonic() + (self.share(part) or math.inf)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -15,9 +14,8 @@ from kernproof.claim.claim import Claim
 from kernproof.claim.expr import Expr, parameter, parameters, substitute, walk
 from kernproof.claim.shapes import ShapeError, Shapes
 from kernproof.code.fuzzing.calling import Floats
-from kernproof.code.obligations import all_hold
+from kernproof.code.obligations import are_shown
 from kernproof.code.tracing.guards import Guard
-from kernproof.engine import worker
 from kernproof.numeric import evaluate
 from kernproof.numeric.scalar_claims import exact_value
 from kernproof.numeric.witness.space import Space
@@ -82,10 +80,7 @@ class SampledFacts:
         if expr.op in ("norm", "abs", "sqrt"):
             return True
         if expr not in self._shown:
-            self._shown[expr] = False
-            with suppress(worker.GaveUpError):
-                shown = worker.run(all_hold, self._claim, (expr >= 0,), timeout=self._timeout)
-                self._shown[expr] = bool(shown)
+            self._shown[expr] = are_shown(self._claim, (expr >= 0,), self._timeout)
         return self._shown[expr]
 
     def is_gross(self, formula: Expr, guard: Guard) -> bool:

@@ -51,6 +51,11 @@ class Guarded:
 
     def causes(self, failure: CodeFailure, values: Values) -> bool:
         """Whether the formula has the code's fault with its guards, and loses it without them."""
+        if self.guards and failure.test == "diagonal":  # that path needs no guard
+            points = np.array(failure.points, dtype=float)
+            effect = scalar_gram(self.written, points, None, values)
+            effect -= self._gram_without_guards(points, values)
+            return bool(failure.gap <= 2 * np.abs(np.diag(effect)).max())
         if not self.guards or failure.test not in ("form", "form alone", "swap"):
             return False
         assert failure.gram is not None

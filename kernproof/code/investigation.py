@@ -12,12 +12,15 @@ from kernproof.code.clock import FOR_FIRST_LOOK, FOR_FORMULA, FOR_GUARD, FOR_KNO
 from kernproof.code.decision import Decision, FormulaEvidence, decide
 from kernproof.code.fuzzing.campaign import Campaign
 from kernproof.code.fuzzing.failure import CodeFailure
+from kernproof.code.graph_trace import compiled_paths
 from kernproof.code.libraries.ranges import gathered
+from kernproof.code.obligations import are_shown
 from kernproof.code.preparation import Prepared
 from kernproof.code.reproduction import reproduction
 from kernproof.code.request import Request
 from kernproof.code.traced_formula import TracedFormula, trace_formula
 from kernproof.code.tracing.session import UntraceableError
+from kernproof.code.warps import warp_in
 from kernproof.engine.formulas import check_claim
 from kernproof.engine.verdict import Verdict, Witness, attributed_to, observed, undecided
 from kernproof.kernels import Kernel
@@ -43,6 +46,11 @@ class Investigation:
             self._why_undecided = "no proof was sought"
         formula = self._traced.gram if self._traced else None
         target = replace(prepared.target, formula=formula, is_excused=self._is_guards_fault)
+        if self._traced:
+            library = next(iter(target.conventions.values())).library
+            target = replace(
+                target, faster_paths=compiled_paths(prepared.adapted, library, prepared.blocks)
+            )
         self._runs = Campaign(target, int(request.seed))
 
     def verdict(self) -> Verdict:
@@ -75,6 +83,8 @@ class Investigation:
         is_abstract = bool(traced.trace.unknown_names())  # then it can only prove
         if is_abstract and failure:
             return
+        if not failure and self._is_proved_for_any_warp(traced.claim):
+            return self._tie_proof_to_code(traced)
         verdict = self._check(traced.claim, FOR_KNOWN_FAILURE if failure else FOR_FORMULA)
         if is_abstract and verdict.status == "refuted":
             self._why_undecided = "its formula fails for some functions in place of its layers"
@@ -95,6 +105,17 @@ class Investigation:
                 self._record(verdict)
         if verdict.status == "proved":
             self._tie_proof_to_code(traced)
+
+    def _is_proved_for_any_warp(self, claim: Claim) -> bool:
+        if not (warp := warp_in(claim)):
+            return False
+        verdict = self._check(warp.generalised(claim), FOR_KNOWN_FAILURE)
+        timeout = self._clock.share(FOR_KNOWN_FAILURE)
+        if verdict.status != "proved" or not are_shown(claim, (warp.definedness,), timeout):
+            return False
+        note = f"{warp.unknown} stands for {warp.of_x}, which is defined on the whole domain"
+        self._record(attributed_to(verdict, notes=[note]))
+        return True
 
     def _check(self, claim: Claim, share: float) -> Verdict:
         return check_claim(claim, timeout=self._clock.share(share), seed=self._request.seed)
@@ -149,7 +170,7 @@ class Investigation:
     def _is_guards_fault(self, failure: CodeFailure) -> bool:
         if self._traced is None or self._prepared.target.is_varied(failure.parameters):
             return False
-        return self._traced.guards_cause(failure)
+        return self._traced.excuses(failure)
 
     def _is_formulas_fault(self, failure: CodeFailure) -> bool:
         claim, values = self._claim(failure), failure.parameters
@@ -205,7 +226,8 @@ class Investigation:
         """The weights of layers that unknown functions stand for may have any values."""
         unknowns = self._traced.trace.unknowns if self._traced else None
         free = unknowns.absorbed - unknowns.read if unknowns else set()
-        return tuple(name for name in self._prepared.adapted.learnable_held if name not in free)
+        held = (*self._prepared.adapted.learnable_held, *sorted(unknowns.read if unknowns else ()))
+        return tuple(name for name in dict.fromkeys(held) if name not in free)
 
     def _refuted_by_checker(self) -> Verdict:
         failure = self._failure_at_witness

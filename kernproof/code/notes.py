@@ -61,7 +61,7 @@ def on_parameters(prepared: Prepared, request: Request) -> list[str]:
     if held := [f"{name} = {_value(value)}" for name, value in adapted.held.items()]:
         notes.append(f"held fixed: {_listed(held)}")
     if prepared.domain and request.domain is None:
-        stated = prepared.domain.dimension in adapted.dimensions
+        stated = prepared.domain.dimension in adapted.dimensions or adapted.domain
         why = "has the dimension that it states" if stated else "is the widest that the code takes"
         notes.append(f"no domain was given, and {prepared.domain} {why}")
     return notes

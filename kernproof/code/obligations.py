@@ -2,8 +2,17 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from kernproof.claim.claim import Claim
 from kernproof.claim.expr import Expr
+from kernproof.engine import worker
+
+
+def are_shown(claim: Claim, comparisons: tuple[Expr, ...], timeout: float | None) -> bool:
+    with suppress(worker.GaveUpError):
+        return bool(worker.run(all_hold, claim, comparisons, timeout=timeout))
+    return False
 
 
 def all_hold(claim: Claim, comparisons: tuple[Expr, ...]) -> bool:

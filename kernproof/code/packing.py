@@ -50,6 +50,7 @@ class Packing:
         """The expressions, and the arrays that they now hold in place of entries."""
         nodes = [node for each in exprs for node in walk(each) if node.op == "list"]
         wholes = {node: whole for node in nodes if (whole := self._of_list(node))}
+        matrices = {node: node for node in nodes if node.args[0].op == "list"}  # rows stay lists
         used = {array for whole in wholes.values() for array in arrays_in(whole)}
         arrays = [
             array
@@ -61,7 +62,7 @@ class Packing:
             for array in arrays
             for place, name in np.ndenumerate(self._entries(array))
         }
-        return [substitute(substitute(each, wholes), picked) for each in exprs], arrays
+        return [substitute(substitute(each, matrices | wholes), picked) for each in exprs], arrays
 
     def _of_list(self, node: Expr) -> Expr | None:
         if node.points or not parameters(node):

@@ -16,17 +16,15 @@ from kernproof.claim.reading import parse_assumptions
 from kernproof.code.fuzzing import blocks, detection
 from kernproof.code.fuzzing.calling import Convention
 from kernproof.code.fuzzing.campaign import FuzzTarget, simplest_first
-from kernproof.code.libraries.adapted import Adapted, CallSource, Paths
+from kernproof.code.libraries.adapted import Adapted, CallSource, Paths, is_instance
 from kernproof.code.libraries.from_callable import (
     adapt_callable,
     capitalises_its_points,
     is_strategy,
 )
-from kernproof.code.libraries.from_gpytorch import adapt_gpytorch, is_gpytorch
-from kernproof.code.libraries.from_sklearn import adapt_sklearn, is_sklearn
-from kernproof.code.libraries.from_tinygp import adapt_tinygp, is_tinygp
 from kernproof.code.libraries.from_torch import adapt_torch, is_torch, learnable_around
 from kernproof.code.libraries.ranges import Range, declared_ranges, gathered
+from kernproof.code.libraries.registry import adapt_library, refuse_holder
 from kernproof.code.request import Request
 from kernproof.code.settings import parameter_sweeps, sampler, satisfies
 from kernproof.code.tracing.closure_scan import (
@@ -67,35 +65,31 @@ class Prepared:
 def adapt(kernel: Any, parameters: Mapping[str, Any], assumed: Sequence[str] = ()) -> Adapted:
     if isinstance(kernel, Claim):
         return _adapt_formula(kernel)
-    if is_tinygp(kernel):
-        return adapt_tinygp(kernel, parameters, assumed)
-    if is_torch(kernel) and not is_gpytorch(kernel):
-        return adapt_torch(kernel, parameters, assumed)
-    if not (is_sklearn(kernel) or is_gpytorch(kernel) or isinstance(kernel, Kernel)):
+    if is_instance(kernel, "tinygp.kernels", "Kernel"):
+        from kernproof.code.libraries import from_tinygp
+
+        return from_tinygp.adapt(kernel, parameters, assumed)
+    adapted = _adapt_object(kernel) if isinstance(kernel, Kernel) else adapt_library(kernel)
+    if adapted is None:
+        refuse_holder(kernel)
+        if is_torch(kernel):
+            return adapt_torch(kernel, parameters, assumed)
         around = learnable_around(kernel)
         held = {name: around[name] for name in around if name not in (*parameters, *assumed)}
         plain = adapt_callable(kernel, parameters, assumed)
         return replace(plain, learnable_held=tuple(held), weights=held)
     if parameters:
         raise InputError(f"parameters= is for functions: a {type(kernel).__name__} has its own")
-    if isinstance(kernel, Kernel):
-        paths = Paths(kernel.gram, kernel.gram, kernel.diagonal)
-        source = CallSource((), "kernel.gram({}, {})", "kernel.gram({})", "kernel.diagonal({})")
-        return Adapted(short_name(kernel), lambda _: paths, lambda _: source, style="matrix")
-    try:
-        adapted = adapt_sklearn(kernel) if is_sklearn(kernel) else adapt_gpytorch(kernel)
-        adapted.paths(
-            gathered(adapted.ranges, {each.name: each.first() for each in adapted.ranges})
-        )
-    except Exception as error:  # a subclass may break its library's rules in any way
-        cause = f"{type(error).__name__}: {error}"
-        raise InputError(
-            f"the parameters of {type(kernel).__name__} cannot be read: {cause}"
-        ) from error
     names = [each.name for each in adapted.ranges]
     for name in set(assumed) - set(names):
         raise InputError(f"{adapted.name} has no parameter {name}", suggestion=", ".join(names))
     return adapted
+
+
+def _adapt_object(kernel: Kernel) -> Adapted:
+    paths = Paths(kernel.gram, kernel.gram, kernel.diagonal)
+    source = CallSource((), "kernel.gram({}, {})", "kernel.gram({})", "kernel.diagonal({})")
+    return Adapted(short_name(kernel), lambda _: paths, lambda _: source, style="matrix")
 
 
 def short_name(value: object) -> str:
@@ -151,11 +145,11 @@ def _assumptions(kernel: Any, request: Request) -> Assumptions:
     return assumptions.resized({POINT: dimension}) if dimension else assumptions
 
 
-def prepare(kernel: Any, request: Request) -> Prepared:
+def prepare(kernel: Any, request: Request, adapted: Adapted | None = None) -> Prepared:
     assumptions = _assumptions(kernel, request)
     declared = {each.name: each for each in assumptions.arrays}
     parameters = {**(request.parameters or {}), **({} if isinstance(kernel, Claim) else declared)}
-    adapted = adapt(kernel, parameters, assumptions.parameters)
+    adapted = adapted or adapt(kernel, parameters, assumptions.parameters)
     has_changed = watch_for_changes(kernel, *adapted.parts)
     ranges = [
         replace(each, line=replace(each.line, integer=True))
@@ -179,14 +173,14 @@ def prepare(kernel: Any, request: Request) -> Prepared:
         thresholds=thresholds(kernel, *adapted.parts),
         conditional=bool(request.conditional),
         variations=adapted.variations,
-        silent=is_tinygp(kernel) or may_overflow_unreported(kernel, *adapted.parts),
+        silent=bool(adapted.libraries) or may_overflow_unreported(kernel, *adapted.parts),
         parameter_sweeps=lambda: parameter_sweeps(ranges, first, assumptions),
     )
     if request.points is None:
         domain = (
             detection.default_domain(code, adapted.dimensions, adapted.vector_lengths())
-            if request.domain is None
-            else parse_domain(request.domain)
+            if request.domain is None and not adapted.domain
+            else parse_domain(request.domain or adapted.domain)
         )
         target = replace(target, conventions={**detection.for_domain(code, domain)})
         formula = kernel if isinstance(kernel, Claim) else None

@@ -30,12 +30,7 @@ def load(text: str) -> object:
     place, name = match["file"] or match["module"], match["name"] or match["member"] or ""
     if not re.fullmatch(_NAME, name):
         raise InputError(f"name the kernel in {place}", suggestion=f"write {place}:my_kernel")
-    if match["file"] and not Path(place).expanduser().is_file():
-        raise InputError(f"there is no file {place}")
-    try:
-        found: object = _run_file(Path(place).expanduser()) if match["file"] else _import(place)
-    except (Exception, SystemExit) as error:  # the user's module may raise anything
-        raise InputError(f"{place} cannot be imported: {_cause(error, place)}") from error
+    found: object = load_module(place)
     for part in name.split("."):
         if not hasattr(found, part):
             close = difflib.get_close_matches(part, dir(found), n=1)
@@ -43,6 +38,17 @@ def load(text: str) -> object:
             raise InputError(f"{place} has no {name}", suggestion=advice)
         found = getattr(found, part)
     return found
+
+
+def load_module(place: str) -> ModuleType:
+    """A file that ends in .py, or the name of a module."""
+    is_file = place.endswith(".py")
+    if is_file and not Path(place).expanduser().is_file():
+        raise InputError(f"there is no file {place}")
+    try:
+        return _run_file(Path(place).expanduser()) if is_file else _import(place)
+    except (Exception, SystemExit) as error:  # the user's module may raise anything
+        raise InputError(f"{place} cannot be imported: {_cause(error, place)}") from error
 
 
 def _import(name: str) -> ModuleType:

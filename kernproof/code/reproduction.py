@@ -25,6 +25,11 @@ from kernproof.engine.verdict import Witness
 from kernproof.numeric.scalar_claims import scalar_claim
 
 FINE = Fraction(1, 10**12)  # of w'Kw, for weights of size 1
+_IMPORTS = {
+    "torch": "import torch",
+    "jax": "import jax.numpy as jnp",
+    "tensorflow": "import tensorflow as tf",
+}
 _AGREE = "np.testing.assert_allclose({}, {}, rtol=1e-7)"
 # Each ends in a line that fails. `gram(A, B)` is the matrix for two lists of points.
 _TESTS = {
@@ -72,11 +77,13 @@ def _script(
 ) -> str:
     wrap, library = _wrapper(convention, failure.points), convention.library.partition(".")[0]
     lines = ["import numpy as np"]
-    lines += {"torch": ["import torch"], "jax": ["import jax.numpy as jnp"]}.get(library, [])
+    lines += [_IMPORTS[library]] if library in _IMPORTS else []
     if not any(line.startswith(("from", "def kernel")) for line in source.setup):
         lines.append("# kernel = the kernel under test")
     lines += [*source.setup, *_points(convention, failure.points)]
     lines += [f"w = np.array({list(failure.weights)})"] * bool(failure.weights)
+    if library == "pytensor":
+        source = CallSource(source.setup, *(f"{each}.eval()" for each in source[1:]))
     if convention.style == "matrix":
         gram = f"np.asarray({source.cross.format(wrap.format('A'), wrap.format('B'))})"
         first, last = wrap.format("P"), wrap.format("P[::-1]")
@@ -104,6 +111,8 @@ def _wrapper(convention: Convention, points: Sequence[Any]) -> str:
         return "np.array({})" if isinstance(convention.specimen(points), np.ndarray) else "{}"
     if convention.library.startswith("torch"):
         return f"torch.tensor({{}}, dtype={convention.library})"
+    if convention.library.startswith("tensorflow"):
+        return f"tf.constant({{}}, dtype=tf.{convention.library.partition('.')[2]})"
     if convention.library == "jax":
         return "jnp.array({})"
     if (convention.style, convention.form) == ("pairwise", "numbers"):

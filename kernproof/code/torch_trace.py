@@ -9,9 +9,8 @@ from kernproof.code.libraries.adapted import Adapted
 from kernproof.code.libraries.ranges import gathered, symbols
 from kernproof.code.tracing.array import Traced
 from kernproof.code.tracing.closure_scan import thresholds
+from kernproof.code.tracing.executed import LARGE_BATCH
 from kernproof.code.tracing.session import UntraceableError, current
-
-LARGE_BATCH = 8  # the fuzzer compares smaller batches with single points in any case
 
 
 def call_with_tensors(kernel: Adapted, path: str, left: Traced, right: Traced) -> Traced | None:

@@ -18,6 +18,7 @@ from kernproof.claim.parser import MAX_LENGTH
 from kernproof.claim.shapes import ShapeError, Shapes
 from kernproof.code.fuzzing.blocks import arranged
 from kernproof.code.fuzzing.calling import Convention
+from kernproof.code.graph_trace import call_as_graph
 from kernproof.code.libraries.adapted import Adapted
 from kernproof.code.libraries.ranges import Range, array_values, symbols
 from kernproof.code.torch_trace import call_with_tensors
@@ -39,12 +40,14 @@ from kernproof.code.tracing.unknowns import Unknowns
 from kernproof.errors import InputError
 
 FREE_DIMENSIONS = (5, 7)  # the first to be traced on R^n; no batch has such a size
+RARE_DIMENSIONS = (11, 13)  # as constants of a graph, these can only be the dimension
 BATCH_SIZES = ((2, 4), (3, 2), (4, 3), (3, 8))  # the first two that differ from the dimension
 _BY_BATCH = "its value for two points depends on the rest of the batch"
 _BY_DIMENSION = "it depends on the dimension: give a fixed one, such as R^3"
 
 # A formula, its obligations and its conditions.
 _Result: TypeAlias = tuple[Expr, tuple[Expr, ...], tuple[Expr, ...]]
+_InDimension: TypeAlias = Callable[[int, Positions], _Result]
 _Run: TypeAlias = Callable[[str, tuple[int, ...]], Any]  # by the path and the sizes of the batches
 
 
@@ -88,7 +91,7 @@ def trace(kernel: Adapted, domain: Domain, convention: Convention, specimen: Any
         formula, obligations, conditions = (
             traced_in(domain.dimension, Positions())
             if domain.dimension
-            else _in_every_dimension(traced_in)
+            else _for_all_dimensions(traced_in, Session(specimen=specimen).framework)
         )
         Shapes(domain.dimension)(formula)
     except ShapeError:
@@ -111,19 +114,28 @@ def trace(kernel: Adapted, domain: Domain, convention: Convention, specimen: Any
     )
 
 
-def _in_every_dimension(traced_in: Callable[[int, Positions], _Result]) -> _Result:
+def _for_all_dimensions(traced_in: _InDimension, framework: str) -> _Result:
+    try:
+        return _in_every_dimension(traced_in, FREE_DIMENSIONS)
+    except UntraceableError as error:
+        if not framework or str(error) != _BY_DIMENSION:
+            raise
+    return _in_every_dimension(traced_in, RARE_DIMENSIONS)
+
+
+def _in_every_dimension(traced_in: _InDimension, first: tuple[int, int]) -> _Result:
     results: list[_Result] = []
 
     def agreeing(dimensions: Iterable[int], large_as_floats: bool = False) -> Positions:
         runs: list[Positions] = []
         for dimension in dimensions:
-            runs.append(Positions(large_as_floats))
+            runs.append(Positions(large_as_floats, lengths_are_numbers=first == RARE_DIMENSIONS))
             results.append(traced_in(dimension, runs[-1]))
             if results[-1] != results[0] or runs[-1].compared != runs[0].compared:
                 raise UntraceableError(_BY_DIMENSION)
         return runs[-1]
 
-    positions, last = agreeing(FREE_DIMENSIONS), FREE_DIMENSIONS[-1]
+    positions, last = agreeing(first), first[-1]
     attempts = {tuple(positions.further_dimensions(last, large)): large for large in (False, True)}
     if () in attempts:
         return results[0]
@@ -162,14 +174,6 @@ class _Tracer:
             raise UntraceableError(BRANCHES) from None
 
     def formula(self, convention: Convention) -> tuple[Expr, tuple[Expr, ...]]:
-        if self._kernel.formula:
-            with running(self._session(())):
-                x, z = (Traced(self._entries(name)) for name in ("x0", "z0"))
-                value = self._call_users_code(
-                    self._kernel.formula, symbols(self._kernel.ranges), x, z
-                )
-                value = _blocks(value, convention, 1, 1).flat[0]
-                return self._finished(self._at(value, "x0", "z0")), ()
         run = cache(partial(self._run, convention))
         outputs = range(convention.outputs or 1)
         entries = [
@@ -191,7 +195,7 @@ class _Tracer:
         finished = {each: self._finished(each) for each in raw}
         formula, *others = dict.fromkeys(finished[each] for cells in runs for each in cells)
         # GPyTorch multiplies in another order where there are more rows than columns.
-        may_differ = self._session(()).library == "torch"
+        may_differ = self._session(()).library == "torch" or self._session(()).framework
         if (others and not may_differ) or any(len({*map(finished.get, r)}) > 1 for r in runs):
             raise UntraceableError(_BY_BATCH)
         obligations = [call("==", each, formula) for each in others]
@@ -229,14 +233,16 @@ class _Tracer:
         """None for a k(X) that the kernel does not have."""
         kernel, values = self._kernel, symbols(self._kernel.ranges)
         batches = [left] if path == "alone" else [left, right]
-        if kernel.traced_paths:
-            paths = self._call_users_code(kernel.traced_paths, values)
-            function = paths.alone if path == "alone" else paths.cross
-            return function and self._call_users_code(function, *batches)
+        if framework := current().framework:
+            return self._call_users_code(call_as_graph, kernel, framework, path, left, right)
         if current().library != "torch" and not kernel.tensor_paths:
             with suppress(UsesTorchError):
                 cloner = Cloner()
-                paths = self._call_users_code(kernel.paths, _as_python_numbers(values))
+                paths = (
+                    self._call_users_code(kernel.array_paths, cloner, values)
+                    if kernel.array_paths
+                    else self._call_users_code(kernel.paths, _as_python_numbers(values))
+                )
                 function = paths.alone if path == "alone" else paths.cross
                 clone = function and self._call_users_code(cloner.clone_of, function)
                 value = clone and self._call_users_code(clone, *batches)
@@ -275,7 +281,7 @@ class _Tracer:
 
     def _argument(self, side: str, count: tuple[int, ...]) -> Traced:
         rows = [self._entries(f"{side}{i}") for i in range(count[0] if count else 1)]
-        point_shape = np.shape(self._specimen)[len(count) :] and (self._dimension,)
+        point_shape = (self._dimension,) * (np.ndim(self._specimen) > len(count))
         entries = np.array(rows, dtype=object).reshape((*count, *point_shape))
         entries.flags.writeable = False
         kind = float if type(self._specimen) in (int, float) else np.float64

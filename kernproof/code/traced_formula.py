@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any
 
 from kernproof.claim.claim import Claim
+from kernproof.claim.expr import walk
 from kernproof.claim.reading import parse_claim
 from kernproof.code.fuzzing.calling import Floats
 from kernproof.code.fuzzing.failure import CodeFailure
 from kernproof.code.fuzzing.pools import origin
 from kernproof.code.guarding import Guarded, guarded
-from kernproof.code.obligations import all_hold
+from kernproof.code.libraries.ranges import Range
+from kernproof.code.obligations import are_shown
 from kernproof.code.packing import Packing
 from kernproof.code.preparation import Prepared
 from kernproof.code.request import Request
 from kernproof.code.trace import Trace, trace
 from kernproof.code.tracing.conditions import BRANCHES
 from kernproof.code.tracing.session import UntraceableError
-from kernproof.engine import worker
+from kernproof.code.warps import warp_in
 from kernproof.errors import InputError
 from kernproof.numeric.scalar_claims import scalar_gram
 from kernproof.numeric.witness.space import Space
@@ -30,6 +32,7 @@ from kernproof.numeric.witness.space import Space
 class TracedFormula:
     trace: Trace
     guarded: Guarded
+    divisors: tuple[Range, ...] = ()  # learnable parameters that are assumed not to be 0
 
     @property
     def claim(self) -> Claim:
@@ -49,7 +52,10 @@ class TracedFormula:
         values = self.trace.values(values, points.shape[1])
         return scalar_gram(self.guarded.written, points, None, values)
 
-    def guards_cause(self, failure: CodeFailure) -> bool:
+    def excuses(self, failure: CodeFailure) -> bool:
+        """Whether a guard causes it, or a value that the claim leaves out."""
+        if any(failure.parameters[each.name] == 0 for each in self.divisors):
+            return True
         values = self.trace.values(failure.parameters, len(failure.points[0]))
         return self.guarded.causes(failure, values)
 
@@ -57,10 +63,8 @@ class TracedFormula:
         """Whether the checker shows that each way of calling the code gives this kernel."""
         if not self.trace.obligations:
             return True
-        with suppress(worker.GaveUpError):
-            forms = filter(None, (self.guarded.obligations, self.trace.obligations))
-            return any(worker.run(all_hold, self.claim, each, timeout=timeout) for each in forms)
-        return False
+        forms = filter(None, (self.guarded.obligations, self.trace.obligations))
+        return any(are_shown(self.claim, each, timeout) for each in forms)
 
 
 def trace_formula(prepared: Prepared, request: Request, timeout: float | None) -> TracedFormula:
@@ -79,6 +83,8 @@ def trace_formula(prepared: Prepared, request: Request, timeout: float | None) -
     found, assume = _with_arrays(
         trace(prepared.adapted, prepared.domain, convention, specimen), prepared
     )
+    divisors = {} if request.parameters or request.assume else _free_divisors(found, prepared)
+    assume += [f"{name} != 0" for name in divisors.values()]
     assume += [f"{found.dimension} >= 1"] * bool(found.dimension)
     assume += [f"{kind}({name})" for name, kind in found.unknown_names().items()]
     assume = [*dict.fromkeys([*assume, *prepared.assumptions.texts])]
@@ -87,7 +93,7 @@ def trace_formula(prepared: Prepared, request: Request, timeout: float | None) -
         claim = parse_claim(text, prepared.where, assume, bool(request.conditional))
         claim = replace(claim, typed=claim.text, domain_inferred=request.domain is None)
         _require_conditions(claim, found, timeout)
-        return TracedFormula(found, guarded(claim, found, prepared, timeout))
+        return TracedFormula(found, guarded(claim, found, prepared, timeout), tuple(divisors))
     except InputError as error:
         raise UntraceableError(f"its formula is beyond the limits ({error.message})") from None
 
@@ -110,10 +116,20 @@ def _with_arrays(found: Trace, prepared: Prepared) -> tuple[Trace, list[str]]:
     return packed, packing.assumptions(arrays)
 
 
+def _free_divisors(found: Trace, prepared: Prepared) -> dict[Range, str]:
+    """With their names in the formula. A library may let them pass 0, but no fit lands on it."""
+    below = {node.args[1] for node in walk(found.formula) if node.op == "/"}
+    names = {str(part) for each in below for part in (each, *each.args[: each.op == "^"])}
+    ranges = (each for each in prepared.adapted.ranges if Fraction(0) in each.line and each.present)
+    own = {each: str(each.array) if each in found.arrays else each.name for each in ranges}
+    return {each: name for each, name in own.items() if name in names}
+
+
 def _require_conditions(claim: Claim, found: Trace, timeout: float | None) -> None:
-    if not found.conditions:
+    attempts = [(claim, found.conditions)]
+    if found.conditions and (warp := warp_in(claim)):
+        general = (warp.definedness, *map(warp.replaced_in, found.conditions))
+        attempts.insert(0, (warp.generalised(claim), general))
+    if not found.conditions or any(are_shown(*each, timeout) for each in attempts):
         return
-    with suppress(worker.GaveUpError):
-        if worker.run(all_hold, claim, found.conditions, timeout=timeout):
-            return
     raise UntraceableError(f"{BRANCHES}, or indexes by one, that the domain does not settle")

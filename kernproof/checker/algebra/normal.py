@@ -376,6 +376,8 @@ class Normaliser:
         if op == "norm":
             if node.args[1:] and node.args[1].op != "inf":
                 self.need(node.args[1] > 0, node)
+            if not node.args[1:]:  # once multiplied out, it no longer shows that it is squares
+                self.signs.learn(self(call("sum", vector**2)), NONNEGATIVE)
             return self(in_sums(node))
         shape = self.shape(vector)
         if not is_generic(shape):

@@ -52,6 +52,9 @@ class Signs:
         self.facts.append((term, relation))
         self.learn(term, _RANGE_OF[relation])
         self._answers = {(term, relation): True}
+        if len(term) == 1 and relation in (">", "!="):  # then none of its factors is 0
+            for atom in (atom for atom in term.atoms if atom.bounds.shows(">=")):
+                atom.bounds = atom.bounds.meet(POSITIVE)
 
     def forget_failures(self) -> None:
         self._answers = {question: True for question, shown in self._answers.items() if shown}

@@ -20,7 +20,7 @@ Points: TypeAlias = Sequence[Any]
 
 SLOW = 2e-3  # seconds for one pair; for slower code the time limit sets the size of a set
 MIN_SET, MIN_SETS = 5, 6
-_SILENT = ("torch", "jax", "tensorflow")
+_SILENT = ("torch", "jax", "tensorflow", "pytensor")
 _MUTABLE = (list, set, dict, bytearray, np.ndarray)
 
 
@@ -38,7 +38,7 @@ class Convention:
 
     style: str = "matrix"
     form: str = "vectors"
-    library: str = "numpy"  # or "floats", "integers", "jax", "torch.float64", "torch.float32"
+    library: str = "numpy"  # or "floats", "integers", "jax", "pytensor", or as "torch.float32"
     outputs: int = 0  # where it gives a square block for each pair of points
     axes: str = "ijab"  # the order of those blocks' axes, which `blocks.py` explains
 
@@ -51,6 +51,10 @@ class Convention:
         array = array[:, 0] if self.form == "numbers" else array
         if self.library == "jax":
             return importlib.import_module("jax.numpy").asarray(array)
+        if self.library == "pytensor":
+            return importlib.import_module("pytensor.tensor").as_tensor(array)
+        if self.library.startswith("tensorflow"):
+            return sys.modules["tensorflow"].constant(array, self.library.partition(".")[2])
         if self.library.startswith("torch"):
             torch = sys.modules["torch"]
             return torch.tensor(array, dtype=getattr(torch, self.library.removeprefix("torch.")))
@@ -78,8 +82,14 @@ class Run(NamedTuple):
     flags: set[str]  # what NumPy reported: "overflow", "underflow", "invalid value", ...
 
 
+def library_of(value: Any) -> str:
+    return type(value).__module__.partition(".")[0].removesuffix("lib")
+
+
 def as_array(result: Any) -> NDArray[Any]:
     """An answer as real numbers, in the precision that it came in."""
+    if library_of(result) == "pytensor":
+        result = result.eval(mode=sys.modules["pytensor"].Mode("py", None))
     for method in ("to_dense", "toarray", "detach", "cpu"):
         result = getattr(result, method)() if hasattr(result, method) else result
     array = np.asarray(result)

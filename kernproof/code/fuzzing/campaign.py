@@ -34,7 +34,7 @@ STEERED_EXAMPLES = 100  # examples
 SETTINGS = 12  # of the parameters, beside the present one
 SET_SIZE = {"pairwise": 30, "matrix": 64}  # points of one set; pairwise code pays for each pair
 OBJECT_SET_SIZES = (8, 24, 64, 100)
-SLOWNESS = {"torch": 3, "jax": 8}  # of one call, beside NumPy
+SLOWNESS = {"torch": 3, "jax": 8, "tensorflow": 8, "pytensor": 8}  # of one call, beside NumPy
 CALIBRATION_POINTS = 8  # points for calibration; also the one size of batch that JAX is given most
 MIN_POINTS = 10  # with finite values; a run on fewer says nothing, unless there are no others
 # At far parameters the code may cancel in ways that no calibration sees, so only this much counts.
@@ -65,6 +65,7 @@ class FuzzTarget:
     thresholds: Sequence[float] = ()
     conditional: bool = False
     formula: Callable[[Values, Floats], Floats] | None = None  # the Gram matrix that it should give
+    faster_paths: Callable[[Values], Sequence[Any]] | None = None  # a failure is confirmed without
     is_excused: Callable[[CodeFailure], bool] = lambda _: False
     silent: bool = False  # whether it overflows without a word from NumPy
     # Each takes one scale parameter through many magnitudes.
@@ -141,13 +142,16 @@ class Campaign:
         exhaustive = self.finished and self._judged == self._offered and len(self._judged) > 1
         return len(self._judged) < MIN_POINTS and not exhaustive
 
-    def _runner(self, space: Space | None, values: Values) -> Runner:
-        cross, alone, diagonal = self.target.paths(values)
+    def _runner(self, space: Space | None, values: Values, is_fresh: bool = False) -> Runner:
+        paths = self.target.paths if is_fresh else self.target.faster_paths or self.target.paths
+        cross, alone, diagonal = paths(values)
         return Runner(cross, alone, diagonal, self.target.conventions[space], self.meter)
 
     def fresh_inspector(self, space: Space | None, values: Values) -> Inspector:
         """On a copy of the code that is built anew, and that no earlier call has touched."""
-        return replace(self.inspector(space, values), runner=self._runner(space, values))
+        return replace(
+            self.inspector(space, values), runner=self._runner(space, values, is_fresh=True)
+        )
 
     def inspector(self, space: Space | None, values: Values) -> Inspector:
         key = space, repr(values)

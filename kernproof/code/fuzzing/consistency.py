@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import weakref
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -257,7 +257,8 @@ def _compare(
         detail = f"{comparison.complaint}: {expected[place]:.6g} against {run.values[place]:.6g}"
     again = partial(_compare, inspector, comparison)
     kind = "undefined" if np.isnan(run.values[place]) and not run.error else "inconsistent"
-    return CodeFailure(kind, comparison.name, points, runner.gram(points), (), detail, again=again)
+    found = CodeFailure(kind, comparison.name, points, runner.gram(points), (), detail, again=again)
+    return replace(found, gap=float(abs(expected[place] - run.values[place])))
 
 
 def find_random(inspector: Inspector, points: Points) -> CodeFailure | None:

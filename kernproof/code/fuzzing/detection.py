@@ -22,6 +22,7 @@ from kernproof.code.fuzzing.calling import (
     Runner,
     are_arrays,
     as_array,
+    library_of,
 )
 from kernproof.code.fuzzing.pools import origin
 from kernproof.errors import InputError
@@ -88,6 +89,7 @@ def _libraries(code: Code, whole: bool = False) -> Sequence[str]:
     libraries = ["numpy", *["integers"] * whole]
     libraries += ["torch.float64", "torch.float32"] * ("torch" in sys.modules)
     libraries += ["jax"] * ("jax" in sys.modules)
+    libraries += ["tensorflow.float32"] * ("tensorflow" in sys.modules)
     return code.libraries or libraries
 
 
@@ -217,8 +219,17 @@ def _quietly() -> Iterator[None]:
 
 
 def _in_library_of(result: Any, convention: Convention, points: Points) -> Convention:
-    from_jax = type(result).__module__.startswith("jax") and are_arrays(points)
-    return replace(convention, library="jax") if from_jax else convention
+    """A framework takes NumPy's arrays too, but its code is traced and run on its own."""
+    library = library_of(result)
+    if library not in ("jax", "tensorflow", "pytensor") or not are_arrays(points):
+        return convention
+    precision = f".{result.dtype.name}" if library == "tensorflow" else ""
+    is_kept = convention.library.startswith(library) or precision not in (
+        "",
+        ".float32",
+        ".float64",
+    )
+    return convention if is_kept else replace(convention, library=library + precision)
 
 
 def _takes_one(code: Code, convention: Convention, points: Points) -> bool:

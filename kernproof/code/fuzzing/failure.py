@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -26,5 +27,6 @@ class CodeFailure:
     detail: str = ""
     parameters: Mapping[str, Any] = field(default_factory=dict)
     dimension: int | None = None
+    gap: float = math.inf  # between the two results of a Comparison
     # The same test on other points, for shrinking.
     again: Callable[[Points], CodeFailure | None] | None = field(default=None, repr=False)

@@ -152,7 +152,9 @@ class Inspector:
         reach = np.abs(rows).max()
         if reach <= MODEST_SIZE * min(1, self.calibration.length):
             return False
-        silent = self.runner.convention.library.startswith(("torch", "jax"))
+        silent = self.runner.convention.library.startswith(
+            ("torch", "jax", "tensorflow", "pytensor")
+        )
         silent = (silent or self.runner.meter.silent) and not run.error
         silent |= isinstance(run.error, ZeroDivisionError)
         silent |= not run.error and not run.flags and bool(np.isinf(run.values).any())

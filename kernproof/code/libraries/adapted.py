@@ -39,7 +39,7 @@ class CallSource(NamedTuple):
 
 @dataclass(frozen=True)
 class Adapted:
-    """`paths`, `source` and `formula` take values for the keys of `ranges` and `strategies`."""
+    """`paths` and `source` take values for the keys of `ranges` and `strategies`."""
 
     name: str
     paths: Callable[[Mapping[str, Any]], Paths]
@@ -50,17 +50,19 @@ class Adapted:
     style: str | None = None
     libraries: tuple[str, ...] = ()  # the kinds of array that it takes, where that is known
     parts: tuple[Any, ...] = ()  # the user's own code inside a library's kernel, as it is run
-    # For a library whose code cannot be followed: its value for two traced vectors.
-    formula: Callable[[Mapping[str, Any], Any, Any], Any] | None = None
-    # For a framework's front end: `paths` on traced batches, given traced values for the ranges.
-    traced_paths: Callable[[Mapping[str, Any]], Paths] | None = None
+    # `paths` for the NumPy tracer, which first tell its cloner what stands for what.
+    array_paths: Callable[[Any, Mapping[str, Any]], Paths] | None = None
     # `paths` for tensors in place of the ranges' values, on the same `weights` at each call.
     tensor_paths: Callable[[Mapping[str, Any]], Paths] | None = None
     weights: Mapping[str, Any] = field(default_factory=dict)  # of `learnable_held`, by name
+    graph_weights: Mapping[str, Any] = field(default_factory=dict)  # `tensor_paths` takes them too
     # Parameters that training changes, but a proof takes at their present values.
     learnable_held: tuple[str, ...] = ()
     is_training: bool = False  # it came in training mode, though it is traced after eval()
     dimensions: tuple[int, ...] = ()  # that it or its parts state: the first to fit is the default
+    domain: str = ""  # where it states more than a dimension
+    # The same kernel with more of its parameters held, for when this one cannot be traced.
+    holding_more: Callable[[], Adapted] | None = None
     # For the fuzzer alone: values for some of `learnable_held`, or for TRAINING, without end.
     variations: Callable[[np.random.Generator], Iterable[Mapping[str, Any]]] = lambda _: ()
 

@@ -22,11 +22,11 @@ from kernproof.code.libraries.learnable import (
     Weight,
     assignments,
     stated_dimensions,
-    variations,
     weights_of,
 )
 from kernproof.code.libraries.modules import Refitted, is_layer, modes_of, private_copy
 from kernproof.code.libraries.ranges import Range, ranges_of
+from kernproof.code.libraries.tunable import variations
 from kernproof.code.tracing.array import MAX_CONSTANTS
 
 STEP_POINTS = 4  # of the call in training mode that renews a cache; its result is not used
@@ -64,7 +64,7 @@ def members_of(kernel: Any) -> list[Member]:
     return [Member(kernel, index) for index in range(math.prod(shape))] if shape else []
 
 
-def adapt_gpytorch(given: Any) -> Adapted:
+def adapt(given: Any) -> Adapted:
     """It is read and run in evaluation mode, the only one in which every kernel has k(X, Z)."""
     original, member = (given.batch, given.index) if isinstance(given, Member) else (given, None)
     modes, calls = modes_of(original), _Calls(_is_model(original), member)

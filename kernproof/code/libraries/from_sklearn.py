@@ -21,7 +21,7 @@ def is_sklearn(kernel: object) -> bool:
     return is_instance(kernel, "sklearn.gaussian_process.kernels", "Kernel")
 
 
-def adapt_sklearn(kernel: Any) -> Adapted:
+def adapt(kernel: Any) -> Adapted:
     settings = kernel.get_params()
     ranges: list[Range] = []
     for each in kernel.hyperparameters:

@@ -16,10 +16,10 @@ from kernproof.code.libraries.from_callable import adapt_callable
 from kernproof.code.libraries.learnable import (
     assignments,
     stated_dimensions,
-    variations,
     weights_of,
 )
 from kernproof.code.libraries.modules import Refitted, is_module, modes_of, private_copy
+from kernproof.code.libraries.tunable import variations
 from kernproof.code.tracing.clone import nested_code
 
 

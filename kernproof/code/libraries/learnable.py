@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,17 +16,16 @@ from numpy.typing import NDArray
 from kernproof.claim.domains import Line
 from kernproof.code.libraries.from_callable import literal
 from kernproof.code.libraries.ranges import between, bounded
+from kernproof.code.libraries.tunable import Learnable
 from kernproof.code.tracing.constants import SINGLE
 
-SPREADS = (0.1, 0.3, 1, 3)  # of new weights, in units of the present ones: what fitting reaches
-DIGITS = 3  # of a new weight, after the leading one of its spread
 FAR_RAW = 40.0  # where a sigmoid or a softplus has reached its bound, to double precision
 PROBE_SLACK = 1e-2  # far above rounding, and far below the error of a wrong transform
 _LENGTH_SCALE = re.compile(r"length_?scale")
 
 
 @dataclass(frozen=True, eq=False)
-class Weight:
+class Weight(Learnable):
     """One tensor. Its values and bounds are those after its constraint's transform."""
 
     key: str
@@ -94,23 +93,6 @@ class Weight:
         tensor = self.raw.new_tensor(value).reshape(self.raw.shape)
         return (self.constraint.inverse_transform(tensor) if self.constraint else tensor).detach()
 
-    def negated(self) -> NDArray[Any]:
-        return self._inside(0 - self.present)  # unlike a sign, this makes no -0.0
-
-    def drawn(self, generator: np.random.Generator) -> NDArray[Any]:
-        """Noise about its present value, about the opposite, about zero, or about a constant."""
-        present = self.present.astype(float)
-        size = float(np.sqrt(np.mean(np.nan_to_num(present, posinf=0, neginf=0) ** 2))) or 1.0
-        spread = size * generator.choice(SPREADS)
-        centres = (present, -present, 0, 2 * size * generator.standard_normal())
-        values = generator.normal(centres[generator.integers(len(centres))], spread, present.shape)
-        short = np.round(values, DIGITS - math.floor(math.log10(spread)))
-        return self._inside(np.where(short == 0, values, short))  # fitting never lands on 0
-
-    def _inside(self, values: NDArray[Any]) -> NDArray[Any]:
-        low, high = self._bounds()
-        return np.where((low < values) & (values < high), values, self.present)
-
     def _bounds(self) -> tuple[NDArray[Any], NDArray[Any]]:
         low, high = self.constraint or (-math.inf, math.inf)
         return self._array(low), self._array(high)
@@ -139,16 +121,6 @@ def _constraint_of(module: Any, key: str) -> Any:
     constraint = getattr(module.get_submodule(path), f"{name}_constraint", None)
     constraints = sys.modules.get("gpytorch.constraints")
     return constraint if constraints and isinstance(constraint, constraints.Interval) else None
-
-
-def variations(held: Sequence[Weight], generator: np.random.Generator) -> Iterator[dict[str, Any]]:
-    """An endless stream of other values, alternately for all weights and for a single one."""
-    if held:
-        yield {each.name: each.negated() for each in held}
-    while held:
-        yield {each.name: each.drawn(generator) for each in held}
-        one = held[int(generator.integers(len(held)))]
-        yield {one.name: one.drawn(generator)}
 
 
 def assignments(raws: Mapping[str, Any], module: str = "kernel") -> list[str]:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernproof.claim.expr import Expr, parameter
-from kernproof.code.tracing import dtypes, scalar_ops
+from kernproof.code.tracing import dtypes, lookups, scalar_ops
 from kernproof.code.tracing.dtypes import ScalarType
 from kernproof.code.tracing.scalar_ops import Cell
 from kernproof.code.tracing.session import UntraceableError, current
@@ -29,7 +29,7 @@ def _operators(action: Callable[[Any, Any], Any]) -> tuple[Any, Any, Any]:
     """An operator, its reflection, and the same in place."""
 
     def in_place(self: Any, other: Any) -> Any:
-        if self._mask is not None or not self.ndim or current().library == "jaxlib":
+        if self._mask is not None or not self.ndim:
             return action(self, other)
         self[...] = action(self, other)
         return self
@@ -102,6 +102,9 @@ class Traced:
     def __getitem__(self, key: Any) -> Traced:
         if _is_open_mask(key, self):
             return Traced(cells_of(self).copy(), self._type, Traced(key._cells.copy()))
+        parts = key if isinstance(key, tuple) else (key,)
+        if any(map(_is_open_index, parts)) and all(map(_is_position, parts)):
+            return Traced(lookups.picked(cells_of(self), [*map(cells_of, parts)]), self._type)
         return Traced(cells_of(self)[_index(key, self)], self._type)
 
     def __setitem__(self, key: Any, value: Any) -> None:
@@ -286,7 +289,7 @@ def as_type(value: Any, kind: ScalarType) -> Traced:
     if array._type is kind:
         return array
     if dtypes.is_floating(array._type) and issubclass(kind, np.integer):
-        array = entrywise(partial(dtypes.truncated, kind=kind), array)
+        array = entrywise(partial(dtypes.whole, kind=kind), array)
     return of_type(array, kind)
 
 
@@ -313,6 +316,15 @@ def as_floats(value: Any) -> Traced:
 
 def is_constant(value: Traced) -> bool:
     return not any(isinstance(cell, Expr) for cell in value._cells.flat)
+
+
+def is_parameter(value: Traced) -> bool:
+    """Whether it comes from outside the call, so that its length is none of a batch or a point."""
+    entries = [*value._cells.flat]
+    if not value._cells.flags.writeable and is_constant(value):
+        return not current().free_dimension
+    are_names = all(isinstance(cell, Expr) and cell.op == "param" for cell in entries)
+    return are_names and len(set(entries)) == len(entries) > 1 and not current().free_dimension
 
 
 def concrete(value: Traced, complaint: str) -> NDArray[Any]:
@@ -393,6 +405,15 @@ def _is_open_mask(key: Any, array: Traced) -> bool:
         and key.dtype == bool
         and cells_of(key).shape == cells_of(array).shape
     )
+
+
+def _is_open_index(part: Any) -> bool:
+    return isinstance(part, Traced) and not is_constant(part)
+
+
+def _is_position(part: Any) -> bool:
+    is_number = isinstance(part, Traced | int | np.integer | np.ndarray)
+    return is_number and np.dtype(type_of(part)).kind in "iu"
 
 
 def _index(key: Any, array: Traced) -> Any:

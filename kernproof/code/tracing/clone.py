@@ -13,7 +13,7 @@ import enum
 import functools
 import inspect
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from fractions import Fraction
 from itertools import pairwise
 from types import (
@@ -39,7 +39,7 @@ _IMMUTABLE = (
     *(type(None), type(...), int, str, bytes, slice, range, Fraction, enum.Enum),
     *(np.dtype, np.integer, np.bool_, ExactFloat, Size, Traced),
 )
-_COMPILED = ("numpy", "scipy", "torch", "jax", "jaxlib", "numba")
+_COMPILED = ("numpy", "scipy", "torch", "jax", "jaxlib", "numba", "tensorflow", "pytensor")
 _BUILDING_LISTS = ("BUILD_LIST", "list", "tuple", "tolist")  # instructions, and names
 _SLICING = ("BUILD_SLICE", "BINARY_SLICE", "STORE_SLICE", "slice")
 _INTROSPECTION = frozenset(["__class__", "__dict__", "__globals__", "__closure__", "__array__"])
@@ -53,6 +53,7 @@ class Cloner:
         self._stand_ins = stand_ins.by_identity()
         self._clones: dict[int, tuple[object, Any]] = {}
         self._containers: list[tuple[Any, list[object]]] = []
+        self._initialisers = {"__init__"}
         self._builtins = {
             **stand_ins.BUILTINS,
             "isinstance": type_test(lambda value, kind: isinstance(real(value), real(kind))),
@@ -79,6 +80,14 @@ class Cloner:
     def replace(self, value: object, clone: object) -> None:
         self._clones[id(value)] = value, clone
 
+    def initialise(self, owner: object, method: str) -> None:
+        """Runs a method that derives attributes, on a copy that stands for the owner from now on."""
+        copy = object.__new__(type(owner))
+        vars(copy).update(vars(owner))
+        self._initialisers.add(method)
+        self.member(_Proxy(copy, self, writable=True), method)()
+        self.replace(owner, _Proxy(copy, self))
+
     def require_no_state(self) -> None:
         for container, contents in self._containers:
             if list(map(id, _contents(container))) != list(map(id, contents)):
@@ -101,8 +110,10 @@ class Cloner:
             )
         if kind is MethodType:
             return functools.partial(self.clone_of(value.__func__), self.clone_of(value.__self__))
-        if kind is _CACHED or kind.__name__ == "PjitFunction":  # what jax.jit returns
+        if kind is _CACHED:
             return self.clone_of(value.__wrapped__)
+        if value is float or value is int:
+            return self._builtins[value.__name__]
         if isinstance(value, type) and (value.__module__ in ("builtins", "numpy")):
             return value if value not in (np.vectorize, np.memmap) else _Proxy(value, self)
         name = getattr(value, "__name__", None) if inspect.isbuiltin(value) else None
@@ -124,8 +135,6 @@ class Cloner:
             raise UntraceableError(f"it calls {_name(target)}")
         if isinstance(target, FunctionType):
             return self._clone_function(target)(*args, **options)
-        if isinstance(target, type) and target.__module__.startswith("tinygp.") and not args:
-            return self.clone_of(target(**options))  # frozen, and made by a metaclass
         if type(target) in (type, abc.ABCMeta) and target.__new__ is object.__new__:
             made = _Proxy(object.__new__(target), self, writable=True)
             if target.__init__ is not object.__init__:
@@ -172,7 +181,7 @@ class Cloner:
 
     def _clone_function(self, function: FunctionType) -> FunctionType:
         if id(function.__code__) not in self._clones:
-            _require_traceable(function.__code__)
+            _require_traceable(function.__code__, self._initialisers)
             self._clones[id(function.__code__)] = (
                 function.__code__,
                 _with_exact_literals(function.__code__),
@@ -251,6 +260,8 @@ def real(value: Any) -> Any:
     """The original that a proxy stands for."""
     if type(value) is tuple:
         return tuple(map(real, value))
+    if isinstance(value, stand_ins.Conversion):
+        return value.kind
     return value._kernproof.real if isinstance(value, _Proxy) else value
 
 
@@ -282,7 +293,7 @@ def inline_integers(code: CodeType) -> list[int]:
     return [step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_SMALL_INT"]
 
 
-def _require_traceable(code: CodeType) -> None:
+def _require_traceable(code: CodeType, initialisers: Collection[str]) -> None:
     """Refuses code that inspects types, catches exceptions or stores state.
 
     One trace cannot show what such code does on another input or a later call.
@@ -295,14 +306,14 @@ def _require_traceable(code: CodeType) -> None:
                 raise UntraceableError(f"{code.co_name} catches exceptions")
             if step.opname == "MATCH_CLASS":
                 raise UntraceableError("it looks into the type of a value")
-    require_stateless(code)
+    require_stateless(code, initialisers)
 
 
-def require_stateless(code: CodeType) -> None:
+def require_stateless(code: CodeType, initialisers: Collection[str] = ("__init__",)) -> None:
     for step in (step for part in nested_code(code) for step in dis.get_instructions(part)):
         if (
             step.opname in ("STORE_GLOBAL", "DELETE_GLOBAL")
-            or (step.opname in ("STORE_ATTR", "DELETE_ATTR") and code.co_name != "__init__")
+            or (step.opname in ("STORE_ATTR", "DELETE_ATTR") and code.co_name not in initialisers)
             or (step.opname == "STORE_DEREF" and step.argval in code.co_freevars)
         ):
             raise UntraceableError("it keeps state between calls")

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
-from types import FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,8 @@ MAX_THRESHOLDS = 16
 LIBRARIES = (
     *("numpy", "scipy", "sklearn", "jax", "tinygp", "kernproof"),
     *("torch", "gpytorch", "botorch", "linear_operator"),
+    *("gpjax", "equinox", "paramax", "tensorflow", "keras", "tf_keras", "gpflow", "pytensor"),
+    *("pymc", "GPy", "paramz", "gstools", "george"),
 )
 _STANDARD = ("builtins", "collections", "logging")
 _FAST_GROWING = ("gamma", "factorial", "comb", "binom", "poch", "erfi", "expi", "i0", "i1", "iv")
@@ -35,6 +37,11 @@ def thresholds(*code: object) -> list[float]:
         float(abs(each)) for each in numbers if abs(each) < 1e15 and abs(each) not in (0, 1, 2)
     )
     return [*dict.fromkeys(sizes)][:MAX_THRESHOLDS]
+
+
+def users_code(*code: object) -> list[CodeType]:
+    functions = (each for each in _reachable(code) if isinstance(each, FunctionType))
+    return [part for each in functions if _is_users(each) for part in nested_code(each.__code__)]
 
 
 def may_overflow_unreported(*code: object) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 
 from kernproof.claim.expr import Expr, call, number
 from kernproof.claim.numbers import rational_value
-from kernproof.code.tracing import scalar_ops
+from kernproof.code.tracing import conditions, scalar_ops
 from kernproof.code.tracing.scalar_ops import Cell
 from kernproof.code.tracing.session import UntraceableError, current
 
@@ -71,12 +71,23 @@ def cast(cell: Cell, kind: ScalarType) -> Cell:
     return _wrapped(cell, np.iinfo(kind)) if issubclass(kind, np.integer) else cell
 
 
-def truncated(cell: Cell, kind: ScalarType) -> Cell:
+def whole(cell: Cell, kind: ScalarType) -> Cell:
     """A float as an integer. Beyond the range of the type, the result depends on the machine."""
     limits = np.iinfo(kind)
-    if isinstance(cell, Expr) or not limits.min <= float(cell) <= limits.max:
+    if isinstance(cell, Expr):
+        value = scalar_ops.as_expr(cell)
+        conditions.require(scalar_ops.apply("==", call("floor", value), value))
+        return _within(value, limits)
+    if not limits.min <= float(cell) <= limits.max:
         raise UntraceableError(f"it converts values to {limits.dtype}")
     return scalar_ops.known(math.trunc(cell))
+
+
+def _within(value: Expr, limits: np.iinfo[Any]) -> Expr:
+    """Its form does not bound it, but the domain may."""
+    conditions.require(scalar_ops.apply(">=", value, number(limits.min)))
+    conditions.require(scalar_ops.apply("<=", value, number(limits.max)))
+    return value
 
 
 def _wrapped(cell: Cell, limits: np.iinfo[Any]) -> Cell:
@@ -85,6 +96,8 @@ def _wrapped(cell: Cell, limits: np.iinfo[Any]) -> Cell:
         return cell
     period = 2**limits.bits
     if not max(-low, high, period) < MAX_EXACT:
+        if isinstance(cell, Expr) and not current().free_dimension:
+            return _within(cell, limits)
         raise UntraceableError(f"its {limits.dtype} values may overflow")
     if not isinstance(cell, Expr):
         return scalar_ops.known((int(cell) - limits.min) % period + limits.min)

@@ -13,6 +13,7 @@ from kernproof.code.tracing.closure_scan import LIBRARIES
 from kernproof.code.tracing.session import current
 
 ORDERS = ("<", "<=", ">", ">=")
+LARGE_BATCH = 8  # the fuzzer compares smaller batches with single points in any case
 
 
 def users_code_on_stack(entry: FrameType | None) -> Iterator[CodeType]:

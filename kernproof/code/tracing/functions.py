@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from kernproof.claim.expr import Expr
-from kernproof.code.tracing import dtypes, scalar_ops
+from kernproof.code.tracing import conditions, dtypes, scalar_ops
 from kernproof.code.tracing.array import (
     METHODS,
     Size,
@@ -272,15 +272,20 @@ def _array_equal(a: Any, b: Any) -> Any:
 
 
 def _finite(value: Any) -> Any:
-    """Only points are known to be finite: a step on the way to the result may be undefined."""
+    """A value is finite wherever it is defined, which the checker must then show."""
 
     def finite(cell: Cell) -> bool:
-        entry = cell.args[0] if isinstance(cell, Expr) and cell.op == "index" else cell
-        if isinstance(entry, Expr) and entry.op != "point":
-            raise UntraceableError("it asks whether a value is finite")
-        return isinstance(entry, Expr) or math.isfinite(entry)
+        if isinstance(cell, Expr):
+            conditions.require_defined(cell)
+        return isinstance(cell, Expr) or math.isfinite(cell)
 
     return entrywise(finite, value)
+
+
+def _nan_to_num(value: Any, **_: Any) -> Any:
+    if not cells_of(_finite(value)).all():
+        raise UntraceableError("it replaces values that are not finite")
+    return +as_traced(value)
 
 
 def _unusual(test: Callable[..., Any], value: Any) -> Any:
@@ -366,6 +371,7 @@ NUMPY: Table = {
     "clip": clip,
     "tile": _tile,
     "isfinite": _finite,
+    "nan_to_num": _nan_to_num,
     **{name: partial(_unusual, getattr(np, name)) for name in ("isnan", "isinf")},
     "isclose": _isclose,
     "isscalar": type_test(np.isscalar),

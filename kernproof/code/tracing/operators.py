@@ -14,12 +14,13 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.claim.expr import Expr, call, number
+from kernproof.claim.expr import Expr
 from kernproof.claim.functions import FUNCTIONS
-from kernproof.code.tracing import conditions, dtypes, scalar_ops, squares
-from kernproof.code.tracing.array import DIMENSION, Cells, cells_of
+from kernproof.code.tracing import conditions, dtypes, lookups, scalar_ops, squares
+from kernproof.code.tracing.array import DIMENSION, Cells, Traced, cells_of
+from kernproof.code.tracing.functions import NUMPY
 from kernproof.code.tracing.scalar_ops import Cell, apply, choose
-from kernproof.code.tracing.session import UntraceableError, current
+from kernproof.code.tracing.session import current
 
 
 def _mapped(function: Callable[..., Cell], *operands: Any) -> Cells:
@@ -48,12 +49,6 @@ def _is_finite(t: Cell) -> bool:
     if isinstance(t, Expr):
         conditions.require_defined(t)
     return isinstance(t, Expr) or math.isfinite(t)
-
-
-def _angle(y: Cell, x: Cell) -> Cell:
-    half = apply("atan", _over(y, _add(_hypot(y, x), x)))
-    on_the_cut = choose(apply("<", x, 0.0), math.pi, 0.0)
-    return choose(apply("==", y, 0.0), on_the_cut, _times(2.0, half))
 
 
 def _hypot(a: Cell, b: Cell) -> Cell:
@@ -85,7 +80,6 @@ _ENTRYWISE: dict[str, Callable[..., Cell]] = {
     "softplus": lambda t: _log(_add(1.0, _exp(t))),
     "logaddexp": lambda a, b: _log(_add(_exp(a), _exp(b))),
     "hypot": _hypot,
-    "atan2": _angle,
     "ceil": lambda t: _neg(_floor(_neg(t))),
     "trunc": _truncate,
     "floor_divide": lambda a, b: _floor(_over(a, b)),
@@ -151,6 +145,15 @@ def cumulative(name: str, array: Cells, axis: int) -> Cells:
     return np.moveaxis(np.stack(heads), 0, axis)
 
 
+def ordered(array: Cells, axis: int = -1) -> Cells:
+    """Sorted upwards, by exchanges of neighbours."""
+    rows = [*np.moveaxis(array, axis, 0)]
+    for end in range(len(rows) - 1, 0, -1):
+        for i in range(end):
+            rows[i : i + 2] = [entrywise(op, *rows[i : i + 2]) for op in ("min", "max")]
+    return np.moveaxis(np.stack([*map(cells_of, rows)]), 0, axis)
+
+
 def norm(array: Cells, order: float, axes: Iterable[int] | None, keepdims: bool = False) -> Cells:
     def total(terms: Cells) -> Cells:
         return reduction("sum", terms, axes, keepdims)
@@ -179,6 +182,10 @@ def matmul(left: Cells, right: Cells) -> Cells:
     return result
 
 
+def einsum(subscripts: str, *operands: Cells) -> Cells:
+    return cells_of(NUMPY["einsum"](subscripts, *map(Traced, operands)))
+
+
 def _inner_product(pairs: list[tuple[Cell, Cell]]) -> Cell:
     if (distance := squares.completed(pairs)) is not None:
         return distance
@@ -194,29 +201,9 @@ def _is(cell: Cell, value: float) -> bool:
     return not isinstance(cell, Expr) and float(cell) == value
 
 
-def indicators(index: Any, length: int) -> Cells:
-    """A new last axis that is 1 at the index, and 0 elsewhere. The index must stay in range."""
-    index = cells_of(index)
-    for cell in index.flat:
-        conditions.require(apply(">=", cell, 0.0))
-        conditions.require(apply("<=", cell, float(length - 1)))
-    return convert(entrywise("==", index[..., None], np.arange(length)), np.float64)
-
-
 def lookup(table: Cells, indices: Sequence[Any]) -> Cells:
     """`table[tuple(indices)]`, for whole numbers that broadcast and may depend on the points."""
-    arrays = np.broadcast_arrays(*map(cells_of, indices))
-    result = np.empty(arrays[0].shape + table.shape[len(arrays) :], dtype=object)
-    for place in np.ndindex(arrays[0].shape):
-        part = table
-        for index in (each[place] for each in arrays):
-            if isinstance(index, Expr):
-                weighted = entrywise("*", indicators(index, len(part)), np.moveaxis(part, 0, -1))
-                part = reduction("sum", weighted, [-1])
-            else:
-                part = part[int(index), ...]
-        result[place] = part[()]
-    return result
+    return lookups.picked(table, [*map(cells_of, indices)])
 
 
 def moved(function: Callable[..., Any], *arrays: Cells) -> Cells:
@@ -233,29 +220,6 @@ def moved(function: Callable[..., Any], *arrays: Cells) -> Cells:
 def convert(array: Any, dtype: Any, source: Any = None) -> Cells:
     """As values of this dtype of NumPy's. Give `source` where floats may become integers."""
     kind = dtypes.scalar_type(dtype)
-    if not issubclass(kind, np.integer):
-        return _mapped(partial(dtypes.cast, kind=kind), array)
-    if source is not None and np.dtype(source).kind == "f":
-        array = _mapped(partial(_whole, kind=kind), array)
-    return _mapped(partial(_integer, kind=kind), array)
-
-
-def _whole(cell: Cell, kind: type) -> Cell:
-    if not isinstance(cell, Expr):
-        return dtypes.truncated(cell, kind)
-    conditions.require(apply("==", call("floor", scalar_ops.as_expr(cell)), cell))
-    return _within(cell, kind)
-
-
-def _integer(cell: Cell, kind: type) -> Cell:
-    try:
-        return dtypes.cast(cell, kind)
-    except UntraceableError:  # its form does not bound it, but the domain may
-        return _within(cell, kind)
-
-
-def _within(cell: Cell, kind: Any) -> Cell:
-    limits = np.iinfo(kind)
-    conditions.require(apply(">=", cell, number(limits.min)))
-    conditions.require(apply("<=", cell, number(limits.max)))
-    return cell
+    if issubclass(kind, np.integer) and source is not None and np.dtype(source).kind == "f":
+        array = _mapped(partial(dtypes.whole, kind=kind), array)
+    return _mapped(partial(dtypes.cast, kind=kind), array)

@@ -26,6 +26,7 @@ class Positions:
     # A large integer is nearly always a coefficient. Handed to the code as a float, it still
     # serves as one, but raises an error as an index or a count.
     large_as_floats: bool = False
+    lengths_are_numbers: bool = False  # a constant of a graph that equals the dimension is that
     reads_length: bool = False
     counts_entries: bool = False
     # The ends of a slice of a Python list are not seen, and may be computed, as 28 * 28 is.

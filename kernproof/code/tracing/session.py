@@ -38,6 +38,12 @@ class Session:
     def library(self) -> str:
         return type(self.specimen).__module__.partition(".")[0]
 
+    @property
+    def framework(self) -> str:
+        """The library, if it gives a call as a graph."""
+        library = self.library.removesuffix("lib")  # the arrays of JAX are those of jaxlib
+        return library if library in ("jax", "tensorflow", "pytensor") else ""
+
     def may_be_dimension(self, length: int) -> bool:
         """Whether an axis of this length may grow with the dimension."""
         return self.free_dimension is not None and length >= self.free_dimension

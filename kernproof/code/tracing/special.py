@@ -68,6 +68,8 @@ _SPECIAL: Table = {
     "ive": lambda order, t: operation("besseli", order, t) * exp(-abs(t)),
     "beta": lambda a, b: _gamma(a) * _gamma(b) / _gamma(a + b),
     "gammaln": lambda t: log(abs(operation("gamma", t))),
+    "loggamma": lambda t: log(operation("gamma", t)),
+    "hyp2f1": named("hyp2f1"),
     "expit": lambda t: 1 / (1 + exp(-t)),
     "ndtr": lambda t: (1 + operation("erf", t / sqrt(2))) / 2,
 }

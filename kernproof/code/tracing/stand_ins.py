@@ -14,15 +14,17 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.code.tracing import distances, dtypes, scalar_ops, special, tensors
+from kernproof.code.tracing import distances, dtypes, scalar_ops, special
 from kernproof.code.tracing.array import (
     POSITION,
     Size,
     Traced,
     as_traced,
+    as_type,
     cells_of,
     concrete,
     is_constant,
+    is_parameter,
     of_type,
     operation,
     requested_length,
@@ -55,14 +57,6 @@ def _matern(self: Any, X: Any, Y: Any = None, eval_gradient: bool = False) -> An
     return where(operation("==", r, 0), 1, factor * t**self.nu * operation("besselk", self.nu, t))
 
 
-def _block_diagonal(*blocks: Any) -> Any:
-    ends = np.cumsum([len(block) for block in blocks]).tolist()
-    matrix = NUMPY["zeros"]((ends[-1], ends[-1]))
-    for block, end in zip(blocks, ends, strict=True):
-        matrix[end - len(block) : end, end - len(block) : end] = block
-    return matrix
-
-
 def _solve(matrix: Any, right: Any) -> Any:
     numbers = concrete(as_traced(matrix), "it solves a system that depends on the points")
     return NUMPY["matmul"](fixed(np.linalg.inv(numbers)), right)
@@ -72,10 +66,6 @@ _LINALG: Table = {"norm": norm, "solve": _solve}
 _LEVELS = ("debug", "info", "warning")
 
 _TABLES: dict[str, dict[str, Any]] = {
-    "jax.numpy": NUMPY,
-    "jax.numpy.linalg": _LINALG,
-    "jax.lax": {"cond": lambda test, yes, no, *args: (yes if test else no)(*args)},
-    "jax": tensors.JAX,
     "numpy": {**NUMPY, **JOINERS, "errstate": _nothing},
     "numpy.linalg": _LINALG,
     "math": special.MATH,
@@ -89,7 +79,6 @@ _TABLES: dict[str, dict[str, Any]] = {
         "check_array": NUMPY["asarray"],
     },
     "sklearn.gaussian_process.kernels": {"Matern.__call__": _matern},
-    "tinygp.solvers.quasisep.block": {"Block": _block_diagonal},
     "warnings": {"catch_warnings": _nothing, "simplefilter": _nothing, "warn": _nothing},
     "logging": {f"{owner}{level}": _nothing for owner in ("", "Logger.") for level in _LEVELS},
     "functools": {"reduce": functools.reduce, "partial": functools.partial},
@@ -116,7 +105,7 @@ def on_constants(function: Any) -> Callable[..., Any] | None:
     name = getattr(function, "__name__", "") if callable(function) else ""
     if not isinstance(name, str) or name.startswith(_IMPURE_PREFIXES):
         return None
-    homes = [home for home in (*_PURE_MODULES, "jax.numpy") if home in sys.modules]
+    homes = [home for home in _PURE_MODULES if home in sys.modules]
     home = next((each for each in homes if vars(sys.modules[each]).get(name) is function), None)
     if home is None:
         return None
@@ -132,8 +121,7 @@ def on_constants(function: Any) -> Callable[..., Any] | None:
         varying = any(isinstance(arg, Traced) and not is_constant(arg) for arg in args)
         if home == "math" and varying and name in special.MATH_ON_VALUES:
             return special.MATH_ON_VALUES[name](*args)
-        target = getattr(np, name) if home == "jax.numpy" else function
-        result = target(*real(args), **{key: real(value) for key, value in options.items()})
+        result = function(*real(args), **{key: real(value) for key, value in options.items()})
         return tuple(map(fixed, result)) if isinstance(result, tuple) else fixed(result)
 
     return call
@@ -180,6 +168,8 @@ def _sum(*terms: Any) -> Any:
 
 
 def _length(value: Any) -> int:
+    if isinstance(value, Traced) and is_parameter(value):
+        return len(value)
     rows = isinstance(value, list) and any(isinstance(each, Traced | list) for each in value)
     return requested_length(len(value)) if rows or isinstance(value, Traced) else len(value)
 
@@ -207,8 +197,27 @@ def _zip(*sequences: Any, strict: bool = False) -> Iterator[tuple[Any, ...]]:
     return zip(*sequences, strict=strict)
 
 
+class Conversion:
+    """`float` or `int`, for values that vary too. As a dtype it is the type itself."""
+
+    def __init__(self, kind: type) -> None:
+        self.kind, self.dtype = kind, np.dtype(kind)
+
+    def __call__(self, *args: Any) -> Any:
+        if len(args) != 1 or not isinstance(args[0], Traced) or is_constant(args[0]):
+            return self.kind(*args)
+        return Traced(cells_of(as_type(args[0], self.dtype.type)).item(), self.kind)
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or other == self.kind
+
+    def __hash__(self) -> int:
+        return hash(self.kind)
+
+
+_CONVERSIONS = {kind: Conversion(kind) for kind in (float, int)}
 _HARMLESS = (
-    "abs all any bool callable dict divmod filter float frozenset int iter list map next object "
+    "abs all any bool callable dict divmod filter frozenset iter list map next object "
     "pow reversed round set slice sorted str sum tuple Ellipsis NotImplemented"
 )
 BUILTINS: dict[str, Any] = {
@@ -219,10 +228,11 @@ BUILTINS: dict[str, Any] = {
         if inspect.isclass(value) and issubclass(value, Exception)
     },
     **{name: functools.partial(_extreme, name) for name in ("min", "max")},
+    **{kind.__name__: each for kind, each in _CONVERSIONS.items()},
     "len": _length,
     "range": _range,
     "enumerate": _enumerate,
     "zip": _zip,
     "print": _nothing,
-    "type": type_test(type),
+    "type": type_test(lambda value: _CONVERSIONS.get(type(value), type(value))),
 }

@@ -67,6 +67,16 @@ def _signed_sine(node: Expr) -> Expr | None:
     return substitute(node, {size: size.args[0]}) if size is not node and size.op == "abs" else None
 
 
+def _diagonal_of(matrix: Expr) -> list[Expr]:
+    """Empty unless it is square, and 0 elsewhere."""
+    rows = [row.args for row in matrix.args]
+    others = (entry for i, row in enumerate(rows) for j, entry in enumerate(row) if i != j)
+    is_diagonal = all(len(row) == len(rows) for row in rows) and all(
+        each == ZERO for each in others
+    )
+    return [row[i] for i, row in enumerate(rows)] if is_diagonal else []
+
+
 class _Tidier:
     def __init__(self, dimension: int, positive: Set[Expr]) -> None:
         self._shape, self._positive = Shapes(dimension), positive
@@ -240,6 +250,8 @@ class _Tidier:
         return None
 
     def _matrix_product(self, left: Expr, right: Expr) -> Expr | None:
+        if right.op == "list" and (diagonal := _diagonal_of(right)) and len(set(diagonal)) == 1:
+            return self._make("*", diagonal[0], left)
         return -(left.args[0] @ right) if left.op == "neg" else None
 
     def _power(self, base: Expr, exponent: Expr) -> Expr | None:

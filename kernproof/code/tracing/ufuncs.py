@@ -109,8 +109,11 @@ class Ufunc:
         self._real, self._arity = getattr(np, name), 1 if name in UNARY else 2
         self._function = partial(typed, self._real, UNARY.get(name) or BINARY[name])
 
-    def __call__(self, *args: Any, out: Any = None, where: Any = True) -> Traced:
-        result = self._function(*args[: self._arity])
+    def __call__(self, *args: Any, out: Any = None, where: Any = True, dtype: Any = None) -> Traced:
+        operands = args[: self._arity]
+        if dtype is not None:
+            operands = tuple(as_type(each, dtypes.scalar_type(dtype)) for each in operands)
+        result = self._function(*operands)
         (target,) = args[self._arity :] or [out]
         if target is None and where is True:
             return result

@@ -10,6 +10,7 @@ from typing import Any
 from kernproof.claim.expr import Expr, X
 
 FEW_OUTPUTS = 4  # more of them are written as one map, where the formula treats them alike
+MAX_PLAIN_WEIGHTS = 64  # a larger matrix counts as a layer, even if no library calls it one
 
 # The values of an unknown at the points in the rows, given those of the formula's other names.
 Definition = Callable[[Any, Mapping[str, Any]], Any]

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from kernproof.claim.expr import Expr
-from kernproof.code.tracing import operators, scalar_ops, squares
+from kernproof.code.tracing import lookups, operators, scalar_ops, squares
 from kernproof.code.tracing.array import Cells, cells_of
 from kernproof.code.tracing.operators import entrywise, matmul, norm, reduction
 from kernproof.code.tracing.session import UntraceableError
@@ -190,7 +190,7 @@ def _sparse(a: SimpleNamespace) -> Cells:
 def _spots(index: scalar_ops.Cell, length: int) -> list[tuple[int, Any]]:
     """Where an index may point, each with its indicator."""
     if isinstance(index, Expr):
-        return list(enumerate(operators.indicators(index, length)))
+        return list(enumerate(lookups.indicators(index, length)))
     return [(int(index), 1.0)]
 
 

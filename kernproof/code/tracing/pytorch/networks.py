@@ -6,25 +6,19 @@ count as layers. Two outputs are the same function if the same layers and weight
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
 
-from kernproof.claim.expr import Expr, X, call, parameters, substitute
-from kernproof.code.tracing import conditions
-from kernproof.code.tracing.array import MAX_CONSTANTS, Cells
+from kernproof.code.tracing.array import MAX_CONSTANTS
+from kernproof.code.tracing.point_functions import PointFunction, Sign, of_rows
 from kernproof.code.tracing.pytorch.calls import Call, tensors_in
 from kernproof.code.tracing.pytorch.memory import Memory, storage_of
-from kernproof.code.tracing.scalar_ops import as_expr
 from kernproof.code.tracing.session import UntraceableError, current
-from kernproof.code.tracing.unknowns import FEW_OUTPUTS
-from kernproof.numeric import evaluate
-
-MAX_OUTPUTS = 512  # of a network: a kernel of more takes more operations than a trace may
-MAX_PLAIN_WEIGHTS = 64  # a larger matrix counts as a layer, even outside `torch.nn.Linear`
+from kernproof.code.tracing.unknowns import FEW_OUTPUTS, MAX_PLAIN_WEIGHTS
 
 # An output of known sign is written as this function of an unknown; beside it, the inverse.
 _POSITIVE, _NONNEGATIVE = ("exp", np.log), ("abs", np.abs)
@@ -45,37 +39,18 @@ class Activations:
 
     tensor: Any
     points: tuple[str, ...]
-    computation: Hashable
-    compute: Callable[[Any, Values], Any]  # the rows for any other points
-    parameters: tuple[str, ...]
-    sign: tuple[str, Callable[[Any], Any]] | None = None
-    _latest: dict[Hashable, Any] = field(default_factory=dict)
+    function: PointFunction
 
     @property
     def width(self) -> int:
-        return int(self.tensor.numel() // len(self.points))
+        return self.function.width
+
+    @property
+    def sign(self) -> Sign | None:
+        return self.function.sign
 
     def rows(self, points: Any, values: Values) -> Any:
-        key = (points.tobytes(), *(np.asarray(values[name]).tobytes() for name in self.parameters))
-        if key not in self._latest:
-            self._latest.clear()
-            self._latest[key] = self.compute(points, values)
-        return self._latest[key]
-
-    def cells(self) -> Cells:
-        if self.width > MAX_OUTPUTS:
-            raise UntraceableError("its formula is too long")
-        outer, inverse = (
-            self.sign if self.sign and self.width <= FEW_OUTPUTS else (None, np.asarray)
-        )
-
-        def definition(points: Any, values: Values) -> Any:
-            return inverse(self.rows(points, values).double().numpy(force=True))
-
-        outputs = current().unknowns.outputs(self.computation, self.width, definition)
-        outputs = [call(outer, each) if outer else each for each in outputs]
-        points = ({X: Expr("point", (), name)} for name in self.points)
-        return np.array([[substitute(each, point) for each in outputs] for point in points], object)
+        return torch.tensor(self.function.rows(points, values), dtype=self.tensor.dtype)
 
 
 class Networks:
@@ -94,7 +69,7 @@ class Networks:
         """Gives it cells, for an operator that is no layer."""
         if (found := self._activations.get(storage_of(tensor))) and not self._memory.holds(tensor):
             whole = tensor.as_strided([len(found.points), found.width], [found.width, 1], 0)
-            self._memory.write(whole, found.cells())
+            self._memory.write(whole, found.function.cells(found.points))
 
     def forget(self, tensor: Any) -> None:
         self._activations.pop(storage_of(tensor), None)
@@ -118,24 +93,24 @@ class Networks:
         frozen = Call(step.operator, others.with_tensors(self._frozen))
 
         def compute(points: Any, values: Values) -> Any:
-            rows = {name: each.rows(points, values).clone() for name, each in inputs.items()}
+            rows = {name: each.rows(points, values) for name, each in inputs.items()}
             with torch.no_grad():
-                return next(tensors_in(frozen.run(**rows)))
+                return next(tensors_in(frozen.run(**rows))).numpy(force=True)
 
         result = step.run()
         tensor = next(tensors_in(result))
         if not tensor.is_contiguous() or self._memory.holds(tensor):
             raise UntraceableError("it changes the output of a network in place")
         first, *_ = inputs.values()
-        parts = tuple((name, each.computation) for name, each in inputs.items())
-        self._activations[storage_of(tensor)] = Activations(
-            tensor,
-            first.points,
+        parts = tuple((name, each.function.computation) for name, each in inputs.items())
+        function = PointFunction(
             (step.name, repr(others.with_tensors(self._identity)), parts),
+            tensor.numel() // len(first.points),
             compute,
-            tuple(name for each in inputs.values() for name in each.parameters),
+            tuple(name for each in inputs.values() for name in each.function.parameters),
             first.sign if step.name in ("clone", "_to_copy") else _sign(step),
         )
+        self._activations[storage_of(tensor)] = Activations(tensor, first.points, function)
         return result
 
     def _is_layer(self, step: Call, varying: Mapping[str, Any]) -> bool:
@@ -181,22 +156,8 @@ class Networks:
         self.expand(tensor)
         if storage_of(tensor) in self._memory.masks:
             return None
-        rows = [call("list", *map(as_expr, row)) for row in self._memory.read(tensor)]
-        if any(len(row.points) != 1 for row in rows):
-            return None
-        points = tuple(min(row.points) for row in rows)
-        forms = {substitute(row, {Expr("point", (), min(row.points)): X}) for row in rows}
-        if len(forms) > 1:
-            return None
-        for cell in rows[0].args:
-            conditions.require_defined(cell)
-        (form,) = forms
-
-        def compute(points: Any, values: Values) -> Any:
-            entries = evaluate.at_points(form, points, values)
-            return torch.tensor(entries.reshape(len(points), -1), dtype=tensor.dtype)
-
-        return Activations(tensor, points, form, compute, parameters(form))
+        rows = of_rows(self._memory.read(tensor))
+        return rows and Activations(tensor, rows[1], rows[0])
 
     def _frozen(self, constant: Any) -> Any:
         return constant.detach().clone() if self._memory.is_fresh(constant) else constant
@@ -212,6 +173,6 @@ def _has_no_zero(divisor: Any) -> bool:
     return bool(torch.as_tensor(divisor).all())
 
 
-def _sign(step: Call) -> tuple[str, Callable[[Any], Any]] | None:
+def _sign(step: Call) -> Sign | None:
     is_usual = step.arguments.get("beta", 1) > 0 and step.arguments.get("threshold", 0) >= 0
     return _SIGNS.get(step.name) if is_usual else None

@@ -1,0 +1,108 @@
+"""The command `audit`."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import redirect_stdout
+from itertools import groupby
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from kernproof.cli.console import EXIT_STATUS, progress, say
+from kernproof.cli.options import SeedOption, TimeoutOption
+from kernproof.errors import InputError
+from kernproof.report.terminal import printable
+
+if TYPE_CHECKING:
+    from kernproof.code.audit import Result
+
+STATUSES = ("refuted", "only fuzzed", "proved", "left out")
+MAX_REASON = 160  # characters in the table
+
+
+def audit(
+    module: Annotated[
+        str, typer.Argument(metavar="MODULE_OR_FILE", help="Such as gpflow.kernels or mine.py.")
+    ],
+    dimensions: Annotated[
+        int, typer.Option("--dimensions", metavar="N", min=1, help="Check in 1 to N dimensions.")
+    ] = 3,
+    domain: Annotated[
+        str, typer.Option("--domain", metavar="D", help="Where the points lie; d is the dimension.")
+    ] = "R^d",
+    require_proof: Annotated[
+        bool, typer.Option("--require-proof", help="Exit 3 if a kernel was only fuzzed.")
+    ] = False,
+    timeout: TimeoutOption = 10.0,
+    seed: SeedOption = 0,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
+) -> None:
+    """Check every kernel of a module or a file, and print a table.
+
+    Exits 1 if a kernel is refuted, and 2 if none could be checked.
+
+    Example: kernproof audit sklearn.gaussian_process.kernels
+    """
+    from kernproof.code import audit as sweep
+    from kernproof.code.reference import load_module
+    from kernproof.code.request import Request
+    from kernproof.notation import read_domain
+
+    read_domain(domain)
+    request, results = Request(timeout=timeout, seed=seed), []
+    with redirect_stdout(sys.stderr):  # what the user's code prints is no part of the table
+        found = sweep.candidates(load_module(module))
+        with progress("kernels", len(found)) as advance:
+            for each in found:
+                results += sweep.audit(each, range(1, dimensions + 1), domain, request)
+                advance()
+    if not results:
+        advice = "it looks for kernels, their classes, and functions of two points such as k(x, z)"
+        raise InputError(f"no kernel was found in {module}", suggestion=advice)
+    counts = Counter(each.status for each in results)
+    if as_json:
+        say(json.dumps({"module": module, "results": [*map(_record, results)], "counts": counts}))
+    else:
+        say("\n".join(map(printable, _table(results))))
+        say("\n" + ", ".join(f"{counts[status]} {status}" for status in STATUSES))
+    if counts["refuted"] or counts["left out"] == len(results):
+        raise typer.Exit(EXIT_STATUS["refuted" if counts["refuted"] else "error"])
+    raise typer.Exit(EXIT_STATUS["undecided"] if require_proof and counts["only fuzzed"] else 0)
+
+
+def _reason(result: Result) -> str:
+    if result.verdict is None or result.status == "proved":
+        return result.reason
+    if result.status == "refuted":
+        return result.verdict.describe(hints=False).partition("\n")[0].removeprefix("REFUTED  ")
+    return str(result.verdict.evidence["reason"]).rpartition("proves nothing; ")[2]
+
+
+def _record(result: Result) -> dict[str, Any]:
+    record: dict[str, Any] = {"kernel": result.name, "status": result.status}
+    more = {"arguments": result.arguments, "domain": result.domain, "reason": _reason(result)}
+    record |= {key: value for key, value in more.items() if value}
+    return record | ({"certificate": result.verdict.to_dict(hints=False)} if result.verdict else {})
+
+
+def _table(results: Sequence[Result]) -> Iterator[str]:
+    """The findings first. A row has the domains on which a kernel has one status."""
+    ordered = sorted(results, key=lambda each: STATUSES.index(each.status))
+    groups = [[*group] for _, group in groupby(ordered, lambda each: (each.status, each.name))]
+    rows = [
+        (
+            group[0].status,
+            group[0].name,
+            ", ".join(each.domain for each in group),
+            _reason(group[0]),
+        )
+        for group in groups
+    ]
+    widths = [max(len(row[column]) for row in rows) for column in range(3)]
+    for *cells, reason in rows:
+        shown = reason if len(reason) <= MAX_REASON else reason[: MAX_REASON - 3] + "..."
+        yield "  ".join([*map(str.ljust, cells, widths), shown]).rstrip()
