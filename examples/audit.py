@@ -98,9 +98,10 @@ LIBRARIES = {
 
 INTRODUCTION = f"""# An audit of ten libraries
 
-`python examples/audit.py` wrote this page with [`kernproof audit`](commands.md#audit). It checks the
-kernel classes that can be built with their defaults, and a list of others, in 1 to 3 dimensions, for
-{TIMEOUT} seconds each. Learnable parameters range over all that the library allows.
+`python examples/audit.py` wrote this page with [`kernproof audit`](commands.md#audit). It checks
+the kernel classes that can be built with their defaults, and a list of others, in 1 to 3
+dimensions, for {TIMEOUT} seconds each. Learnable parameters range over all that the library
+allows.
 
 A refutation is not always a bug. A library may say that a kernel is for one dimension, for part of
 the space, or for some values of a parameter that it does not constrain.
@@ -180,7 +181,7 @@ def page(libraries):
         fuzzed = dict.fromkeys(short(r["kernel"]) for r in own if r["status"] == "only fuzzed")
         row = [f"{library} {version(library)}", *map(str, cells), ", ".join(fuzzed)]
         yield f"| {' | '.join(row)} |"
-    yield "\nThose left out are base classes, or need an argument. george is compiled, so it is only run."
+    yield "\nThose left out are base classes, or need an argument. george is compiled code."
 
 
 if __name__ == "__main__":

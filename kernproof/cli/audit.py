@@ -86,7 +86,9 @@ def _record(result: Result) -> dict[str, Any]:
     record: dict[str, Any] = {"kernel": result.name, "status": result.status}
     more = {"arguments": result.arguments, "domain": result.domain, "reason": _reason(result)}
     record |= {key: value for key, value in more.items() if value}
-    return record | ({"certificate": result.verdict.to_dict(hints=False)} if result.verdict else {})
+    if result.verdict is not None:
+        record["certificate"] = result.verdict.to_dict(hints=False)
+    return record
 
 
 def _table(results: Sequence[Result]) -> Iterator[str]:

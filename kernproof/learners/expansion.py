@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from kernproof.code.libraries.adapted import is_instance
+from kernproof.code.libraries.registry import is_kernel_class
 from kernproof.errors import InputError
 from kernproof.kernels import Formula, Kernel, KernelFunction, Linear
 from kernproof.kernels.batches import Batch, Floats, dense, finite
@@ -42,6 +44,22 @@ class _Function(Kernel):
             return bool(np.shape(self.code(X[[0, 0]], X[[0, 0, 0]])) == (2, 3))
         except (TypeError, ValueError, AttributeError, IndexError):  # it expected two points
             return False
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _LibraryKernel(Kernel):
+    """A kernel of GPyTorch, GPflow or the like, called as `check_gram` calls it."""
+
+    code: Any
+
+    def _matrix(self, X: Batch, Z: Batch | None) -> Any:
+        from kernproof.code.evaluator import batch_evaluator
+
+        evaluator = batch_evaluator(self.code, dense(X))
+        if evaluator.outputs:
+            raise InputError(f"{evaluator.name} has several outputs, and a classifier takes one")
+        values = evaluator.block(evaluator.points, dense(X if Z is None else Z))
+        return finite(values, "the kernel's values")
 
 
 class KernelExpansion(Classifier):
@@ -109,6 +127,12 @@ class KernelExpansion(Classifier):
         return finite(sums, "the kernel's values")
 
 
+def _is_of_a_library(kernel: Any) -> bool:
+    """Unlike scikit-learn's kernels, these do not take and give arrays of NumPy's."""
+    is_foreign = is_kernel_class(type(kernel)) or is_instance(kernel, "torch.nn", "Module")
+    return is_foreign and not is_instance(kernel, "sklearn.gaussian_process.kernels", "Kernel")
+
+
 def _resolved(kernel: Any) -> Kernel | None:
     """A copy of the kernel, so that a fitted model outlives changes to it. None is precomputed."""
     if kernel is None:
@@ -121,6 +145,8 @@ def _resolved(kernel: Any) -> Kernel | None:
                 f"for {kernel!r}, pass kernproof.kernels.{_SCIKIT_LEARN_NAMES[kernel]}"
             )
         return None if kernel == PRECOMPUTED else Formula(kernel)
+    if _is_of_a_library(kernel):
+        return _LibraryKernel(kernel)
     if callable(kernel) and not isinstance(kernel, type):
         return _Function(kernel)
     raise InputError(

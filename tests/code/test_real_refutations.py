@@ -140,13 +140,6 @@ def test_a_formula_without_a_value_elsewhere_is_not_called_invalid():
     assert "can fail to give a value" in report.diagnosis
 
 
-def test_trying_tensors_on_numpy_code_gives_no_warning(recwarn):
-    pytest.importorskip("torch")
-    with pytest.raises(kp.InputError, match="cannot be called"):
-        kp.check(lambda x, z: np.exp(x - z), "R^2")
-    assert not [each for each in recwarn if "__array_wrap__" in str(each.message)]
-
-
 def test_an_overflow_that_scipy_does_not_report_does_not_refute():
     from scipy.special import gamma
 

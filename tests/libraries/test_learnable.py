@@ -1,7 +1,9 @@
 """A proof covers the parameters, the dimension and the mode that a kernel comes with."""
 
+import gpytorch
 import numpy as np
 import pytest
+import torch
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 
 import kernproof as kp
@@ -9,8 +11,6 @@ from kernproof.code.preparation import adapt, prepare
 from kernproof.code.request import Request
 from kernproof.testing import fuzz
 
-torch = pytest.importorskip("torch")
-gpytorch = pytest.importorskip("gpytorch")
 kernels, constraints, nn = gpytorch.kernels, gpytorch.constraints, torch.nn
 
 

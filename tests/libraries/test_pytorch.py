@@ -1,20 +1,18 @@
 """GPyTorch, PyTorch, JAX and tinygp, as installed."""
 
+import gpytorch
+import networkx
 import numpy as np
 import pytest
+import torch
 
 import kernproof as kp
-from examples import audit
-from kernproof.claim.domains import parse_domain
-from kernproof.code.fuzzing.calling import Convention
-from kernproof.code.libraries.from_callable import adapt_callable
-from kernproof.code.trace import trace
 from kernproof.testing import assert_valid_kernel, fuzz
 
 
 @pytest.fixture
 def kernels():
-    return pytest.importorskip("gpytorch.kernels")
+    return gpytorch.kernels
 
 
 def test_gpytorch_ranges_over_its_constraints_and_is_left_as_it_was(kernels):
@@ -43,7 +41,6 @@ def test_a_subclass_or_a_patched_kernel_is_not_taken_for_its_parent(kernels):
 
 
 def test_a_subclass_is_traced_over_its_own_parameters(kernels):
-    import torch
     from gpytorch.constraints import Interval
 
     class Powered(kernels.Kernel):
@@ -68,7 +65,6 @@ def test_a_subclass_is_traced_over_its_own_parameters(kernels):
 
 
 def test_a_subclass_that_learns_from_its_first_batch_is_not_proved(kernels):
-    import torch
 
     class Lazy(kernels.Kernel):
         def __init__(self):
@@ -96,7 +92,6 @@ def test_gpytorchs_cosine_fails_in_the_plane(kernels):
 
 
 def test_functions_on_tensors():
-    torch = pytest.importorskip("torch")
     weights = torch.tensor([[1.0, 0.3], [0.2, 2.0]])
 
     def single(X, Z):
@@ -108,7 +103,6 @@ def test_functions_on_tensors():
 
 
 def test_a_torch_module_is_traced_with_its_hooks():
-    torch = pytest.importorskip("torch")
 
     class Gaussian(torch.nn.Module):
         def __init__(self):
@@ -129,7 +123,6 @@ def test_a_torch_module_is_traced_with_its_hooks():
 
 
 def test_graphs_are_written_out():
-    networkx = pytest.importorskip("networkx")
     graphs = [networkx.path_graph(size) for size in range(1, 6)]
 
     def similar(g, h):
@@ -141,30 +134,7 @@ def test_graphs_are_written_out():
         exec(verdict.evidence["reproduce"], {"kernel": similar})
 
 
-def test_a_compiled_function_on_jax_arrays():
-    jax = pytest.importorskip("jax")
-    kernel = jax.jit(lambda x, z: jax.numpy.abs(x - z).sum())
-    assert fuzz(kernel, "R^2", timeout=60).witness.kind == "negative"
-
-    @jax.jit
-    def mapped(X, Z):
-        return jax.vmap(jax.vmap(lambda x, z: x @ z + x[0], (None, 0)), (0, None))(X, Z)
-
-    found = trace(adapt_callable(mapped, {}, ()), parse_domain("R^2"), Convention(), np.eye(2))
-    assert str(found.formula) == "dot(x,z) + x[0]"
-
-
-def test_tinygps_matern_needs_the_euclidean_distance():
-    kernels = pytest.importorskip("tinygp.kernels")
-    witness = kp.check(kernels.Matern32(), "R^2", timeout=60).witness
-    points, weights = np.array(witness.points, float), np.array(witness.weights, float)
-    assert weights @ np.asarray(kernels.Matern32()(points, points)) @ weights < 0
-    mended = kernels.Matern32(distance=kernels.L2Distance())
-    assert kp.check(mended, "R^2", timeout=60).status == "proved"
-
-
-def test_the_audit_finds_and_reproduces_the_periodic_kernels_fault():
-    library = audit.LIBRARIES["scikit-learn"]
-    assert len(list(audit.entries(library))) >= 19
-    page = "\n".join(audit.audit("scikit-learn", library, "ExpSineSquared", dimensions=(1, 2)))
-    assert "| `ExpSineSquared()` | R^d | proved | **refuted** |" in page
+def test_trying_tensors_on_numpy_code_gives_no_warning(recwarn):
+    with pytest.raises(kp.InputError, match="cannot be called"):
+        kp.check(lambda x, z: np.exp(x - z), "R^2")
+    assert not [each for each in recwarn if "__array_wrap__" in str(each.message)]

@@ -57,9 +57,8 @@ def adapt(kernel: Any) -> Adapted:
         setup += ['jax.config.update("jax_enable_x64", True)'] * jax.config.jax_enable_x64
         for name, value in moved(learnable, values).items():
             new = "gpjax.parameters.Real({})" if _is_wrapped(named[name]) else "jax.numpy.array({})"
-            setup.append(
-                f"kernel = equinox.tree_at(lambda k: k.{name}, kernel, {new.format(literal(value))})"
-            )
+            new = new.format(literal(value))
+            setup.append(f"kernel = equinox.tree_at(lambda k: k.{name}, kernel, {new})")
         calls = (
             "cross_covariance({}, {})",
             "gram({}).as_matrix()",

@@ -81,7 +81,7 @@ class Cloner:
         self._clones[id(value)] = value, clone
 
     def initialise(self, owner: object, method: str) -> None:
-        """Runs a method that derives attributes, on a copy that stands for the owner from now on."""
+        """Runs a method that derives attributes, on a copy that then stands for the owner."""
         copy = object.__new__(type(owner))
         vars(copy).update(vars(owner))
         self._initialisers.add(method)

@@ -86,7 +86,7 @@ _SAME_NAMES = (
     *("trunc", "floor_divide", "remainder", "fmod", "where", "isnan", "isinf"),
     *("asinh", "acosh", "atanh"),
 )
-_OUR_NAMES: dict[str, str] = {
+OUR_NAMES: dict[str, str] = {
     **{name: name for name in _SAME_NAMES},
     **{f"logical_{name}": name for name in ("and", "or", "xor", "not")},
     **{f"bitwise_{name}": name for name in ("and", "or", "xor", "not")},  # of masks alone
@@ -112,7 +112,7 @@ _BESSEL = {
 
 # These take their arguments in the order of the schema.
 ENTRYWISE: dict[str, Callable[..., Any]] = {
-    **{name: partial(entrywise, ours) for name, ours in _OUR_NAMES.items()},
+    **{name: partial(entrywise, ours) for name, ours in OUR_NAMES.items()},
     **{name: partial(entrywise, *ours) for name, ours in _BESSEL.items()},
     "add": _add,
     "sub": _subtract,
