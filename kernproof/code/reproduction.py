@@ -68,6 +68,8 @@ def reproduction(prepared: Prepared, failure: CodeFailure) -> str:
     values = gathered(adapted.ranges, failure.parameters)
     has_alone = adapted.paths(values).alone is not None
     source = adapted.source(values)
+    if conventions[space].library == "pytensor" and not adapted.libraries:
+        source = CallSource(source.setup, *(f"{call}.eval()" for call in source[1:]))
     source = scalar_source(source, prepared.blocks) if prepared.blocks else source
     return _script(source, conventions[space], failure, has_alone)
 
@@ -82,8 +84,6 @@ def _script(
         lines.append("# kernel = the kernel under test")
     lines += [*source.setup, *_points(convention, failure.points)]
     lines += [f"w = np.array({list(failure.weights)})"] * bool(failure.weights)
-    if library == "pytensor":
-        source = CallSource(source.setup, *(f"{each}.eval()" for each in source[1:]))
     if convention.style == "matrix":
         gram = f"np.asarray({source.cross.format(wrap.format('A'), wrap.format('B'))})"
         first, last = wrap.format("P"), wrap.format("P[::-1]")

@@ -249,3 +249,19 @@ def test_the_evaluator_takes_its_domain_from_the_data():
     assert (verdict.status, str(verdict.claim.domain)) == ("proved", "[0,inf)^2")
     sets = [{1}, {2}, {1, 2}]
     assert batch_evaluator(CASES["overlap"]["kernel"], sets).verdict().status == "refuted"
+
+
+TASKS = np.array([[2.0, 1], [1, 2]])
+
+
+@pytest.mark.parametrize(
+    ("kernel", "settled", "unsettled"),
+    [
+        (lambda x, z: float(TASKS[int(x), int(z)]), "{0,1}", "[0,1]"),
+        (lambda x, z: np.where(np.isnan(np.log(x)), x * z - 1e-9, x * z), "(0,inf)", "R"),
+        (lambda x, z: np.nan_to_num(np.sqrt(x * z)), "[0,inf)", "[-1e-9,1]"),
+    ],
+)
+def test_what_a_trace_takes_for_granted_must_hold_on_the_domain(kernel, settled, unsettled):
+    assert kp.check(kernel, settled, timeout=60).status == "proved"
+    assert kp.check(kernel, unsettled, timeout=60).status != "proved"

@@ -125,7 +125,7 @@ BITS = np.array([[1, 0, 0], [1, 1, 0], [0, 1, 1], [1, 1, 1]], dtype=float)
 @pytest.mark.parametrize(
     ("kernel", "data"),
     [
-        (lambda x, z: 1 - float(np.abs(x - z).sum()) / 2, SHARES),
+        (lambda x, z: 1 - np.abs(x - z).sum().item() / 2, SHARES),
         (lambda x, z: float(x @ z / (x @ x + z @ z - x @ z)), BITS),
         (lambda x, z: float(x @ z / np.sqrt((x @ x) * (z @ z))), ROWS - 0.5),
     ],

@@ -196,7 +196,7 @@ case("proved", "R^2", "sklearn_cosine")(pairwise.cosine_similarity)
 # Valid, but never to be proved
 
 
-@case("fuzzed", "R^2")
+@case("proved", "R^2")
 def through_float(x, z):
     return math.exp(-float(np.sum((x - z) ** 2)))
 

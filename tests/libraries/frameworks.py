@@ -12,8 +12,7 @@ from kernproof.claim.domains import parse_domain
 from kernproof.code.fuzzing.calling import Convention, as_array
 from kernproof.code.libraries.from_callable import adapt_callable
 from kernproof.code.trace import trace
-from kernproof.numeric.evaluate import gram
-from tests.code.tracing.programs import Namespace
+from tests.code.tracing.programs import Namespace, traced_gram
 
 LIBRARIES = {
     "torch": "torch.float64",
@@ -48,4 +47,4 @@ def traced_values(framework, kernel, points):
     convention = Convention("pairwise", "vectors", LIBRARIES[framework])
     domain, specimen = parse_domain(f"R^{points.shape[1]}"), convention.specimen([points[0]])
     found = trace(adapt_callable(kernel, {}, ()), domain, convention, specimen)
-    return gram(found.formula, points, None, found.values({}, points.shape[1]))
+    return traced_gram(found, points)

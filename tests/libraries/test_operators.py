@@ -197,7 +197,7 @@ def test_an_unknown_operator_ends_the_trace_by_name(framework, step, name):
 
 
 @pytest.mark.parametrize(
-    ("framework", "count"), [("torch", 150), ("jax", 60), ("tensorflow", 300), ("pytensor", 40)]
+    ("framework", "count"), [("torch", 150), ("jax", 60), ("tensorflow", 300), ("pytensor", 50)]
 )
 def test_the_trace_of_a_random_program_is_its_code(framework, count):
     compared = 0

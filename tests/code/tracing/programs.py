@@ -7,6 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from kernproof.code.tracing.session import UntraceableError
+from kernproof.numeric.evaluate import gram
+
 DIMENSION = 3
 THRESHOLDS = (-0.5, 0.25, 65.0)
 
@@ -112,3 +115,11 @@ def points(seed, count=10):
     return np.stack(
         [rng.permutation(np.resize(rng.permutation(values), count)) for _ in range(DIMENSION)], 1
     )
+
+
+def traced_gram(found, points):
+    """The Gram matrix of a trace, which claims nothing where one of its conditions fails."""
+    values = found.values({}, points.shape[1])
+    if not all((gram(each, points, None, values) == 1).all() for each in found.conditions):
+        raise UntraceableError("a condition fails at these points")
+    return gram(found.formula, points, None, values)

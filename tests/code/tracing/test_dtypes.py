@@ -36,11 +36,13 @@ def test_the_trace_of_a_random_program_is_its_code(seeds):
         except (TypeError, OverflowError):  # NumPy has no such operation for these types
             continue
         try:
-            traced = formula(kernel)
+            adapted, style = adapt_callable(kernel, {}, ()), Convention("pairwise")
+            found = trace(adapted, parse_domain("R^3"), style, np.zeros(3))
+            traced = programs.traced_gram(found, points)
         except UntraceableError:
             continue
         np.testing.assert_allclose(  # terms of 1e7 may cancel
-            gram(traced, points), expected, atol=1e-7, err_msg=program.source
+            traced, expected, atol=1e-7, err_msg=program.source
         )
         compared += 1
     assert compared > 0.7 * len(seeds)

@@ -109,7 +109,7 @@ def _step(step: Any, inputs: list[Value]) -> list[Value]:
         return _evaluate(_body(step, "f"), inputs)
     if name in ("StatelessIf", "If"):
         return _branches(step, inputs[0], inputs[1:])
-    if step.op_def.is_stateful:
+    if step.op_def.is_stateful and name != "CheckNumerics":
         raise UntraceableError(f"it uses the operation {name}, which has a state or is random")
     if name in ENTRYWISE or name in OTHERS:
         result = (
