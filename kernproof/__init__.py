@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from kernproof.api.matrices import check_gram, mercer_map, repair
     from kernproof.api.verify import verify
     from kernproof.engine.verdict import Verdict
+    from kernproof.features.density import SpectralDensity, spectral_density
     from kernproof.features.feature_map import FeatureMap
     from kernproof.features.search import NoFeatureMapError
     from kernproof.matrices.mercer import MercerMap
@@ -26,12 +27,14 @@ __all__ = [
     "InputError",
     "MercerMap",
     "NoFeatureMapError",
+    "SpectralDensity",
     "Verdict",
     "check",
     "check_gram",
     "feature_map",
     "mercer_map",
     "repair",
+    "spectral_density",
     "verify",
 ]
 
@@ -43,6 +46,8 @@ _HOMES = {
     "feature_map": "api.feature_maps",
     "FeatureMap": "features.feature_map",
     "NoFeatureMapError": "features.search",
+    "spectral_density": "features.density",
+    "SpectralDensity": "features.density",
     "check_gram": "api.matrices",
     "mercer_map": "api.matrices",
     "repair": "api.matrices",

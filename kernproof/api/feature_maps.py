@@ -9,7 +9,7 @@ from kernproof.features.search import FEATURE_TIMEOUT, find
 
 
 def feature_map(
-    formula: str,
+    formula: object,
     domain: str | None = None,
     assume: str | Iterable[str] | None = (),
     *,
@@ -18,7 +18,7 @@ def feature_map(
     names: str | Iterable[str] | None = None,
     timeout: float | None = FEATURE_TIMEOUT,
 ) -> FeatureMap:
-    """The map phi with dot(phi(x), phi(z)) equal to the kernel.
+    """The map phi with dot(phi(x), phi(z)) equal to the kernel: anything that `check` takes.
 
     `order` cuts an infinite map after that degree. `ordered` keeps x0*x1 and x1*x0 apart, as
     textbooks do. `names` are those of the entries of a point. Raises NoFeatureMapError, with

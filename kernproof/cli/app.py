@@ -29,13 +29,14 @@ COMMANDS = {
     "verify": "verify",
     "region": "region",
     "features": "features",
+    "spectrum": "spectrum",
     "gram": "gram",
     "mercer": "gram",
     "repair": "gram",
     "strings": "strings",
 }
 _STORAGE = "HYPOTHESIS_STORAGE_DIRECTORY"
-_TAKE_A_FORMULA = ("check", "region", "features")
+_TAKE_A_FORMULA = ("check", "region", "features", "spectrum")
 _OPTION = re.compile(r"--[A-Za-z][A-Za-z-]+(=.*)?", re.DOTALL)
 
 

@@ -110,8 +110,16 @@ def gram(
 
 
 def mercer(
-    file: File,
-    output: Output,
+    file: Annotated[
+        str | None, typer.Argument(metavar="FILE", help="The matrix, or with --kernel the points.")
+    ] = None,
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="OUT", help="Where the features go.")
+    ] = None,
+    domain: Annotated[
+        str | None,
+        typer.Option(metavar="D", help="In place of FILE: an interval or a box, for --kernel."),
+    ] = None,
     rank: Annotated[int | None, typer.Option(help="Keep this many features at most.")] = None,
     repair: Annotated[
         str | None, typer.Option(metavar="METHOD", help=f"First repair: {METHODS}.")
@@ -131,11 +139,16 @@ def mercer(
     Their inner products are the matrix. Exits 1, with the reason, if there are none.
     """
     from kernproof.files.matrix_writer import output_format, write_matrix
+    from kernproof.matrices.mercer import MercerMap
     from kernproof.matrices.operations import mercer_map
     from kernproof.matrices.report import IndefiniteError
     from kernproof.report.figure import check_picture, save_figure
 
-    _require_kernel(kernel, strings=strings, style=style)
+    _require_kernel(kernel, strings=strings, style=style, domain=domain)
+    if domain is not None and kernel is not None and file is None:
+        return _mercer_on_domain(kernel, domain, rank, style, output, plot, as_json)
+    if file is None or output is None or domain is not None:
+        raise InputError("give a FILE and --output, or else --kernel and --domain")
     inputs = [file, *([] if kernel is None else [kernel.rpartition(":")[0]])]
     if output_format(output, inputs) == "libsvm":
         raise InputError("LIBSVM's precomputed form holds a Gram matrix: write features as .csv")
@@ -157,6 +170,7 @@ def mercer(
         text = str(refusal.report) + ("" if refusal.report.coverage else f"\n  hint: {advice}")
         _tell(json.dumps(refusal.report.to_dict()) if as_json else text, output)
         raise typer.Exit(1) from refusal
+    assert isinstance(found, MercerMap)
     labels = None if found.labels is None else list(map(str, found.labels))
     names = None if labels is None else [f"feature{place + 1}" for place in range(found.rank)]
     write_matrix(output, found.features, rows=labels, columns=names, inputs=inputs)
@@ -165,6 +179,42 @@ def mercer(
     figures = {name: getattr(found, name) for name in ("rank", "error", "explained", "distance")}
     summary = _as_json({"n": len(found.features), **figures}, found.notes)
     _tell(summary if as_json else str(found), output)
+
+
+def _mercer_on_domain(
+    kernel: str,
+    domain: str,
+    rank: int | None,
+    style: str | None,
+    output: str | None,
+    plot: str | None,
+    as_json: bool,
+) -> None:
+    """The output has evenly spaced points, each followed by the eigenfunctions there."""
+    import numpy as np
+
+    from kernproof.files.matrix_writer import write_matrix
+    from kernproof.matrices.on_domain import DomainExpansion
+    from kernproof.matrices.operations import mercer_map
+    from kernproof.matrices.report import IndefiniteError
+    from kernproof.report.figure import save_figure
+
+    inputs = [kernel.rpartition(":")[0]]
+    try:
+        found = mercer_map(kernel, domain=domain, rank=rank, style=style)
+    except IndefiniteError as refusal:
+        print(json.dumps(refusal.report.to_dict()) if as_json else refusal.report)
+        raise typer.Exit(1) from refusal
+    assert isinstance(found, DomainExpansion)
+    if output is not None:
+        points = found.diagonal_points()
+        write_matrix(output, np.hstack([points, found.eigenfunctions(points)]), inputs=inputs)
+    if plot is not None:
+        save_figure(found.plot(), plot, inputs)
+    record = {name: getattr(found, name).tolist() for name in ("eigenvalues", "errors")}
+    _tell(
+        json.dumps(record | {"explained": found.explained}) if as_json else str(found), output or ""
+    )
 
 
 def repair(

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from kernproof.errors import InputError
+
 DomainOption = Annotated[
     str | None,
     typer.Option(
@@ -45,3 +47,20 @@ SeedOption = Annotated[
 JobsOption = Annotated[
     int | None, typer.Option("--jobs", metavar="N", help="Check N claims at a time.")
 ]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="A value for a parameter. Repeatable."),
+]
+
+
+def read_settings(settings: list[str] | None) -> dict[str, float]:
+    values = {}
+    for setting in settings or ():
+        name, _, value = setting.partition("=")
+        try:
+            values[name.strip()] = float(value)
+        except ValueError:
+            raise InputError(
+                f"--set takes a name and a number, as in l=0.5, not {setting}"
+            ) from None
+    return values

@@ -101,7 +101,9 @@ def _built(value: Any, dimension: int) -> tuple[Any, str]:
 
 
 def _arguments(maker: Any, dimension: int) -> dict[str, int]:
-    parameters: Mapping[str, inspect.Parameter] = inspect.signature(maker).parameters
+    # A metaclass may hide the signature of the class, but not that of its __init__.
+    plain = partial(maker.__init__, None) if inspect.isclass(maker) else maker
+    parameters: Mapping[str, inspect.Parameter] = inspect.signature(plain).parameters
     named = (each for each in parameters.values() if each.kind.name.endswith(("_KEYWORD", "_ONLY")))
     needed = [
         each.name for each in named if each.default is each.empty and "VAR" not in each.kind.name

@@ -47,21 +47,32 @@ def _check_batch(members: Sequence[Any], request: Request, clock: Clock) -> Verd
     return attributed_to(verdicts[0], notes=[note])
 
 
+def check_with_values(kernel: Any, request: Request) -> tuple[Verdict, dict[str, Any], str]:
+    """The verdict, the present values of its formula's names, and the name of the dimension."""
+    if isinstance(kernel, Kernel):
+        return check_code(kernel, request), {}, ""
+    if members_of(kernel):
+        raise InputError("this is a batch of kernels", suggestion="pass one of them")
+    verdict, found = _investigation(kernel, request.in_strict_language(), Clock(request.timeout))
+    return verdict, *found.present_values()
+
+
 def _investigate(kernel: Any, request: Request, clock: Clock) -> Verdict:
+    verdict, investigation = _investigation(kernel, request, clock)
+    held = investigation.prepared.adapted.learnable_held
+    return _with_proof_of_formula(verdict, held, clock) if request.prove else verdict
+
+
+def _investigation(kernel: Any, request: Request, clock: Clock) -> tuple[Verdict, Investigation]:
     prepared = prepare(kernel, request)
-    narrower = prepared.adapted.holding_more
-    verdict = Investigation(
-        prepared, request, clock.halved() if narrower else clock, kernel
-    ).verdict()
-    if narrower and request.prove and verdict.status == "undecided" and not request.assume:
-        prepared = prepare(kernel, request, narrower())
-        second = Investigation(prepared, request, clock, kernel).verdict()
-        verdict = verdict if second.status == "undecided" else second
-    return (
-        _with_proof_of_formula(verdict, prepared.adapted.learnable_held, clock)
-        if request.prove
-        else verdict
-    )
+    narrower = prepared.adapted.holding_more if request.prove and not request.assume else None
+    first = Investigation(prepared, request, clock.halved() if narrower else clock, kernel)
+    verdict = first.verdict()
+    if narrower and verdict.status == "undecided":
+        second = Investigation(prepare(kernel, request, narrower()), request, clock, kernel)
+        if (held := second.verdict()).status != "undecided":
+            return held, second
+    return verdict, first
 
 
 def _with_proof_of_formula(verdict: Verdict, held: Sequence[str], clock: Clock) -> Verdict:

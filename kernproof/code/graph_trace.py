@@ -15,14 +15,18 @@ from kernproof.code.fuzzing.calling import Convention
 from kernproof.code.libraries.adapted import Adapted, Paths
 from kernproof.code.libraries.ranges import gathered, symbols
 from kernproof.code.tracing.array import Traced, cells_of
-from kernproof.code.tracing.closure_scan import thresholds, users_code
-from kernproof.code.tracing.executed import LARGE_BATCH, branches_by_order
+from kernproof.code.tracing.closure_scan import thresholds
+from kernproof.code.tracing.executed import (
+    LARGE_BATCH,
+    branches_by_order,
+    reading_sizes,
+    require_plain_dimension,
+)
 from kernproof.code.tracing.graphs import values
 from kernproof.code.tracing.positions import MAX_TRACED_DIMENSION
 from kernproof.code.tracing.session import UntraceableError, current
 
 FRONT_ENDS = {"jax": "jaxpr", "tensorflow": "tensorflow_graph", "pytensor": "pytensor_graph"}
-_SIZES = frozenset(["shape", "len", "size"])
 
 
 class _NoPathError(Exception):
@@ -84,6 +88,7 @@ def _inspect_users_code(kernel: Adapted) -> None:
     if current().free_dimension:
         current().positions.counts_entries = True
         current().positions.used(*(each for each in whole if each < MAX_TRACED_DIMENSION))
-    sized = [each for each in users_code(*code) if not _SIZES.isdisjoint(each.co_names)]
+    sized = reading_sizes(*code)
+    require_plain_dimension(sized)
     if max(whole, default=0) >= LARGE_BATCH and any(map(branches_by_order, sized)):
         raise UntraceableError("it may branch on the size of the batch")

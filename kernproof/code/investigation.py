@@ -13,6 +13,7 @@ from kernproof.code.decision import Decision, FormulaEvidence, decide
 from kernproof.code.fuzzing.campaign import Campaign
 from kernproof.code.fuzzing.failure import CodeFailure
 from kernproof.code.graph_trace import compiled_paths
+from kernproof.code.libraries.adapted import TRAINING
 from kernproof.code.libraries.ranges import gathered
 from kernproof.code.obligations import are_shown
 from kernproof.code.preparation import Prepared
@@ -25,14 +26,16 @@ from kernproof.engine.formulas import check_claim
 from kernproof.engine.verdict import Verdict, Witness, attributed_to, observed, undecided
 from kernproof.kernels import Kernel
 
+GUARDS_REACH = 1e-3  # the effect of 1e-6 under a square root
 FIRST_LOOK = 0.15  # of the effort: enough to compare code with its formula on each kind of set
 
 
 class Investigation:
     def __init__(self, prepared: Prepared, request: Request, clock: Clock, kernel: Any) -> None:
-        self._prepared, self._request, self._clock = prepared, request, clock
+        self.prepared, self._request, self._clock = prepared, request, clock
         self._given_claim = kernel if isinstance(kernel, Claim) else None
         self._traced: TracedFormula | None = None
+        self._warps: dict[str, Any] = {}
         self._evidence = FormulaEvidence()
         self._formula_verdict: Verdict | None = None
         self._failure_at_witness: CodeFailure | None = None
@@ -70,6 +73,14 @@ class Investigation:
                 return self._refuted_by_running()
             case Decision.UNDECIDED:
                 return self._undecided()
+
+    def present_values(self) -> tuple[dict[str, Any], str]:
+        """Of the names in the formula; and the name of the dimension, which has no value."""
+        if self._traced is None:
+            return {}, ""
+        found = replace(self._traced.trace, dimension=None)
+        values = found.values(self.prepared.target.first, 0) | self._warps
+        return values, self._traced.trace.dimension or ""
 
     def _decision(self) -> Decision:
         return decide(self._evidence, self._runs)
@@ -115,6 +126,7 @@ class Investigation:
             return False
         note = f"{warp.unknown} stands for {warp.of_x}, which is defined on the whole domain"
         self._record(attributed_to(verdict, notes=[note]))
+        self._warps = warp.definitions()
         return True
 
     def _check(self, claim: Claim, share: float) -> Verdict:
@@ -125,7 +137,7 @@ class Investigation:
         self._evidence = FormulaEvidence(verdict.status, code_fails_at_witness=bool(failure))
 
     def _try_on_code(self, witness: Witness, traced: TracedFormula) -> None:
-        values = witnesses.parameters_at(witness, self._prepared)
+        values = witnesses.parameters_at(witness, self.prepared)
         self._runs.meter.deadline = self._clock.deadline
         failure = witnesses.code_failure_at(witness, values, traced, self._runs)
         if failure and not self._is_guards_fault(failure):
@@ -168,8 +180,11 @@ class Investigation:
             self._why_undecided = "its formula is proved, but k(X) or k(X, X) may be another kernel"
 
     def _is_guards_fault(self, failure: CodeFailure) -> bool:
-        if self._traced is None or self._prepared.target.is_varied(failure.parameters):
+        if self._traced is None:
             return False
+        values = {name: each for name, each in failure.parameters.items() if name != TRAINING}
+        if self.prepared.target.is_varied(values):  # at other weights the formula cannot tell
+            return bool(self._traced.guarded.guards) and failure.depth < GUARDS_REACH
         return self._traced.excuses(failure)
 
     def _is_formulas_fault(self, failure: CodeFailure) -> bool:
@@ -181,7 +196,7 @@ class Investigation:
         if self._traced:
             values = self._traced.trace.values(values, len(failure.points[0]))
         else:
-            values = gathered(self._prepared.adapted.ranges, values)
+            values = gathered(self.prepared.adapted.ranges, values)
         return notes.is_undefined(claim, failure.points, values)
 
     def _claim(self, failure: CodeFailure | None = None) -> Claim | None:
@@ -193,24 +208,24 @@ class Investigation:
     # Wording the verdict
 
     def _notes(self) -> list[str]:
-        lines = notes.on_parameters(self._prepared, self._request)
+        lines = notes.on_parameters(self.prepared, self._request)
         if self._traced:
             lines += [*notes.on_trace(self._traced.trace), *self._traced.guarded.notes()]
         return lines
 
     def _heading(self, failure: CodeFailure | None = None) -> dict[str, Any]:
         claim, conditional = self._claim(failure), bool(self._request.conditional)
-        return {"domain": self._prepared.where, "claim": claim, "conditional": conditional}
+        return {"domain": self.prepared.where, "claim": claim, "conditional": conditional}
 
     def _said_of_code(self, first_notes: Sequence[str] = (), evidence: Any = None) -> Verdict:
         """The checker's verdict on the formula, under the name of the code."""
         assert self._formula_verdict is not None
-        witness, ranges = self._formula_verdict.witness, self._prepared.adapted.ranges
+        witness, ranges = self._formula_verdict.witness, self.prepared.adapted.ranges
         entries = witnesses.entries_at(witness, ranges) if witness else {}
         is_refuted = self._evidence.status == "refuted"  # then what else was run does not matter
         return attributed_to(
             self._formula_verdict,
-            self._prepared.adapted.name,
+            self.prepared.adapted.name,
             notes=[
                 *first_notes,
                 *self._notes(),
@@ -226,16 +241,16 @@ class Investigation:
         """The weights of layers that unknown functions stand for may have any values."""
         unknowns = self._traced.trace.unknowns if self._traced else None
         free = unknowns.absorbed - unknowns.read if unknowns else set()
-        held = (*self._prepared.adapted.learnable_held, *sorted(unknowns.read if unknowns else ()))
+        held = (*self.prepared.adapted.learnable_held, *sorted(unknowns.read if unknowns else ()))
         return tuple(name for name in dict.fromkeys(held) if name not in free)
 
     def _refuted_by_checker(self) -> Verdict:
         failure = self._failure_at_witness
         if failure is None:
             return self._said_of_code([notes.HIDDEN_BY_ROUNDING])
-        lines = notes.on_present_values(self._prepared, self._runs.failure or failure)
+        lines = notes.on_present_values(self.prepared, self._runs.failure or failure)
         lines += [notes.FORMULA_AT_FAULT] * (failure.kind == "undefined")
-        return self._said_of_code(lines, {"reproduce": reproduction(self._prepared, failure)})
+        return self._said_of_code(lines, {"reproduce": reproduction(self.prepared, failure)})
 
     def _refuted_by_running(self) -> Verdict:
         failure = self._runs.failure
@@ -245,11 +260,11 @@ class Investigation:
             has_formula = self._claim(failure) is not None
             detail += "\n" + notes.blame(has_formula, self._is_formulas_fault(failure))
         return observed(
-            self._prepared.adapted.name,
-            witnesses.observed_witness(failure, detail, self._prepared),
+            self.prepared.adapted.name,
+            witnesses.observed_witness(failure, detail, self.prepared),
             **self._heading(failure),
-            notes=[*notes.on_present_values(self._prepared, failure), *self._notes()],
-            evidence={"reproduce": reproduction(self._prepared, failure)},
+            notes=[*notes.on_present_values(self.prepared, failure), *self._notes()],
+            evidence={"reproduce": reproduction(self.prepared, failure)},
         )
 
     def _undecided(self) -> Verdict:
@@ -259,7 +274,7 @@ class Investigation:
             return self._said_of_code(evidence=too_few)
         why = f"not traced: {runs.mismatch}" if runs.mismatch else self._why_undecided
         return undecided(
-            self._prepared.adapted.name,
+            self.prepared.adapted.name,
             f"the code ran without a failure, which proves nothing; {why}",
             **self._heading(),
             tried=notes.tried(runs),

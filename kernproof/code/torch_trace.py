@@ -9,7 +9,7 @@ from kernproof.code.libraries.adapted import Adapted
 from kernproof.code.libraries.ranges import gathered, symbols
 from kernproof.code.tracing.array import Traced
 from kernproof.code.tracing.closure_scan import thresholds
-from kernproof.code.tracing.executed import LARGE_BATCH
+from kernproof.code.tracing.executed import LARGE_BATCH, reading_sizes, require_plain_dimension
 from kernproof.code.tracing.session import UntraceableError, current
 
 
@@ -31,6 +31,7 @@ def call_with_tensors(kernel: Adapted, path: str, left: Traced, right: Traced) -
         return thresholds(kernel.paths(first).cross, *kernel.parts)
 
     if session.free_dimension:
+        require_plain_dimension(reading_sizes(kernel.paths(first).cross, *kernel.parts))
         session.positions.integers.update(int(each) for each in numbers() if each.is_integer())
 
     def run() -> Any:

@@ -83,6 +83,10 @@ def trace_formula(prepared: Prepared, request: Request, timeout: float | None) -
     found, assume = _with_arrays(
         trace(prepared.adapted, prepared.domain, convention, specimen), prepared
     )
+    needs_whole = any(node.op == "floor" for each in found.conditions for node in walk(each))
+    if needs_whole and request.domain is None and prepared.adapted.style:
+        advice = 'give the values of that entry in a domain, such as "R x {0,1}"'
+        raise InputError(f"{prepared.adapted.name} takes an entry as an index", suggestion=advice)
     divisors = {} if request.parameters or request.assume else _free_divisors(found, prepared)
     assume += [f"{name} != 0" for name in divisors.values()]
     assume += [f"{found.dimension} >= 1"] * bool(found.dimension)

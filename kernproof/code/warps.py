@@ -6,13 +6,16 @@ A proof for every map holds for the warp, wherever that is defined, and is far q
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
+from typing import Any
 
 from kernproof.claim.claim import Claim
 from kernproof.claim.expr import Expr, X, Z, add, at, call, substitute, walk
 from kernproof.claim.functions import FUNCTIONS
 from kernproof.claim.reading import parse_claim
 from kernproof.claim.shapes import Shapes
+from kernproof.numeric import evaluate
 
 LONG = 12  # distinct nodes of a warp; a shorter one reads better as it is
 FEW_ENTRIES = 3  # up to here the map keeps its length, which a compact support needs
@@ -33,6 +36,13 @@ class Warp:
         pairs = product((X, Z), repeat=2)
         gaps = {at(self.gap, a, b): at(self.unknown, a) - at(self.unknown, b) for a, b in pairs}
         return substitute(expr, gaps)
+
+    def definitions(self) -> dict[str, Any]:
+        """For each unknown, its values at points in rows."""
+        if self.unknown.op == "map":
+            return {NAME: partial(evaluate.at_points, self.of_x)}
+        entries = enumerate(self.unknown.args)
+        return {each.data: partial(evaluate.at_points, self.of_x.entry(k)) for k, each in entries}
 
     def generalised(self, claim: Claim) -> Claim:
         unknowns = (node for node in walk(self.unknown) if node.op in ("function", "map"))

@@ -16,8 +16,12 @@ from kernproof.features import listing as report
 from kernproof.features import search
 from kernproof.features.listing import Listing
 from kernproof.features.search import FEATURE_TIMEOUT
+from kernproof.numeric.transformer import Transformer
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from kernproof.features.sampled import SampledMap
     from kernproof.features.transform import Plan
     from kernproof.numeric.float_functions import Array
     from kernproof.symbolic.features.to_sympy import Translation
@@ -34,7 +38,7 @@ def _column_names(data: Any) -> list[str] | None:
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
-class FeatureMap:
+class FeatureMap(Transformer):
     """Features of a point, given as formulas in x0, x1, ... It is a scikit-learn transformer."""
 
     def __init__(
@@ -50,7 +54,8 @@ class FeatureMap:
 
     def _initialise(self, listing: Listing, timeout: float | None) -> Self:
         self._listing, self._timeout = listing, timeout
-        self._values: dict[str, Any] = {}
+        own = listing.claim.parameters
+        self._values: dict[str, Any] = {k: v for k, v in listing.defaults if k in own}
         self._instances: dict[object, FeatureMap] = {}
         self._fitted_size: int | None = None
         self._columns: list[str] | None = None
@@ -74,7 +79,7 @@ class FeatureMap:
         """The size of the whole map, in SymPy: 6, binomial(d + n, d) or oo. None if unknown."""
         import sympy
 
-        if self._listing.basis == "first terms":
+        if self._listing.basis in ("first terms", "proof"):
             return None
         count = self._listing.count
         return sympy.oo if count is None else self._translation().number(count)
@@ -109,8 +114,12 @@ class FeatureMap:
         listing = self._listing
         if listing.table is not None:
             return listing.table
+        if listing.basis == "proof":
+            raise InputError("this map has no list of features: sample(n) gives n of them")
         if listing.count is None and listing.order is None:
-            raise InputError("this map is infinite: pass order= for its first features")
+            raise InputError(
+                "this map is infinite: pass order= for its first features, or use sample(n)"
+            )
         raise InputError(
             "this map has a general term and no list of features",
             suggestion='fix the dimension, as in "R^3", and the degree, as in "d == 2"',
@@ -143,6 +152,29 @@ class FeatureMap:
 
         names = instance.get_feature_names_out(_column_names(X))
         return pandas.DataFrame(result, getattr(X, "axes", [None])[0], names, copy=False)
+
+    def sample(self, n_components: int, seed: int = 0) -> SampledMap | Self:
+        """A finite map whose inner product tends to the kernel. A finite map returns itself.
+
+        It follows the proof: random Fourier features for a stationary kernel, and their like for
+        the others.
+        """
+        from kernproof.features.sampled import SampledMap
+
+        listing = self._listing
+        if listing.count is not None and not (listing.proof and listing.claim.assumptions.arrays):
+            return self
+        proved = listing if listing.proof else search.with_proof(listing, self._timeout)
+        return SampledMap(proved, n_components, seed).set_params(**self._values)
+
+    def plot(self, X: Any, y: Any = None) -> Figure:
+        """The points beside their images; with labels `y`, also a plane that separates those."""
+        from kernproof.features.picture import PLOTTED_FEATURES, draw_images
+        from kernproof.features.transform import read_points
+
+        finite = self if self._listing.table else self.sample(PLOTTED_FEATURES)
+        points = read_points(X, self._listing.claim.domain)
+        return draw_images(self._listing.claim.text, points, y, copy.copy(finite).fit(points))
 
     def _evaluate(self, points: Array, values: Mapping[str, float]) -> Array:
         if missing := [name for name in self._plan.parameters if name not in values]:
@@ -178,7 +210,7 @@ class FeatureMap:
             )
         return self._instances[size, fixed]
 
-    # What scikit-learn asks of a transformer. Inheriting it would load scikit-learn for everyone.
+    # As a transformer
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """There is nothing to learn but the number of entries."""
@@ -217,22 +249,11 @@ class FeatureMap:
         self._values = values
         return self
 
-    def set_output(self, *, transform: str | None = None) -> Self:
-        if transform not in (None, "default", "pandas"):
-            raise InputError(f'the output is "default" or "pandas", not {transform!r}')
-        self._output = transform or self._output
-        return self
-
     def __sklearn_clone__(self) -> Self:
         clone = copy.copy(self)
         clone._fitted_size = clone._columns = None
         vars(clone).pop("n_features_in_", None)
         return clone
-
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import Tags, TargetTags, TransformerTags
-
-        return Tags(None, TargetTags(required=False), TransformerTags(), requires_fit=False)
 
     # Showing it
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from kernproof.claim import Claim, Expr
 from kernproof.claim.expr import X, number, substitute
 from kernproof.engine.assumptions import require_satisfiable
 from kernproof.errors import InputError
+from kernproof.features.construction.tree import NoConstructionError, tree_of
+from kernproof.features.construction.words import written_out
 from kernproof.features.listing import Basis, Listing, Row
 from kernproof.numeric.witness.parameters import Parameters
 from kernproof.numeric.witness.space import Space
@@ -27,6 +30,7 @@ from kernproof.symbolic.features.finite import Finite, newton_map, separable_map
 from kernproof.symbolic.features.general import Family, GeneralMap, GeneralTermFinder
 from kernproof.symbolic.features.probe import Point, Probe, Values, has_interior
 from kernproof.symbolic.features.series import read_series
+from kernproof.symbolic.features.tidying import as_products, tidied
 from kernproof.symbolic.features.unknown_matrix import factored
 from kernproof.symbolic.features.words import MAX_FEATURES, TableBuilder, TooManyFeaturesError
 from kernproof.symbolic.forms import written
@@ -59,6 +63,8 @@ def other_maps(claim: Claim, order: int | None, ordered: bool) -> Iterator[Listi
     """Maps of any other kernel, each better than the one before; or why none was found."""
     working, notes = factored(claim)
     context, probe, kernel = context_for(working, SAMPLING), _probe(working), working.formula
+    if (plain := as_products(context, kernel)) != kernel:
+        kernel, notes = plain, [*notes, f"on zeros and ones it is {plain}"]
     try:
         general = GeneralTermFinder(working, partial(_features, probe), order, ordered)(
             context, kernel
@@ -79,6 +85,15 @@ def other_maps(claim: Claim, order: int | None, ordered: bool) -> Iterator[Listi
         yield error.reason
     with suppress(UnprovedError):
         yield _finite_listing(claim, working, newton_map(context, kernel, probe), False, notes)
+
+
+def constructed_map(claim: Claim, proof: Sequence[Mapping[str, Any]]) -> Iterator[Listing | str]:
+    try:
+        lines = written_out(claim, tree_of(claim, proof))
+    except NoConstructionError as error:
+        yield error.message
+    else:
+        yield Listing(claim, "proof", claim.formula, None, construction=lines)
 
 
 def require_features(claim: Claim, table: Table) -> None:
@@ -113,7 +128,8 @@ def simplified(claim: Claim) -> Expr:
 def _finite_listing(
     claim: Claim, working: Claim, found: Finite, ordered: bool, notes: list[str]
 ) -> Listing:
-    count, table = number(len(found.table.rows)), found.table
+    count = number(len(found.table.rows))
+    table = tidied(context_for(working, SAMPLING), working.formula, found.table)
     return Listing(
         claim, "checked", working.formula, count, table, found.minimal, ordered, notes=tuple(notes)
     )

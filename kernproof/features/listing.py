@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
@@ -20,9 +20,11 @@ from kernproof.report.wording import Piece
 ALIGNED_WIDTH = 48  # a longer term has its indices on the next line
 
 Row: TypeAlias = tuple[Expr, tuple[Piece, ...]]  # a term, and the values of its indices
-Basis: TypeAlias = Literal["checked", "multinomial", "tested", "first terms", "given"]
+Line: TypeAlias = tuple[Expr, tuple[Piece, ...]]  # a kernel, and its features in words
+Basis: TypeAlias = Literal["checked", "multinomial", "tested", "first terms", "given", "proof"]
 
 _BASES = {
+    "proof": "the checker confirmed the proof, and each line is built from one of its steps",
     "multinomial": "the checker confirmed the kernel's form; the terms follow by multiplying out",
     "tested": "the checker confirmed the kernel's form; the formula for its coefficients was "
     "tested against the first terms of the exact expansion, not proved",
@@ -49,6 +51,10 @@ class Listing:
     notes: tuple[str, ...] = ()
     names: tuple[str, ...] = ()  # of the entries of a point, if the user gave them
     from_one: Listing | None = None  # a given map in x1, x2, ..., as a textbook counts them
+    construction: tuple[Line, ...] = ()  # where the map is read off the proof
+    proof: tuple[Mapping[str, Any], ...] = ()  # of the kernel, which sampling follows
+    defaults: tuple[tuple[str, Any], ...] = ()  # the values that code gives to the formula's names
+    dimension: str = ""  # the parameter that stands for it in the formula of code
 
     @property
     def left_out(self) -> Expr | None:
@@ -81,6 +87,8 @@ def headline(listing: Listing) -> list[Piece]:
     count = listing.count
     if listing.basis == "given":
         return ["A map with ", *_so_many(count), *scope[:2]]
+    if listing.basis == "proof":
+        return [subject, *scope, " has this map"]
     if listing.basis == "first terms":  # nothing shows that the series goes on for ever
         return [subject, *scope, " has a series of features"]
     return [subject, *scope, " has ", *_so_many(count)]
@@ -108,6 +116,12 @@ def sections(
         yield up_to or "first terms", iter(listing.general)
     elif listing.by_degree and (up_to or set(listing.by_degree) != set(listing.general)):
         yield up_to or "by degree", iter(listing.by_degree)
+
+
+def steps(listing: Listing) -> Iterator[list[Piece]]:
+    """The lines of a construction. A single one needs neither a number nor its kernel."""
+    for number, (kernel, pieces) in enumerate(listing.construction, 1):
+        yield [f"({number}) ", kernel, ":  ", *pieces] if listing.construction[1:] else [*pieces]
 
 
 def remarks(listing: Listing, most: int | None = None) -> Iterator[tuple[str, list[Piece]]]:
@@ -141,6 +155,8 @@ def lines(listing: Listing, most: int | None = None) -> Iterator[str]:
             text = indent + printable(str(term))
             gap = "    " if len(text) <= ALIGNED_WIDTH else f"\n{indent}    "
             yield f"{text}{gap}for {wording.as_text(indices)}" if indices else text
+    yield from [""] * bool(listing.construction)
+    yield from (printable(f"  {wording.as_text(pieces)}") for pieces in steps(listing))
     yield ""
     for label, pieces in remarks(listing, most):
         yield printable(f"  {label}: {wording.as_text(pieces)}")
@@ -159,8 +175,13 @@ def to_dict(listing: Listing) -> dict[str, Any]:
         "count": "inf" if count is None else int(count.data) if count.op == "num" else str(count),
         "minimal": listing.minimal,
     }
-    if listing.basis == "first terms":
+    if listing.basis in ("first terms", "proof"):
         record["count"] = None
+    if listing.construction:
+        lines = listing.construction
+        record["construction"] = [
+            {"kernel": str(k), "features": wording.as_text(f)} for k, f in lines
+        ]
     start = "first_terms" if listing.basis == "first terms" else "general"
     for key, rows in ((start, listing.general), ("by_degree", listing.by_degree)):
         if rows:

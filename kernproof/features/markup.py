@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterator
 
 from kernproof.claim.expr import Expr, parameter, transform, walk
-from kernproof.features.listing import Listing, headline, remarks, sections
+from kernproof.features.listing import Listing, headline, remarks, sections, steps
 from kernproof.report.verdict_markup import HTML, LATEX, html_block, latex_document
 from kernproof.report.wording import Piece
 
 MAX_SHOWN = 50  # features in a notebook
+MAX_IN_A_ROW = 12
 
 
 def to_html(listing: Listing) -> str:
@@ -18,6 +19,10 @@ def to_html(listing: Listing) -> str:
     parts = [f"<p><strong>Feature map.</strong>&ensp;{say(headline(listing))}</p>"]
     for title, rows in _sections(listing, MAX_SHOWN):
         parts += [f"<p><em>{title}:</em></p>"] if title else []
+        if listing.table and title != "general term" and len(listing.table.rows) <= MAX_IN_A_ROW:
+            listed = [piece for row in rows for piece in (", ", *row)][1:]
+            parts.append(f"<p>{say(['φ(x) = (', *listed, ')'])}</p>")
+            continue
         parts.append("<ul>" + "".join(f"<li>{say(row)}</li>" for row in rows) + "</ul>")
     parts += [
         f"<p><em>{label}:</em> {say(what)}</p>" for label, what in _remarks(listing, MAX_SHOWN)
@@ -41,6 +46,8 @@ def to_latex(listing: Listing, standalone: bool = True) -> str:
 
 def _sections(listing: Listing, most: int | None) -> Iterator[tuple[str, list[list[Piece]]]]:
     names = [re.sub(r"\W", "_", name) for name in listing.entry_names()]
+    if listing.construction:
+        yield "", [*steps(listing)]
     for title, rows in sections(listing, names, most):
         yield (
             title,

@@ -27,6 +27,7 @@ from kernproof.claim.expr import (
 )
 from kernproof.claim.parser import CONSTANTS, POINTS
 from kernproof.claim.shapes import ShapeError, Shapes
+from kernproof.code.formula_of import formula_of
 from kernproof.engine import worker
 from kernproof.engine.formulas import DEFAULT_TIMEOUT, check_claim, require_settings
 from kernproof.engine.verdict import Verdict
@@ -54,7 +55,7 @@ class NoFeatureMapError(InputError):
 
 
 def find(
-    formula: str,
+    formula: Any,
     domain: str | None,
     assume: str | Iterable[str] | None,
     order: int | None = None,
@@ -67,10 +68,17 @@ def find(
     if order is not None and not (is_whole and 0 <= order <= MAX_ORDER):
         raise InputError(f"the order is a whole number from 0 to {MAX_ORDER}, not {order!r}")
     labels = _read_names(names)
-    claim = read_claim(formula, f"R^{len(labels)}" if labels and domain is None else domain, assume)
-    _require_names(labels, claim)
-    listing = find_for(claim, None if order is None else int(order), bool(ordered), timeout)
-    return replace(listing, names=labels)
+    domain = f"R^{len(labels)}" if labels and domain is None else domain
+    read = formula_of(formula, domain, assume, timeout and min(timeout, DEFAULT_TIMEOUT))
+    if read.claim is None:
+        assert read.verdict is not None
+        raise NoFeatureMapError(
+            f"found no feature map\n{read.verdict.describe(False)}", read.verdict
+        )
+    _require_names(labels, read.claim)
+    listing = find_for(read.claim, None if order is None else int(order), bool(ordered), timeout)
+    defaults = tuple(read.values.items())
+    return replace(listing, names=labels, defaults=defaults, dimension=read.dimension)
 
 
 def find_for(claim: Claim, order: int | None, ordered: bool, timeout: float | None) -> Listing:
@@ -81,7 +89,10 @@ def find_for(claim: Claim, order: int | None, ordered: bool, timeout: float | No
     def left(share: float = 1.0) -> float | None:
         return None if timeout is None else max(1e-3, share * (timeout - time.monotonic() + start))
 
-    listing, reason = _last_listing(left(FINITE_SHARE), "finite_maps", claim, ordered)
+    if claim.assumptions.arrays:
+        listing, reason = None, "a map with a vector or a matrix is read off the kernel's proof"
+    else:
+        listing, reason = _last_listing(left(FINITE_SHARE), "finite_maps", claim, ordered)
     if listing:
         return listing
     seconds = left(0.5)
@@ -90,7 +101,13 @@ def find_for(claim: Claim, order: int | None, ordered: bool, timeout: float | No
         raise NoFeatureMapError(f"there is no feature map\n{verdict.describe(False)}", verdict)
     if not reason:
         listing, reason = _last_listing(left(), "other_maps", claim, order, ordered)
-    if listing and (verdict.status == "proved" or listing.basis == "checked"):
+    if verdict.status == "proved":
+        proof = tuple(verdict.to_dict(hints=False)["proof"])
+        if not listing and order is None:
+            listing, reason = _last_listing(left(), "constructed_map", claim, proof)
+        if listing:
+            return replace(listing, proof=proof)
+    if listing and listing.basis == "checked":
         return listing
     if listing and listing.basis != "first terms":
         return replace(listing, notes=(*listing.notes, "the checker left the kernel undecided"))
@@ -98,6 +115,14 @@ def find_for(claim: Claim, order: int | None, ordered: bool, timeout: float | No
     reason = reason or "its series has no known general term"
     text = f"found no feature map of {claim.text} on {claim.domain}, which {known}: {reason}"
     raise NoFeatureMapError(text, verdict)
+
+
+def with_proof(listing: Listing, timeout: float | None) -> Listing:
+    """For a series that was found, or stored, without the proof of its kernel."""
+    verdict = check_claim(listing.claim, timeout=timeout)
+    if verdict.status != "proved":
+        raise NoFeatureMapError("only a kernel that is proved can be sampled", verdict)
+    return replace(listing, proof=tuple(verdict.to_dict(hints=False)["proof"]))
 
 
 def _last_listing(timeout: float | None, job: str, *arguments: Any) -> tuple[Listing | None, str]:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from kernproof.errors import InputError
+from kernproof.matrices.expansion import mercer_expansion
 from kernproof.matrices.sources import MatrixSource
 from kernproof.numeric.blocks import spans
 from kernproof.numeric.gram.entries import Floats, Indices, as_array, axis_labels, is_frame
@@ -14,26 +17,66 @@ from kernproof.numeric.gram.labels import align
 from kernproof.numeric.lazy_matrix import STRIP_ROWS
 from kernproof.numeric.mercer import Expansion
 from kernproof.numeric.repair import Repair
+from kernproof.numeric.transformer import Transformer, numbered
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class MercerMap:
+class MercerMap(Transformer):
     """Features F, a row for each point, with F @ F.T equal to the Gram matrix up to `error`.
 
     If `orthogonal`, the columns are eigenvectors times the roots of `eigenvalues`. `error` is the
     Frobenius norm of what is left out. Where the matrix was never formed it is the trace of that,
     which bounds the norm if the kernel is valid. `distance` is how far a repair moved it.
+
+    `MercerMap(kernel, rank=20)` is a scikit-learn transformer, which `fit` makes the map of its
+    points, as `mercer_map` does. Without a kernel it takes Gram matrices.
     """
 
-    def __init__(
+    _settings: Mapping[str, Any] = MappingProxyType({})
+
+    def __init__(self, kernel: Any = None, *, rank: int | None = None, repair: str | None = None):
+        self._settings = {"kernel": kernel, "rank": rank, "repair": repair}
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        options = self.get_params()
+        subject = (X, None) if (kernel := options.pop("kernel")) is None else (kernel, X)
+        self._hold(*mercer_expansion(*subject, **options))
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        return self._as_output(self.fit(X).features, X)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        if self._settings:
+            return dict(self._settings)
+        kernel = self._kernel and self._kernel.evaluator.kernel  # it was stored without them
+        return {"kernel": kernel, "rank": self.rank, "repair": self._repair and self._repair.method}
+
+    def set_params(self, **settings: Any) -> Self:
+        for name in settings.keys() - self.get_params().keys():
+            raise InputError(f"a MercerMap has kernel, rank and repair, and no {name}")
+        self._settings = self.get_params() | settings
+        return self
+
+    def get_feature_names_out(self, input_features: Iterable[str] | None = None) -> Any:
+        return numbered("feature", self.rank)
+
+    def __sklearn_clone__(self) -> MercerMap:
+        return MercerMap(**self.get_params()).set_output(transform=self._output)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "features")
+
+    def _hold(
         self,
         expansion: Expansion,
         source: MatrixSource,
         pivots: Indices | None = None,
         repair: Repair | None = None,
     ) -> None:
+        """Takes what a fit has found."""
         self.features: Floats = expansion.features
         self.orthogonal: bool = expansion.orthogonal
         self.rank: int = expansion.features.shape[1]
@@ -56,12 +99,17 @@ class MercerMap:
         """What was skipped or guessed in reading a file."""
         return self._notes
 
-    def transform(self, new: Any) -> Floats:
+    def transform(self, new: Any) -> Any:
         """The features of new points.
 
         A map made from a kernel takes the points. One made from a matrix takes the kernel's
         values: a row for each new point, and a column for each old one.
         """
+        if not self.__sklearn_is_fitted__():
+            raise InputError("this map is not fitted yet", suggestion="call fit with the points")
+        return self._as_output(self._features_of(new), new)
+
+    def _features_of(self, new: Any) -> Floats:
         if self._kernel is None:
             rows = self._kernel_rows(new)
             features = self._project(np.atleast_2d(rows)[:, self._landmarks])
@@ -85,6 +133,8 @@ class MercerMap:
         return mercer_figure(leading, self.eigenvalues, labels, line)
 
     def __str__(self) -> str:
+        if not self.__sklearn_is_fitted__():
+            return repr(self)
         kind = "the trace of what is left out" if self._matrix_free else "Frobenius norm"
         lines = [
             f"{len(self.features):,} points, {self.rank:,} feature{'s' * (self.rank != 1)}",
@@ -98,6 +148,8 @@ class MercerMap:
         return "\n".join([*lines, *(f"  note: {note}" for note in self._notes)])
 
     def __repr__(self) -> str:
+        if not self.__sklearn_is_fitted__():
+            return f"MercerMap({self._settings['kernel']!r}, rank={self._settings['rank']})"
         return f"<MercerMap n={len(self.features)}, rank={self.rank}, error={self.error:.3g}>"
 
     def _project(self, rows: Any) -> Floats:

@@ -11,8 +11,10 @@ from typing import Any
 from kernproof.engine.formulas import DEFAULT_TIMEOUT, require_settings
 from kernproof.engine.verdict import Verdict
 from kernproof.errors import InputError
+from kernproof.matrices.expansion import mercer_expansion
 from kernproof.matrices.mercer import MercerMap
-from kernproof.matrices.report import GramReport, IndefiniteError
+from kernproof.matrices.on_domain import DEFAULT_RANK, DomainExpansion
+from kernproof.matrices.report import GramReport
 from kernproof.matrices.sources import KernelOnPoints, matrix_source, read_dense, subject_of
 from kernproof.numeric import repair as repairs
 from kernproof.numeric.gram import analyse
@@ -20,8 +22,7 @@ from kernproof.numeric.gram.analysis import checked_tolerance
 from kernproof.numeric.gram.entries import DenseMatrix, NotFiniteError, is_frame
 from kernproof.numeric.lazy_matrix import Progress, silent
 from kernproof.numeric.matrix_free import survey, with_spectrum
-from kernproof.numeric.mercer import checked_rank, expand
-from kernproof.numeric.pivoted import expansion
+from kernproof.numeric.mercer import checked_rank
 
 SURVEY_RANK = 200  # a million points then take 1.6 GB and some seconds
 
@@ -63,8 +64,9 @@ def check_gram(
     with _explaining_nan(judge):
         source = matrix_source(subject, matrix_free=rank is not None)
         if isinstance(source.matrix, DenseMatrix):
+            repeats = source.kernel is not None and source.kernel.has_repeats()
             analysis = analyse(source.matrix, conditional=conditional, tolerance=tolerance)
-            return GramReport(analysis, source.labels, source.notes, judge)
+            return GramReport(analysis, source.labels, source.notes, judge, repeats)
         found, factor = survey(
             source.matrix,
             rank or SURVEY_RANK,
@@ -83,14 +85,18 @@ def mercer_map(
     X: Any = None,
     *,
     rank: int | None = None,
+    domain: str | None = None,
     repair: str | None = None,
     orthogonal: bool | None = None,
     tolerance: float | None = None,
     style: str | None = None,
     seed: int = 0,
     progress: Progress | None = None,
-) -> MercerMap:
+) -> MercerMap | DomainExpansion:
     """Features whose inner products are the matrix `K`, or the kernel `K` on the points `X`.
+
+    With a `domain` in place of points, it gives the leading eigenvalues and eigenfunctions of the
+    kernel's integral operator on that interval or box.
 
     `rank` keeps that many at most. A matrix that fails `check_gram` raises `IndefiniteError`,
     unless `repair` names a method of `kernproof.repair`, which new points then get too.
@@ -99,34 +105,14 @@ def mercer_map(
     a randomly pivoted Cholesky factor, in time and memory linear in the number of points.
     `orthogonal` turns that factor to eigenvectors, which is the default only where it is quick.
     """
-    require_settings(None, seed)
-    tolerance, rank = checked_tolerance(tolerance), checked_rank(rank)
-    if repair is not None:
-        repairs.require_method(repair)
-    source = matrix_source(subject_of(K, X, style), matrix_free=False)
-    if isinstance(matrix := source.matrix, DenseMatrix):
-        repaired = None if repair is None else repairs.repair(matrix, repair)
-        if repaired is not None:
-            matrix = DenseMatrix(repaired.matrix, matrix.labels)
-        analysis = analyse(matrix, tolerance=tolerance if repaired is None else None)
-        if not analysis.is_psd:
-            raise IndefiniteError(GramReport(analysis, source.labels, source.notes))
-        return MercerMap(expand(analysis, rank), source, repair=repaired)
-    if repair is not None:
-        raise InputError(
-            f"a repair needs the whole matrix, which is not formed for {len(matrix):,} points",
-            suggestion="make the map on a sample of the points, and transform the others",
-        )
-    if rank is None:
-        raise InputError(f"the matrix of {len(matrix):,} points is not formed, so give a rank")
-    progress = progress or silent
-    found, factor = survey(
-        matrix, rank, tolerance=tolerance, labels=source.labels, seed=seed, progress=progress
-    )
-    if found.witness is not None:
-        raise IndefiniteError(GramReport(found, source.labels))
-    trace = float(matrix.diagonal.sum())
-    return MercerMap(expansion(factor, trace, orthogonal, progress), source, factor.pivots)
+    if domain is not None:
+        if X is not None or repair is not None:
+            raise InputError("on a domain, a kernel takes neither points nor a repair")
+        return DomainExpansion(K, domain, checked_rank(rank) or DEFAULT_RANK, style)
+    options = orthogonal, tolerance, style, seed, progress
+    found = MercerMap(None if X is None else K, rank=rank, repair=repair)
+    found._hold(*mercer_expansion(K, X, rank, repair, *options))
+    return found
 
 
 def repair(K: Any, method: str = "clip", *, return_distance: bool = False) -> Any:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from kernproof.claim import Claim
+from kernproof.engine.formulas import check_claim
 from kernproof.errors import InputError
 from kernproof.matrices import text as view
 from kernproof.numeric.gram import Analysis, MatrixWitness
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 
     from kernproof.engine.verdict import Verdict
 
+STRICT_SECONDS = 3.0
 GRADED = 1e4  # rows whose tolerances differ by more than this deserve a word
 
 
@@ -39,7 +42,9 @@ class GramReport:
         labels: Labels | None = None,
         notes: tuple[str, ...] = (),
         judge: Callable[[], Verdict] | None = None,
+        has_repeats: bool = False,
     ) -> None:
+        self._has_repeats = has_repeats
         self._result, self._notes, self._judge = result, notes, judge
         self._whole = result if isinstance(result, Analysis) else None
         self.status: str = result.status
@@ -101,6 +106,19 @@ class GramReport:
         slight = any(cause.kind in ("cancellation", "float32") for cause in self.causes)
         return _diagnosis(self.verdict, self.status, slight)
 
+    @cached_property
+    def singularity(self) -> str | None:
+        """Is a valid kernel's matrix singular by nature, or only badly conditioned?
+
+        None if the matrix is not singular to rounding, or the answer is not known.
+        """
+        verdict = self.verdict
+        if self.status != "semidefinite" or verdict is None or verdict.status != "proved":
+            return None
+        if self._has_repeats:
+            return "a point is repeated, which makes the matrix singular"
+        return _by_strictness(verdict.claim)
+
     @property
     def notes(self) -> tuple[str, ...]:
         notes, whole = list(self._notes), self._whole
@@ -144,7 +162,8 @@ class GramReport:
             "coverage": self.coverage,
         }
         if self.verdict is not None:
-            report |= {"diagnosis": self.diagnosis, "verdict": self.verdict.to_dict(hints=False)}
+            report |= {"diagnosis": self.diagnosis, "singularity": self.singularity}
+            report |= {"verdict": self.verdict.to_dict(hints=False)}
         return report
 
     def plot(self) -> Figure:
@@ -233,6 +252,21 @@ def _witness_dict(witness: MatrixWitness) -> dict[str, Any]:
 
 def _json_label(label: Hashable) -> str | int:
     return label if isinstance(label, int) else str(label)
+
+
+def _by_strictness(claim: Claim | None) -> str | None:
+    if claim is None or claim.asked or claim.outputs:
+        return None
+    if len(claim.assumptions.unknowns) > len(claim.assumptions.arrays):
+        return None
+    status = check_claim(replace(claim, strict=True), timeout=STRICT_SECONDS).status
+    some = " for some of its parameters" * bool(claim.free_parameters)
+    return {
+        "proved": "only badly conditioned: the kernel is strictly positive definite, so the exact "
+        "matrix is invertible",
+        "refuted": f"the kernel is not strictly positive definite{some}, so its matrices can be "
+        "singular by nature",
+    }.get(status)
 
 
 def _diagnosis(verdict: Verdict, status: str, slight: bool) -> str:

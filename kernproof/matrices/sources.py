@@ -74,6 +74,11 @@ class KernelOnPoints:
     def points(self) -> NDArray[Any]:
         return _batch(self.evaluator.points)
 
+    def has_repeats(self) -> bool:
+        if self.points.dtype == object:
+            return len(set(map(repr, self.points))) < len(self.points)
+        return len(np.unique(self.points, axis=0)) < len(self.points)
+
     def block(self, left: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
         return self.evaluator.block(_unbatch(left), _unbatch(right))
 

@@ -131,6 +131,8 @@ def _remarks(report: Report) -> list[tuple[str, str]]:
     remarks += [("note", note) for note in report["notes"]]
     if report.get("diagnosis"):
         remarks.append(("kernel or data", report["diagnosis"]))
+    if report.get("singularity"):
+        remarks.append(("why singular", report["singularity"]))
     return remarks
 
 

@@ -44,11 +44,19 @@ def _inverse(matrix: Array) -> Any:
     return np.where(regular, np.moveaxis(np.linalg.inv(safe), (-2, -1), (0, 1)), np.nan)
 
 
+def _root(matrix: Array) -> Any:
+    """Of a PSD matrix, whose least eigenvalue may be below 0 by rounding."""
+    values, vectors = np.linalg.eigh(np.moveaxis(matrix, (0, 1), (-2, -1)))
+    root = (vectors * np.sqrt(values.clip(0))[..., None, :]) @ vectors.swapaxes(-2, -1)
+    return np.moveaxis(root, (-2, -1), (0, 1))
+
+
 MATRIX_OPERATIONS: dict[str, Callable[..., Any]] = {
     "entry": _entry,
     "transpose": lambda matrix: matrix.swapaxes(0, 1),
     "inv": _inverse,
     "det": _determinant,
+    "sqrtm": _root,
     "trace": lambda matrix: np.trace(matrix) + 0 * matrix.sum(axis=(0, 1)),  # NaN passes on
     "outer": lambda left, right: _as_vector(left)[:, None] * _as_vector(right),
     "eye": lambda size: _identity(int(size.flat[0])),

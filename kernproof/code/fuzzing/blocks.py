@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,6 +16,7 @@ from kernproof.code.libraries.adapted import CallSource, Paths
 # The axes of a result: i and j count the points of the two batches, a and b their outputs.
 # A matrix of blocks is "iajb" or "aibj", with each pair of axes made one.
 _MATRICES, _TENSORS = ("iajb", "aibj"), ("ijab", "iajb", "abij", "aibj")
+CLEARLY = 100  # times as far off must every other order be
 AGREEMENT = 1e-3  # of a block in a batch with the same block alone, relative to the largest entry
 
 
@@ -27,26 +28,34 @@ def arranged(result: NDArray[Any], convention: Convention, rows: int, columns: i
 
 
 def with_blocks(
-    function: Callable[..., Any], convention: Convention, left: Points, right: Points
+    function: Callable[..., Any], convention: Convention, batches: Sequence[tuple[Points, Points]]
 ) -> Convention | None:
     """The convention with the outputs that the code gives, if it gives blocks."""
 
     def call(rows: Points, columns: Points) -> NDArray[Any]:
         return as_array(function(convention.specimen(rows), convention.specimen(columns)))
 
-    single = call(left[:1], right[:1]).squeeze()
+    single = call(*(each[:1] for each in batches[0])).squeeze()
     if single.ndim != 2 or len(single) != len(single.T):
         return None
     found = replace(convention, outputs=len(single))
     if convention.style == "pairwise":
         return found
-    whole = call(left, right)
-    blocks = np.array([[call([x], [z]).squeeze() for z in right] for x in left])
-    slack = AGREEMENT * np.abs(np.nan_to_num(blocks)).max()
-    for each in _layouts(found, whole.shape, len(left), len(right)):
-        if np.allclose(arranged(whole, each, len(left), len(right)), blocks, 0, slack, True):
-            return each
-    return None
+    gaps: dict[Convention, float] = {}
+    for rows, columns in batches:
+        whole = call(rows, columns)
+        blocks = np.array([[call([x], [z]).squeeze() for z in columns] for x in rows])
+        size = np.abs(np.nan_to_num(blocks, posinf=0, neginf=0)).max() or 1
+        for each in _layouts(found, whole.shape, len(rows), len(columns)):
+            gap = np.abs(arranged(whole, each, len(rows), len(columns)) - blocks) / size
+            gaps[each] = max(gaps.get(each, 0), np.nan_to_num(gap, posinf=0).max())
+    if not gaps:
+        return None
+    best, *others = sorted(gaps, key=gaps.__getitem__)
+    # Where two orders fit alike, the points tell too little, and a guess might be wrong.
+    if any(gaps[each] <= CLEARLY * gaps[best] for each in others):
+        return None
+    return best if gaps[best] <= AGREEMENT else None
 
 
 def _layouts(

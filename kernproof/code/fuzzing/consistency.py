@@ -13,6 +13,7 @@ import numpy as np
 from kernproof.code.fuzzing.calling import Floats, Points, Run, Runner, take
 from kernproof.code.fuzzing.failure import CodeFailure
 from kernproof.code.fuzzing.inspection import Inspector
+from kernproof.code.fuzzing.spelling import spelled
 
 TOLERANCE_FACTOR = 30  # times sqrt(epsilon), the error of sqrt(d) where d should be 0
 MAX_TOLERANCE = 0.02
@@ -226,6 +227,10 @@ def _compare(
             gaps = (run.values - expected) / calibration.scales(gram, uniform=True)[0][0] ** 2
         if comparison.allows_noise:
             np.fill_diagonal(gaps, np.minimum(np.diag(gaps), 0))
+        if comparison is _ALONE:  # noise may belong to a point in k(X, X), and to a row in k(X)
+            spellings = np.array([*map(spelled, points)])
+            repeats = (spellings[:, None] == spellings) & ~np.eye(len(points), dtype=bool)
+            gaps = np.where(repeats, np.maximum(gaps, 0), gaps)
         broken = not np.isfinite(run.values).all() and not inspector.is_excused(points, run)
         gaps = np.where(np.isfinite(gaps), np.abs(gaps), float(broken))
         return gaps * np.isfinite(gram).all(), (expected, run)

@@ -70,7 +70,7 @@ def for_space(code: Code, space: Space) -> Convention:
     generator = np.random.default_rng(0)
     steps = generator.uniform(0.1, 0.9, (PROBES, space.dimension)) * (4 if space.is_discrete else 1)
     positive = space.project(origin(space) + steps)
-    samples = [list(positive), list(space.random(generator, PROBES, 1.0))]
+    samples = [list(positive), *(list(space.random(generator, PROBES, s)) for s in (1.0, 100.0))]
     return _for_vectors(code, samples, all(line.integer for line in space.domain.lines))
 
 
@@ -163,7 +163,7 @@ def _detect(
         conventions.sort(key=lambda each: each.style != "matrix")  # a batch of them is no point
     problems: dict[Convention, BaseException] = {}
     for square in (False, True):
-        if square and forms != ["objects"] and (found := _blocks(code, conventions, samples[0])):
+        if square and forms != ["objects"] and (found := _blocks(code, conventions, samples)):
             return found
         for points in samples:
             for convention in conventions[:: -1 if square else 1]:
@@ -195,11 +195,16 @@ def _detect(
     raise MisfitError(f"{code.name} cannot be called: {text}", suggestion=advice)
 
 
-def _blocks(code: Code, conventions: Sequence[Convention], points: Points) -> Convention | None:
+def _blocks(
+    code: Code, conventions: Sequence[Convention], samples: Sequence[Points]
+) -> Convention | None:
+    points = samples[0]
     rows, columns = _batch_sizes(points)
+    batches = [(each[:rows], each[-columns:]) for each in samples]
+    batches += [(each[:rows], each[1 : columns + 1]) for each in samples]
     for convention in conventions:
         with suppress(Exception, SystemExit), _quietly():  # as in `_detect`
-            if found := with_blocks(code.function, convention, points[:rows], points[-columns:]):
+            if found := with_blocks(code.function, convention, batches):
                 result = code.function(*[found.specimen(points[:rows])] * 2)
                 return _in_library_of(result, found, points)
     return None

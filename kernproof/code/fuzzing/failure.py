@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from kernproof.code.fuzzing.calling import Floats, Points
 
 
@@ -30,3 +32,11 @@ class CodeFailure:
     gap: float = math.inf  # between the two results of a Comparison
     # The same test on other points, for shrinking.
     again: Callable[[Points], CodeFailure | None] | None = field(default=None, repr=False)
+
+    @property
+    def depth(self) -> float:
+        """How far w'Kw is below 0, beside the sizes of w and K. Infinite for another failure."""
+        if self.kind != "negative" or self.gram is None:
+            return math.inf
+        weights = np.array(self.weights)
+        return float(-weights @ self.gram @ weights / (weights @ weights) / np.abs(self.gram).max())

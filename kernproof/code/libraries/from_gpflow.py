@@ -20,7 +20,8 @@ from kernproof.code.tracing.array import MAX_CONSTANTS
 from kernproof.code.tracing.graphs.tensorflow_graph import name_of
 
 _KERAS = ("keras", "tf_keras")
-FAR = 1e3  # where a transform has reached its bound, or shows that it has none
+FAR = 1e3  # an image beyond this that still moves has no bound
+RAW = (-1e6, -1e3, -30, -3, -1, -0.1, 0.1, 1, 3, 30, 1e3, 1e6)
 
 
 def adapt(kernel: Any) -> Adapted:
@@ -102,16 +103,36 @@ def _can_range(leaf: Any) -> bool:
     """A plain variable is a weight of a network. A transform may tie the entries together."""
     if not isinstance(leaf, gpflow.Parameter) or math.prod(leaf.shape) > MAX_CONSTANTS:
         return False
-    return not (leaf.transform and leaf.transform.forward_min_event_ndims)
+    return not leaf.transform or (
+        not leaf.transform.forward_min_event_ndims and _ends(leaf) is not None
+    )
 
 
 def _tunable(key: str, leaf: Any) -> Tunable:
     present = np.asarray(leaf.numpy())
     if not (_can_range(leaf) and leaf.transform):
         return Tunable(key, present)
-    ends = [leaf.transform.forward(np.full_like(present, raw)).numpy() for raw in (-FAR, FAR)]
-    further = [
-        leaf.transform.forward(np.full_like(present, raw)).numpy() for raw in (-(FAR**2), FAR**2)
-    ]
-    bounds = np.where(np.isclose(ends, further), ends, np.copysign(math.inf, further))
-    return Tunable(key, present, bounds.min(axis=0), bounds.max(axis=0))
+    return Tunable(key, present, *_ends(leaf))
+
+
+def _ends(leaf: Any) -> Any:
+    """Those of the image of its transform. None unless that is monotone, with plain ends."""
+    with np.errstate(all="ignore"):
+        try:
+            images = np.array(
+                [
+                    leaf.transform.forward(np.full(leaf.shape, t, leaf.dtype.as_numpy_dtype))
+                    for t in RAW
+                ]
+            )
+        except tf.errors.InvalidArgumentError:
+            return None
+    if np.isnan(images).any():
+        return None
+    images = np.where((images[0] <= images[-1]), images, images[::-1])
+    if (images[1:] < images[:-1]).any():
+        return None
+    low = np.where(np.isclose(images[0], images[1], atol=1e-30), images[0], -math.inf)
+    high = np.where(np.isclose(images[-1], images[-2], atol=1e-30), images[-1], math.inf)
+    is_plain = (np.isfinite(low) | (images[0] < -FAR)) & (np.isfinite(high) | (images[-1] > FAR))
+    return (low, high) if is_plain.all() else None

@@ -74,8 +74,12 @@ def _tunable(name: str, parameter: Any) -> Tunable:
             (constraint.lower, constraint.upper) if domain == "bounded" else _ENDS.get(domain or "")
         )
         low[places], high[places] = ends or (-math.inf, math.inf)
-    shape = parameter.shape
-    return Tunable(name, np.array(parameter), low.reshape(shape), high.reshape(shape))
+    present, shape = np.array(parameter), parameter.shape
+    is_fixed = np.isin(
+        np.arange(parameter.size), dict(parameter.constraints.items()).get("fixed", ())
+    )
+    low, high = (np.where(is_fixed, present.ravel(), each) for each in (low, high))
+    return Tunable(name, present, low.reshape(shape), high.reshape(shape))
 
 
 def _kernels(owner: Any) -> Iterator[Any]:

@@ -102,13 +102,23 @@ def _random_variables(part: Any) -> Iterator[Any]:
             pending += variable.owner.inputs
 
 
+def _is_stock(op: Any, transform: Any) -> bool:
+    """Such as HalfCauchy or Kumaraswamy, which PyMC builds from other variables."""
+    is_continuous = type(op).__module__ == "pymc.distributions.continuous"
+    return is_continuous and transform is not None
+
+
 def _tunable(name: str, variable: Any) -> Tunable:
     present = np.asarray(support_point(variable).eval(mode=_PLAIN))
-    transform = _default_transform(variable.owner.op, variable)
-    is_box = transform is None or transform.name in ("log", "logodds", "interval")
-    if present.dtype.kind != "f" or not is_box or (variable.owner.op.ndim_supp and transform):
-        advice = "put a number or an array in its place"
-        raise InputError(f"the support of {name} is no interval", suggestion=advice)
+    transform, op = _default_transform(variable.owner.op, variable), variable.owner.op
+    # Only for a plain distribution does the transform tell the support: not for a truncated one.
+    is_plain = hasattr(op, "rng_fn") and "Custom" not in type(op).__name__
+    is_box = transform is None or (
+        transform.name in ("log", "logodds", "interval") and not op.ndim_supp
+    )
+    if present.dtype.kind != "f" or not (is_box and (is_plain or _is_stock(op, transform))):
+        advice = "put a number in its place, or a variable of a plain distribution"
+        raise InputError(f"the support of {name} is not known as an interval", suggestion=advice)
     if transform is None:
         return Tunable(name, present)
     raws = (pt.as_tensor(np.full(present.shape, raw)) for raw in (-FAR, FAR))

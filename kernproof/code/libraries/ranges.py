@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -126,6 +127,7 @@ def ranges_of(
 
     It is a matrix if `present` has two axes, apart from those of length 1.
     """
+    label = unicodedata.normalize("NFKC", label)  # as the parser does, so that ℓ is l
     stem = re.sub(r"\W", "_", label) + "_" * (label in RESERVED)
     used = {each.name for each in taken} | {each.array.name for each in taken if each.array}
     suffixes = [f"_{index}" for index in range(len(lines))] if len(lines) > 1 else [""]

@@ -59,7 +59,7 @@ class Tunable(Learnable):
         lows, highs, _ = np.broadcast_arrays(self.low, self.high, self.present)
         for low, high in zip(lows.flat, highs.flat, strict=True):
             line = between(low, high, closed=True)
-            low_open, high_open = (not each for each in self.closed)
+            low_open, high_open = (not each and low < high for each in self.closed)
             yield replace(
                 line, low_open=line.low_open or low_open, high_open=line.high_open or high_open
             )

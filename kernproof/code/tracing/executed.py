@@ -9,10 +9,12 @@ from itertools import pairwise
 from types import CodeType, FrameType
 
 from kernproof.code.tracing.clone import inline_integers, require_stateless
-from kernproof.code.tracing.closure_scan import LIBRARIES
-from kernproof.code.tracing.session import current
+from kernproof.code.tracing.closure_scan import LIBRARIES, users_code
+from kernproof.code.tracing.session import UntraceableError, current
 
 ORDERS = ("<", "<=", ">", ">=")
+_SIZES = frozenset(["shape", "len", "size", "numel"])
+_STEPWISE = frozenset(["min", "max", "round", "int", "abs"])
 LARGE_BATCH = 8  # the fuzzer compares smaller batches with single points in any case
 
 
@@ -41,6 +43,18 @@ def branches_by_order(code: CodeType) -> bool:
         test.opname == "COMPARE_OP" and test.argval in ORDERS and "JUMP" in after.opname
         for test, after in pairwise(steps)
     )
+
+
+def reading_sizes(*code: object) -> list[CodeType]:
+    return [each for each in users_code(*code) if not _SIZES.isdisjoint(each.co_names)]
+
+
+def require_plain_dimension(sized: Iterable[CodeType]) -> None:
+    """Python may make of a length what stays the same up to any dimension, and then changes."""
+    for code in sized if current().free_dimension else ():
+        used = {step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"}
+        if branches_by_order(code) or used & _STEPWISE or {"floor", "ceil"} & {*code.co_names}:
+            raise UntraceableError("it may depend on the dimension: give a fixed one, such as R^3")
 
 
 def is_called_by_gpytorch() -> bool:

@@ -46,7 +46,14 @@ ENTRYWISE = {name: name.lower() for name in _SAME_NAMES.split()} | {
     "Iv": "besseli",
 }
 _REDUCTIONS = {"+": "sum", "*": "prod", "min": "min", "max": "max", "and": "all", "or": "any"}
-_IDENTITIES = ("SpecifyShape", "ScalarFromTensor", "TensorFromScalar", "Identity", "DeepCopyOp")
+_IDENTITIES = (
+    "SpecifyShape",
+    "ScalarFromTensor",
+    "TensorFromScalar",
+    "Identity",
+    "DeepCopyOp",
+    "ViewOp",
+)
 _PICKS = ("Subtensor", "AdvancedSubtensor", "AdvancedSubtensor1")
 # With constant positions, these only move entries. Beside each, the operands that hold entries.
 MOVES: dict[str, slice] = {
