@@ -1,6 +1,6 @@
 """Kernel objects, their algebra, and text and string kernels."""
 
-from kernproof.kernels.algebra import Constant, Kernel, Outer
+from kernproof.kernels.algebra import Constant, Custom, Kernel, Outer
 from kernproof.kernels.formula import Formula
 from kernproof.kernels.lexical import Lexical
 from kernproof.kernels.rkhs import KernelFunction
@@ -13,6 +13,7 @@ __all__ = [
     "BagOfWords",
     "Bilinear",
     "Constant",
+    "Custom",
     "Formula",
     "Gaussian",
     "Kernel",

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from kernproof.errors import InputError
-from kernproof.kernels.base import KernelBase, PointType
+from kernproof.kernels.base import KernelBase, PointType, pair_by_pair
 from kernproof.kernels.batches import Batch, Floats, as_batch, dense, finite
 from kernproof.kernels.parameters import (
     abridged,
@@ -24,7 +24,7 @@ from kernproof.kernels.wide_array import WideArray
 
 
 class Kernel(KernelBase):
-    """A kernel k(x, z). A subclass gives `_matrix`, and `_diagonal` if that can be had cheaply."""
+    """A kernel k(x, z). A subclass gives `pair`, or for speed `_matrix` and perhaps `_diagonal`."""
 
     __array_ufunc__ = None  # so that `np.float64(2) * k` comes to `__rmul__`
 
@@ -34,15 +34,15 @@ class Kernel(KernelBase):
 
     # The closure operations: Shawe-Taylor and Cristianini, Propositions 3.22 and 3.24.
 
-    def __add__(self, other: Kernel | float) -> Kernel:
+    def __add__(self, other: Callable[..., Any] | float) -> Kernel:
         if isinstance(other, numbers.Real):
             return self if other == 0 else self + Constant(other)
-        return Sum(self, other) if isinstance(other, Kernel) else NotImplemented
+        return Sum(self, _as_kernel(other)) if callable(other) else NotImplemented
 
-    def __mul__(self, other: Kernel | float) -> Kernel:
+    def __mul__(self, other: Callable[..., Any] | float) -> Kernel:
         if isinstance(other, numbers.Real):
             return Scaled(self, other)
-        return Product(self, other) if isinstance(other, Kernel) else NotImplemented
+        return Product(self, _as_kernel(other)) if callable(other) else NotImplemented
 
     __radd__ = __add__
     __rmul__ = __mul__
@@ -133,6 +133,37 @@ class Outer(Kernel):
     def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
         f = writer.assume("function", described(self.f), user_code=True)
         return f"{f}({x})*{f}({z})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Custom(Kernel):
+    """Your own function of two points, or of two batches. It is not assumed to be valid."""
+
+    code: Callable[[Any, Any], Any]
+
+    def __post_init__(self) -> None:
+        require_callable("a kernel", self.code)
+        if isinstance(self.code, type):
+            name = self.code.__name__
+            raise InputError(f"{name} is a class, not a kernel", suggestion=f"write {name}()")
+
+    def _matrix(self, X: Batch, Z: Batch | None) -> Any:
+        if self._takes_batches(X):
+            return finite(dense(self.code(X, X if Z is None else Z)), "the kernel's values")
+        return pair_by_pair(self.code, X, Z)
+
+    def _diagonal(self, X: Batch) -> Any:
+        if self._takes_batches(X):
+            return super()._diagonal(X)
+        return np.ravel([pair_by_pair(self.code, X[[i]], None) for i in range(X.shape[0])])
+
+    def _takes_batches(self, X: Batch) -> bool:
+        # No size is the dimension, or `x @ z` would give the right shape by chance.
+        rows, columns = (4, 5) if X.shape[1:] in ((2,), (3,)) else (2, 3)
+        try:
+            return bool(np.shape(self.code(X[[0] * rows], X[[0] * columns])) == (rows, columns))
+        except Exception:  # it expected two points, and may complain in any way
+            return False
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -332,6 +363,10 @@ class Normalized(_Derived):
 
 def _bracketed(kernel: Kernel, *looser: type) -> str:
     return f"({kernel!r})" if isinstance(kernel, looser) else repr(kernel)
+
+
+def _as_kernel(value: Callable[..., Any]) -> Kernel:
+    return value if isinstance(value, Kernel) else Custom(value)
 
 
 def _require_kernel(value: object) -> None:

@@ -99,8 +99,18 @@ def require_strings(name: str, batch: Batch) -> None:
     if batch.dtype != object:
         raise InputError(f"{name} compares strings, not numbers")
     for index, point in enumerate(batch):
-        if not isinstance(point, str):
+        if not isinstance(point, str) and not is_token_list(point):
             raise InputError(f"{name} compares strings, but point {index} is {point!r:.40}")
+
+
+def is_token_list(value: Any) -> bool:
+    is_flat = isinstance(value, list | tuple) or getattr(value, "ndim", None) == 1
+    return is_flat and all(isinstance(token, str) for token in value)
+
+
+def batch_of_one(point: Any) -> Batch:
+    """`as_batch([point])` would take a list of one token for a row of a table."""
+    return _objects([point]) if is_token_list(point) else [point]
 
 
 def require_vectors(name: str, batch: Batch) -> None:

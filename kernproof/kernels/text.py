@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from kernproof.errors import InputError
 from kernproof.kernels.algebra import Kernel
 from kernproof.kernels.base import PointType
 from kernproof.kernels.batches import Batch
@@ -21,6 +22,15 @@ class TextKernel(Kernel):
     @property
     def takes(self) -> PointType:
         return "strings"
+
+    def _checked(self, points: Any) -> Batch:
+        batch = super()._checked(points)
+        if not getattr(self, "words", True) and not all(isinstance(each, str) for each in batch):
+            raise InputError(
+                f"{type(self).__name__} compares strings by their characters, not lists of tokens",
+                suggestion="with words=True, each token is a symbol",
+            )
+        return batch
 
     def _unnormalised(self, X: Batch, Z: Batch | None) -> WideArray:
         raise NotImplementedError

@@ -19,7 +19,7 @@ Tokenizer = Callable[[str], Iterable[str]]
 
 
 class WordKernel(TextKernel):
-    """Words are what white space separates, unless a tokenizer says otherwise."""
+    """Words are what white space separates, unless a tokenizer or a list of tokens says more."""
 
     binary: bool
     lowercase: bool
@@ -30,6 +30,9 @@ class WordKernel(TextKernel):
         if self.tokenizer is not None:
             require_callable("tokenizer", self.tokenizer)
 
+    def _word_orders(self) -> list[int]:
+        return [int(self.tokenizer is None)]
+
     def _counts(self, X: Batch, Z: Batch | None = None) -> tuple[Any, Any, list[str]]:
         """A sparse row of counts for each document of X and of Z, and the word of each column."""
         from scipy.sparse import csr_array
@@ -39,7 +42,10 @@ class WordKernel(TextKernel):
         columns: list[int] = []
         ends = [0]
         for document in X if Z is None else [*X, *Z]:
-            words = split(document.lower() if self.lowercase else document)
+            if isinstance(document, str):
+                words = split(document.lower() if self.lowercase else document)
+            else:
+                words = map(str.lower if self.lowercase else str, document)
             columns += [known.setdefault(word, len(known)) for word in words]
             ends.append(len(columns))
         counts = csr_array((np.ones(len(columns)), columns, ends), (len(ends) - 1, len(known)))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from kernproof.code.libraries.adapted import is_instance
 from kernproof.code.libraries.registry import is_kernel_class
 from kernproof.errors import InputError
-from kernproof.kernels import Formula, Kernel, KernelFunction, Linear
+from kernproof.kernels import Custom, Formula, Kernel, KernelFunction, Linear
 from kernproof.kernels.batches import Batch, Floats, dense, finite
 from kernproof.kernels.rkhs import expand
 from kernproof.learners.classifier import Classifier
@@ -26,24 +25,7 @@ _SCIKIT_LEARN_NAMES = {
 }
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class _Function(Kernel):
-    """A plain function of two batches, as scikit-learn takes it, or else of two points."""
-
-    code: Callable[[Any, Any], Any]
-
-    def _matrix(self, X: Batch, Z: Batch | None) -> Any:
-        other = X if Z is None else Z
-        if self._takes_batches(X):
-            return finite(dense(self.code(X, other)), "the kernel's values")
-        values = [[self.code(x, z) for z in dense(other)] for x in dense(X)]
-        return finite(values, "the kernel's values").reshape(X.shape[0], other.shape[0])
-
-    def _takes_batches(self, X: Batch) -> bool:
-        try:
-            return bool(np.shape(self.code(X[[0, 0]], X[[0, 0, 0]])) == (2, 3))
-        except (TypeError, ValueError, AttributeError, IndexError):  # it expected two points
-            return False
+_Function = Custom  # stored learners know it by this name
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -148,7 +130,7 @@ def _resolved(kernel: Any) -> Kernel | None:
     if _is_of_a_library(kernel):
         return _LibraryKernel(kernel)
     if callable(kernel) and not isinstance(kernel, type):
-        return _Function(kernel)
+        return Custom(kernel)
     raise InputError(
         f'a kernel is a kernel object, a formula, a function or "precomputed", not {kernel!r:.60}'
     )

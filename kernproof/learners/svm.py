@@ -9,11 +9,12 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.class_weight import compute_class_weight
 
 from kernproof.errors import InputError
-from kernproof.kernels.batches import Batch, Floats
+from kernproof.kernels.batches import Batch, Floats, finite
 from kernproof.kernels.parameters import require_whole
-from kernproof.learners.classifier import require_positive
+from kernproof.learners.classifier import bad_input, require_positive
 from kernproof.learners.dual import Problem
 from kernproof.learners.expansion import KernelExpansion
 from kernproof.numeric.gram import analyse
@@ -32,6 +33,9 @@ class IndefiniteKernelError(InputError):
 class KernelSVM(KernelExpansion):
     """Minimises |f|^2/2 + C sum xi_i or, with `loss="squared_hinge"`, |f|^2/2 + C/2 sum xi_i^2.
 
+    As in scikit-learn's `SVC`, each point's C is multiplied by its `sample_weight` and by its entry
+    of `class_weight`, which is a dict by class or "balanced".
+
     The problem is convex only if the Gram matrix is conditionally positive. If it is not, `fit`
     raises with a witness, unless `repair` names a method of `kernproof.repair`.
 
@@ -41,6 +45,7 @@ class KernelSVM(KernelExpansion):
     """
 
     _has_margins = True
+    class_weight: Any = None  # for models that were stored without it
 
     def __init__(
         self,
@@ -50,6 +55,7 @@ class KernelSVM(KernelExpansion):
         repair: str | None = None,
         tol: float = 1e-6,
         max_iter: int = 1_000_000,
+        class_weight: dict[Any, float] | str | None = None,
     ) -> None:
         self.kernel = kernel
         self.C = C
@@ -57,10 +63,12 @@ class KernelSVM(KernelExpansion):
         self.repair = repair
         self.tol = tol
         self.max_iter = max_iter
+        self.class_weight = class_weight
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self._check_settings()
         points, classes = self._read_examples(X, y)
+        costs = float(self.C) * self._weights(classes, sample_weight)
         gram = self._gram(points)
         # A precomputed matrix is judged at the precision that it came in.
         coarse = self.kernel_ is None and getattr(X, "dtype", None) == np.float32
@@ -70,10 +78,10 @@ class KernelSVM(KernelExpansion):
         pairs = list(combinations(range(len(self.classes_)), 2))
         weights, solutions = np.zeros((len(pairs), len(gram))), []
         for row, (negative, positive) in zip(weights, pairs, strict=True):
-            members = np.flatnonzero((classes == negative) | (classes == positive))
+            members = np.flatnonzero(np.isin(classes, (negative, positive)) & (costs > 0))
             signs = np.where(classes[members] == positive, 1.0, -1.0)
-            block = gram if len(pairs) == 1 else gram[np.ix_(members, members)]
-            problem = Problem(block, signs, float(self.C), self.loss == "squared_hinge")
+            block = gram if len(members) == len(gram) else gram[np.ix_(members, members)]
+            problem = Problem(block, signs, costs[members], self.loss == "squared_hinge")
             solutions.append(problem.solve(self.tol, self.max_iter))
             row[members] = solutions[-1].alpha * signs
 
@@ -106,6 +114,28 @@ class KernelSVM(KernelExpansion):
             raise InputError(f"loss must be {' or '.join(map(repr, LOSSES))}, not {self.loss!r}")
         if self.repair is not None:
             require_method(self.repair)
+
+    def _weights(self, classes: Any, sample_weight: Any) -> Floats:
+        """The factor on C of each point."""
+        given = np.ones(len(classes)) if sample_weight is None else np.asarray(sample_weight)
+        weights = finite(given, "sample_weight")
+        if weights.shape not in ((), classes.shape):
+            raise InputError(
+                f"sample_weight has the shape {weights.shape}, for {len(classes)} points"
+            )
+        with bad_input():
+            by_class = compute_class_weight(
+                self.class_weight,
+                classes=self.classes_,
+                y=self.classes_[classes],
+            )
+        self.class_weight_ = finite(by_class, "class_weight")
+        if min(weights.min(), self.class_weight_.min()) < 0:
+            raise InputError("sample_weight and class_weight must not be negative")
+        combined: Floats = weights * self.class_weight_[classes]
+        for label in self.classes_[np.bincount(classes, combined) == 0].tolist():
+            raise InputError(f"the weights of the class {label!r} are all zero: leave it out")
+        return combined
 
     def _repair_if_needed(self, gram: Any) -> Repair | None:
         analysis = analyse(gram, conditional=True)

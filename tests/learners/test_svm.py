@@ -207,3 +207,42 @@ def test_the_questions():
         KernelSVM(BagOfWords()).fit(*read("train_5500.label")).score(*read("TREC_10.label"))
         == 0.874
     )
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced", {0: 5, 2: 0.3}])
+def test_weights_agree_with_scikit_learn(class_weight):
+    X, y = make_blobs([30, 12, 20], cluster_std=4, random_state=0)
+    weights = np.random.default_rng(0).uniform(0.1, 3, len(y))
+    ours = KernelSVM(Gaussian(0.1), class_weight=class_weight).fit(X, y, weights)
+    theirs = SVC(gamma=0.1, class_weight=class_weight, tol=1e-9, decision_function_shape="ovo")
+    machines = np.transpose([ours.function(m)(X) for m in range(3)]) + ours.intercept_
+    np.testing.assert_allclose(machines, -theirs.fit(X, y, weights).decision_function(X), atol=1e-4)
+    assert ours.duality_gap_ < 1e-4
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
+def test_a_whole_weight_repeats_a_point_and_zero_drops_it(loss):
+    X, y = make_blobs(40, centers=2, cluster_std=4, random_state=1)
+    counts = np.random.default_rng(0).integers(0, 4, len(y))
+    weighted = KernelSVM(Gaussian(0.1), loss=loss).fit(X, y, sample_weight=counts)
+    repeated = KernelSVM(Gaussian(0.1), loss=loss).fit(X.repeat(counts, 0), y.repeat(counts))
+    np.testing.assert_allclose(
+        weighted.decision_function(X), repeated.decision_function(X), atol=1e-5
+    )
+    assert counts[weighted.support_].all()
+
+
+@pytest.mark.parametrize(
+    ("sample_weight", "class_weight", "cause"),
+    [
+        ([1, 1], None, "3 points"),
+        ([1, -1, 1], None, "negative"),
+        ([1, np.nan, 1], None, "finite"),
+        ([0, 1, 1], None, "class 'a' are all zero"),
+        (None, "even", "balanced"),
+        (None, {"c": 1}, "not in class_weight"),
+    ],
+)
+def test_bad_weights(sample_weight, class_weight, cause):
+    with pytest.raises(InputError, match=cause):
+        KernelSVM(class_weight=class_weight).fit([[0], [1], [2]], [*"abb"], sample_weight)

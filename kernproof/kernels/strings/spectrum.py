@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from kernproof.kernels.batches import Batch
+from kernproof.kernels.batches import Batch, batch_of_one
 from kernproof.kernels.parameters import require_flags
 from kernproof.kernels.products import inner_products, squared_norms
 from kernproof.kernels.statement import ClaimWriter
 from kernproof.kernels.strings.orders import Orders, weighted_orders
-from kernproof.kernels.strings.symbols import encode, split
+from kernproof.kernels.strings.symbols import Text, encode, feature_name, split
 from kernproof.kernels.text import TextKernel
 from kernproof.kernels.wide_array import WideArray
 
@@ -24,7 +24,8 @@ class Spectrum(TextKernel):
     """The inner product of the counts of substrings of length `order`.
 
     Leslie, Eskin and Noble, "The spectrum kernel", PSB 2002. A list of orders gives their sum, with
-    `weights` if given. With `words`, the symbols are what white space separates.
+    `weights` if given. With `words`, the symbols are what white space separates, or the items of a
+    list of tokens.
     """
 
     order: Orders = 3
@@ -36,11 +37,11 @@ class Spectrum(TextKernel):
         weighted_orders(self.order, self.weights)
         require_flags(normalize=self.normalize, words=self.words)
 
-    def features(self, string: str) -> dict[str, Any]:
+    def features(self, string: Text) -> dict[str, Any]:
         """The explicit feature map: two strings' features have the kernel as inner product."""
-        symbols = split(self._checked([string])[0], self.words)
+        symbols = split(self._checked(batch_of_one(string))[0], self.words)
         found = {
-            (" " if self.words else "").join(run): count if weight == 1 else count * weight**0.5
+            feature_name(run, self.words): count if weight == 1 else count * weight**0.5
             for p, weight in weighted_orders(self.order, self.weights).items()
             for run, count in Counter(
                 symbols[i : i + p] for i in range(len(symbols) - p + 1)
@@ -80,6 +81,9 @@ class Spectrum(TextKernel):
     def _unnormalised_diagonal(self, X: Batch) -> WideArray:
         terms = (weight * squared_norms(counts) for weight, counts in self._counts(X))
         return WideArray(sum(terms, np.zeros(len(X))))
+
+    def _word_orders(self) -> list[int]:
+        return [max(weighted_orders(self.order, self.weights)) * self.words]
 
     def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
         return self._as_assumed_kernel(writer, x, z, "an inner product of substring counts")

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kernproof.errors import InputError
-from kernproof.kernels.batches import Batch
+from kernproof.kernels.batches import Batch, batch_of_one
 from kernproof.kernels.parameters import require_flags, require_real
 from kernproof.kernels.statement import ClaimWriter
 from kernproof.kernels.strings import textbook
 from kernproof.kernels.strings.orders import Orders, weighted_orders
-from kernproof.kernels.strings.symbols import encode, split
+from kernproof.kernels.strings.symbols import Text, encode, feature_name, split
 from kernproof.kernels.text import TextKernel
 from kernproof.kernels.wide_array import WideArray
 
@@ -33,8 +33,8 @@ class Subsequence(TextKernel):
     """Common subsequences of length `order`; an occurrence weighs decay^(the length it spans).
 
     A list of orders gives their sum, with `weights` if given. With `words`, the symbols are what
-    white space separates. A `Fraction` as the decay gives exact values, and a name or a SymPy
-    symbol gives polynomials in it.
+    white space separates, or the items of a list of tokens. A `Fraction` as the decay gives exact
+    values, and a name or a SymPy symbol gives polynomials in it.
     """
 
     order: Orders = 3
@@ -51,7 +51,7 @@ class Subsequence(TextKernel):
             if not 0 < self.decay <= 1:
                 raise InputError(f"decay must be above 0 and at most 1, not {self.decay}")
 
-    def features(self, string: str) -> dict[str, Any]:
+    def features(self, string: Text) -> dict[str, Any]:
         """The explicit feature map: two strings' features have the kernel as inner product."""
         symbols = self._symbols(string)
         weights = weighted_orders(self.order, self.weights)
@@ -65,11 +65,11 @@ class Subsequence(TextKernel):
         for p, weight in weights.items():
             for subsequence, value in textbook.features(symbols, p, self._working_decay()).items():
                 feature = self._as_sympy(value) * self._root(weight)
-                name = (" " if self.words else "").join(subsequence)
+                name = feature_name(subsequence, self.words)
                 found[name] = feature if norm is None else feature / norm
         return dict(sorted(found.items()))
 
-    def table(self, s: str, t: str) -> StringTable:
+    def table(self, s: Text, t: Text) -> StringTable:
         """The tables of the dynamic programme, one for each order up to the highest."""
         from kernproof.kernels.strings.table import StringTable
 
@@ -77,16 +77,13 @@ class Subsequence(TextKernel):
         if not 0 < min(len(rows), len(columns)) <= max(len(rows), len(columns)) <= MAX_TABLE_SIDE:
             raise InputError(f"a table needs two strings of 1 to {MAX_TABLE_SIDE} symbols each")
         highest = min(max(weighted_orders(self.order, self.weights)), len(rows), len(columns))
-        grids = list(textbook.endings(rows, columns, highest, self._working_decay()))
-        return StringTable(
-            rows,
-            columns,
-            {
-                p: [list(map(self._as_sympy, row)) for row in grid]
-                for p, grid in enumerate(grids, 1)
-            },
-            {p: self._as_sympy(sum(map(sum, grid))) for p, grid in enumerate(grids, 1)},
-        )
+        table = StringTable(rows, columns, {}, {}, {})
+        programme = textbook.tables(rows, columns, highest, self._working_decay())
+        for p, (endings, carried) in enumerate(programme, 1):
+            table.cells[p] = [list(map(self._as_sympy, row)) for row in endings]
+            table.auxiliary[p] = [list(map(self._as_sympy, row)) for row in carried]
+            table.totals[p] = self._as_sympy(sum(map(sum, endings)))
+        return table
 
     def _matrix(self, X: Batch, Z: Batch | None) -> Any:
         if not self._is_exact:
@@ -113,6 +110,9 @@ class Subsequence(TextKernel):
         weights = weighted_orders(self.order, self.weights)
         return float_range.diagonal(encode(X, self.words), weights, float(self.decay))
 
+    def _word_orders(self) -> list[int]:
+        return [max(weighted_orders(self.order, self.weights)) * self.words]
+
     def _state(self, writer: ClaimWriter, x: str, z: str) -> str:
         return self._as_assumed_kernel(writer, x, z, "an inner product of subsequence weights")
 
@@ -131,8 +131,8 @@ class Subsequence(TextKernel):
             and not isinstance(self.decay, int | np.integer)
         )
 
-    def _symbols(self, string: str) -> tuple[str, ...]:
-        return split(self._checked([string])[0], self.words)
+    def _symbols(self, string: Text) -> tuple[str, ...]:
+        return split(self._checked(batch_of_one(string))[0], self.words)
 
     def _working_decay(self) -> Any:
         """The decay, as the type of number that the textbook's programme works in."""
@@ -161,16 +161,16 @@ class Subsequence(TextKernel):
 
     def _by_textbook(self, s: Sequence[str], t: Sequence[str]) -> Any:
         weights = weighted_orders(self.order, self.weights)
-        grids = textbook.endings(s, t, min(max(weights), len(s), len(t)), self._working_decay())
+        grids = textbook.tables(s, t, min(max(weights), len(s), len(t)), self._working_decay())
         terms = (
             (Fraction(str(weights[p])) if self._is_exact else weights[p])
             * self._as_sympy(sum(map(sum, grid)))
-            for p, grid in enumerate(grids, 1)
+            for p, (grid, _) in enumerate(grids, 1)
             if p in weights
         )
         return sum(terms, self._as_sympy(self._working_decay() * 0))
 
-    def _exact(self, first: str, second: str) -> Any:
+    def _exact(self, first: Text, second: Text) -> Any:
         s, t = split(first, self.words), split(second, self.words)
         value = self._by_textbook(s, t)
         if not self.normalize or value == 0:

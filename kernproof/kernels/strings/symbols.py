@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+Text = str | Sequence[str]  # a string, or its tokens
 
 
 @dataclass(frozen=True)
@@ -27,14 +30,21 @@ class Encoded:
         return Encoded(self.codes, self.starts[indices], self.lengths[indices])
 
 
-def split(string: str, words: bool) -> tuple[str, ...]:
-    return tuple(string.split() if words else string)
+def split(text: Text, words: bool) -> tuple[str, ...]:
+    return tuple(text.split() if words and isinstance(text, str) else text)
 
 
-def encode(strings: Iterable[str], words: bool) -> Encoded:
+def feature_name(symbols: Iterable[str], words: bool) -> str:
+    """A token with a blank in it is quoted, so that no two features share a name."""
+    if not words:
+        return "".join(symbols)
+    return " ".join(each if each.split() == [each] else repr(each) for each in symbols)
+
+
+def encode(strings: Iterable[Any], words: bool) -> Encoded:
     """Codes of words mean something only within one call."""
     if words:
-        sentences = [string.split() for string in strings]
+        sentences = [split(string, words) for string in strings]
         known: dict[str, int] = {}
         numbered = (known.setdefault(word, len(known)) for each in sentences for word in each)
         codes = np.fromiter(numbered, np.int32)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import html
 import math
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from kernproof.kernels.strings.textbook import Grid
 from kernproof.report.figure import POSITIVE, new_figure, plain
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 CELL_INCHES = 0.42
 CHARACTER_INCHES = 0.075  # of a digit at the size that cells are written in
 PANEL_ROW_INCHES = 13.0  # panels wrap at about the width of a slide
-MOST_PANELS = 12
+MOST_ORDERS = 6
 LONGEST_WRITTEN_SIDE = 16  # symbols; larger tables are shaded only, or they would fill a wall
 SHADING_DECAY = 0.5  # a symbolic decay is shaded as if it were this
 WIDEST_LABEL = 14
@@ -27,18 +28,29 @@ class StringTable:
     """`cells[p][i][j]` weighs the common subsequences of length p that end at rows[i], columns[j].
 
     `totals[p]`, the sum of that table, is the kernel of order p before any normalisation.
+
+    `auxiliary[p][i][j]` is K'_p of Lodhi et al.: it weighs those that lie within the prefixes up to
+    there, as if each ran on to both ends. A match of order p + 1 is decay^2 times its upper left
+    neighbour in that table.
     """
 
     rows: tuple[str, ...]
     columns: tuple[str, ...]
-    cells: dict[int, list[list[Any]]]
+    cells: dict[int, Grid]
     totals: dict[int, Any]
+    auxiliary: dict[int, Grid] = field(default_factory=dict)
 
-    def _title(self, order: int) -> str:
-        return f"order {order}: {_written(self.totals[order])}"
+    def _panels(self, most_orders: int | None = None) -> list[tuple[str, Grid]]:
+        """The titled tables of the highest orders, then the auxiliary ones that they come from."""
+        orders = list(self.cells)[-(most_orders or 0) :]
+        return [(f"order {p}: {_written(self.totals[p])}", self.cells[p]) for p in orders] + [
+            (f"auxiliary K' of order {p - 1}", self.auxiliary[p - 1])
+            for p in orders
+            if p - 1 in self.auxiliary
+        ]
 
-    def _lines(self, order: int) -> list[list[str]]:
-        body = zip(self.rows, self.cells[order], strict=True)
+    def _lines(self, grid: Grid) -> list[list[str]]:
+        body = zip(self.rows, grid, strict=True)
         return [
             ["", *map(_label, self.columns)],
             *([_label(symbol), *(_written(v) if v else "." for v in row)] for symbol, row in body),
@@ -46,20 +58,20 @@ class StringTable:
 
     def __repr__(self) -> str:
         blocks = []
-        for order in self.cells:
-            lines = self._lines(order)
+        for title, grid in self._panels():
+            lines = self._lines(grid)
             widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
             aligned = (
                 "".join(" " * (2 + w - _width(c)) + c for c, w in zip(line, widths, strict=True))
                 for line in lines
             )
-            blocks.append("\n".join([self._title(order), *aligned]))
+            blocks.append("\n".join([title, *aligned]))
         return "\n\n".join(blocks)
 
     def _repr_html_(self) -> str:
         tables = []
-        for order in self.cells:
-            head, *body = ([html.escape(cell) for cell in line] for line in self._lines(order))
+        for title, grid in self._panels():
+            head, *body = ([html.escape(cell) for cell in line] for line in self._lines(grid))
             rows = ["".join(f"<th>{cell}</th>" for cell in head)] + [
                 f"<th>{label}</th>" + "".join(f"<td>{cell}</td>" for cell in cells)
                 for label, *cells in body
@@ -67,34 +79,34 @@ class StringTable:
             tables.append(
                 '<table class="tex2jax_ignore mathjax_ignore" '
                 'style="display:inline-table;margin-right:2em">'
-                f"<caption>{html.escape(self._title(order))}</caption>"
+                f"<caption>{html.escape(title)}</caption>"
                 + "".join(f"<tr>{row}</tr>" for row in rows)
                 + "</table>"
             )
         return "".join(tables)
 
     def plot(self) -> Figure:
-        """A panel for each order (the last twelve, of more), darker where it is larger."""
-        orders = list(self.cells)[-MOST_PANELS:]
+        """A panel for each table (of the six highest orders), darker where it is larger."""
+        panels = self._panels(MOST_ORDERS)
         written = max(len(self.rows), len(self.columns)) <= LONGEST_WRITTEN_SIDE
-        entries = [_written(v) for order in orders for row in self.cells[order] for v in row]
+        entries = [_written(v) for _, grid in panels for row in grid for v in row]
         longest = max(len(term) for entry in entries for term in _stacked(entry).split("\n"))
         tallest = max(_stacked(entry).count("\n") + 1 for entry in entries)
         across = max(CELL_INCHES, CHARACTER_INCHES * (longest + 1)) if written else CELL_INCHES / 3
         down = max(CELL_INCHES, tallest * CELL_INCHES / 3) if written else CELL_INCHES / 3
         margin = 0.5 + CHARACTER_INCHES * max(len(_label(s)) for s in self.rows + self.columns)
         width, height = (across * len(self.columns) + margin, down * len(self.rows) + margin + 0.3)
-        abreast = max(1, min(len(orders), int(PANEL_ROW_INCHES // width)))
-        tiers = math.ceil(len(orders) / abreast)
+        abreast = max(1, min(len(panels), int(PANEL_ROW_INCHES // width)))
+        tiers = math.ceil(len(panels) / abreast)
         figure = new_figure(abreast * max(width, 2.2), tiers * height)
-        for place, order in enumerate(orders, 1):
-            self._draw(figure.add_subplot(tiers, abreast, place), order, written)
+        for place, (title, grid) in enumerate(panels, 1):
+            self._draw(figure.add_subplot(tiers, abreast, place), title, grid, written)
         return figure
 
-    def _draw(self, axes: Any, order: int, written: bool) -> None:
+    def _draw(self, axes: Any, title: str, grid: Grid, written: bool) -> None:
         from matplotlib.colors import LinearSegmentedColormap
 
-        sizes = [[_size(value) for value in row] for row in self.cells[order]]
+        sizes = [[_size(value) for value in row] for row in grid]
         largest = max(map(max, sizes)) or 1
         # The root, and the floor of a fifth, keep a small value apart from no match at all.
         shades = [[s and 0.2 + 0.8 * math.sqrt(s / largest) for s in row] for row in sizes]
@@ -109,8 +121,8 @@ class StringTable:
         axes.tick_params(length=0)
         axes.tick_params(axis="x", labelrotation=90 if max(map(len, self.columns)) > 4 else 0)
         axes.invert_yaxis()
-        axes.set_xlabel(plain(self._title(order), 44))
-        for i, row in enumerate(self.cells[order] if written else []):
+        axes.set_xlabel(plain(title, 44))
+        for i, row in enumerate(grid if written else []):
             for j, value in enumerate(row):
                 if value:
                     colour = "white" if shades[i][j] > 0.7 else "black"

@@ -14,10 +14,12 @@ Symbols = tuple[str, ...]
 Grid = list[list[Any]]
 
 
-def endings(s: Sequence[str], t: Sequence[str], order: int, decay: Any) -> Iterator[Grid]:
+def tables(
+    s: Sequence[str], t: Sequence[str], order: int, decay: Any
+) -> Iterator[tuple[Grid, Grid]]:
     """For p = 1 .. order, the weight of the common subsequences of length p that end at s[i], t[j].
 
-    The kernel of order p is the sum of its grid.
+    The kernel of order p is the sum of that grid. The second grid is the auxiliary K'_p.
     """
     zero = decay * 0
     # before[i][j]: the subsequences one shorter within s[:i] and t[:j], weighed up to those ends.
@@ -27,13 +29,13 @@ def endings(s: Sequence[str], t: Sequence[str], order: int, decay: Any) -> Itera
             [decay * decay * before[i][j] if a == b else zero for j, b in enumerate(t)]
             for i, a in enumerate(s)
         ]
-        yield ending
         before[0] = [zero] * (len(t) + 1)
         for i, row in enumerate(ending):
             before[i + 1][0] = run = zero
             for j, weight in enumerate(row):
                 run = decay * run + weight
                 before[i + 1][j + 1] = decay * before[i][j + 1] + run
+        yield ending, [row[1:] for row in before[1:]]
 
 
 def features(s: Sequence[str], order: int, decay: Any) -> dict[Symbols, Any]:
