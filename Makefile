@@ -1,12 +1,14 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+NEWEST_PYTHON ?= 3.14
+PYTEST_ARGS ?= -n auto --dist loadfile
 
 # Python compiles a module when it is first used, which is far quicker than pip compiling them all.
 INSTALL := $(BIN)/pip install --quiet --no-compile --editable
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-libraries test-all lint pytest bench
+.PHONY: demo test test-libraries test-all test-versions test-lowest test-newest lint pytest bench
 
 demo: $(VENV)/.core
 	$(BIN)/kernproof check "(dot(x,z)+c)^3" --assume "c >= 0"
@@ -22,6 +24,22 @@ test-libraries: $(VENV)/.libraries
 test-all: lint
 	$(BIN)/pytest -q -n auto --dist loadfile -m ""
 
+test-versions: test-lowest test-newest
+
+# Each declared lower bound, exactly. Then the plugin alone, in an old pytest that knows nothing of us.
+test-lowest: $(VENV)/.uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(VENV)/lowest
+	$(BIN)/uv pip install --quiet --python $(VENV)/lowest --resolution lowest-direct --editable ".[test]"
+	$(VENV)/lowest/bin/pytest -q $(PYTEST_ARGS)
+	$(BIN)/uv pip install --quiet --python $(VENV)/lowest pytest==7.0.0 pluggy==1.0.0
+	$(VENV)/lowest/bin/pytest -q tests/testing/test_plugin.py
+
+# NEWEST_PYTHON is a version, which uv finds or downloads, or the path of an interpreter.
+test-newest: $(VENV)/.uv
+	$(BIN)/uv venv --quiet --clear --python $(NEWEST_PYTHON) $(VENV)/newest
+	$(BIN)/uv pip install --quiet --python $(VENV)/newest --editable ".[test]"
+	$(VENV)/newest/bin/pytest -q $(PYTEST_ARGS)
+
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -36,6 +54,10 @@ bench: $(VENV)/.bench
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.uv: | $(BIN)/python
+	$(BIN)/pip install --quiet "uv>=0.8"
+	touch $@
 
 $(VENV)/.core: pyproject.toml | $(BIN)/python
 	$(INSTALL) .

@@ -18,6 +18,8 @@ import typer
 
 import kernproof
 from kernproof.cli.console import EXIT_STATUS, complain
+from kernproof.cli.supervisor import supervise
+from kernproof.code.reference import is_reference
 from kernproof.errors import InputError
 
 CLOSED_PIPE = 141  # what a shell reports for SIGPIPE; Typer's 1 would read as "refuted"
@@ -37,6 +39,7 @@ COMMANDS = {
 }
 _STORAGE = "HYPOTHESIS_STORAGE_DIRECTORY"
 _TAKE_A_FORMULA = ("check", "region", "features", "spectrum")
+_MAY_DIE = ("audit", "gram", "mercer", "repair")  # in the user's code, or for lack of memory
 _OPTION = re.compile(r"--[A-Za-z][A-Za-z-]+(=.*)?", re.DOTALL)
 
 
@@ -114,6 +117,8 @@ def _with_exit_status(command: Callable[..., None]) -> Callable[..., None]:
         try:
             try:
                 with _temporary_hypothesis_cache():
+                    if command.__name__ in _MAY_DIE or is_reference(options.get("kernel") or ""):
+                        supervise()
                     command(**options)
             finally:
                 sys.stdout.flush()
@@ -121,6 +126,9 @@ def _with_exit_status(command: Callable[..., None]) -> Callable[..., None]:
             raise
         except InputError as error:
             complain(f"error: {error}")
+            raise typer.Exit(EXIT_STATUS["error"]) from None
+        except MemoryError as error:
+            complain(f"error: out of memory: {str(error) or _memory_needed()}")
             raise typer.Exit(EXIT_STATUS["error"]) from None
         except BrokenPipeError:
             _discard_buffered_output()
@@ -154,3 +162,15 @@ def _discard_buffered_output() -> None:
     except OSError:
         with suppress(io.UnsupportedOperation), open(os.devnull, "wb") as sink:
             os.dup2(sink.fileno(), sys.stdout.fileno())
+
+
+def _memory_needed() -> str:
+    """For an allocation that failed without saying its size."""
+    with suppress(ImportError):  # on Windows
+        import resource
+
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        return (
+            f"it needs more than {peak / (2**20 if sys.platform == 'darwin' else 2**10):,.0f} MiB"
+        )
+    return "it needs more than is free"

@@ -11,7 +11,8 @@ from kernproof.engine.formulas import require_settings
 from kernproof.engine.parallel import require_jobs
 from kernproof.errors import InputError
 from kernproof.files.atomic import STANDARD_STREAM, check_output
-from kernproof.files.batches import appending, read_entries, read_results
+from kernproof.files.batches import read_entries
+from kernproof.files.results import result_file
 from kernproof.notation import read_assumptions, read_domain
 
 
@@ -33,23 +34,24 @@ def run_batch(
     if output is not None:
         check_output(output, [path])
     entries = read_entries(path)
-    earlier, length = read_results(output) if resume and output else ([], 0)
-    require_same_batch(earlier, entries, settings, str(output))
-    counts, rest = Counter(map(status_of, earlier)), entries[len(earlier) :]
-    try:
-        with (
-            checking(rest, settings, jobs or 1, scheduler) as results,
-            nullcontext(say) if output is None else appending(output, length) as write,
-            progress("claims", len(rest)) as advance,
-        ):
-            for result in results:
-                write(result.json if as_json else result.text)
-                counts[result.status] += 1
-                advance()
-    except (KeyboardInterrupt, InputError):
-        if output is not None and counts:
-            complain(f"{output} keeps the results so far: add --resume to carry on")
-        raise
+    with nullcontext() if output is None else result_file(output) as file:
+        earlier = file.resume() if resume and file else []
+        require_same_batch(earlier, entries, settings, str(output))
+        counts, rest = Counter(map(status_of, earlier)), entries[len(earlier) :]
+        write = file.write if file else say
+        try:
+            with (
+                checking(rest, settings, jobs or 1, scheduler) as results,
+                progress("claims", len(rest)) as advance,
+            ):
+                for result in results:
+                    write(result.json if as_json else result.text)
+                    counts[result.status] += 1
+                    advance()
+        except (KeyboardInterrupt, InputError):
+            if output is not None and counts:
+                complain(f"{output} keeps the results so far: add --resume to carry on")
+            raise
     tally = ", ".join(f"{counts[name]:,} {name}" for name in reversed(EXIT_STATUS) if counts[name])
     if output is not None or not as_json:
         complain(f"{len(entries):,} claim{'s' * (len(entries) != 1)}: {tally}")

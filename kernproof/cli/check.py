@@ -22,6 +22,7 @@ from kernproof.cli.options import (
     TimeoutOption,
     VariogramOption,
 )
+from kernproof.cli.supervisor import StepTimeoutError, restart_clock, supervise, time_limit
 from kernproof.errors import InputError
 
 if TYPE_CHECKING:
@@ -135,12 +136,27 @@ def _ranges(texts: list[str]) -> dict[str, str]:
 
 def _decide(kernel: str, options: Mapping[str, Any]) -> Verdict:
     from kernproof.api.check import check
-    from kernproof.code.dispatch import load_kernel
+    from kernproof.code.reference import is_reference, load
+    from kernproof.engine.formulas import require_settings
+    from kernproof.engine.verdict import undecided
+    from kernproof.engine.worker import warm_up
     from kernproof.files.decoding import read_text
 
     text = read_text("-", MAX_FORMULA_BYTES).strip() if kernel == "-" else kernel
-    with redirect_stdout(sys.stderr):  # what a user's code prints is no part of the result
-        return check(load_kernel(text), **options)
+    if not is_reference(text):
+        return check(text, **options)
+    require_settings(options["timeout"], options["seed"])
+    supervise()
+    try:
+        # What a user's code prints is no part of the result.
+        with time_limit(text, options["timeout"]), redirect_stdout(sys.stderr):
+            warm_up()
+            loaded = load(text)
+            restart_clock()
+            return check(loaded, **options)
+    except StepTimeoutError as late:
+        where, is_conditional = options["domain"] or "", bool(options["conditional"])
+        return undecided(text, late.message, domain=where, conditional=is_conditional)
 
 
 def _show(verdict: Verdict, as_json: bool, latex: bool, hints: bool) -> None:

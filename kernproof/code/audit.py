@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import re
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from types import ModuleType
@@ -116,7 +116,7 @@ def _arguments(maker: Any, dimension: int) -> dict[str, int]:
 
 
 def audit(
-    candidate: Candidate, dimensions: Sequence[int], domain: str, request: Request
+    candidate: Candidate, dimensions: Iterable[int], domain: str, request: Request
 ) -> list[Result]:
     """A result for each domain on which it can be called; or one that says why there is none."""
     results: dict[str, Result] = {}

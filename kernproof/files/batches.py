@@ -1,12 +1,11 @@
-"""Reads a file of claims, and keeps the file of their results."""
+"""Reads a file of claims."""
 
 from __future__ import annotations
 
 import difflib
 import json
-import os
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +14,7 @@ from kernproof.claim.claim import Claim
 from kernproof.claim.reading import claim_fields
 from kernproof.errors import InputError
 from kernproof.files.atomic import PathLike
-from kernproof.files.decoding import display_name, read_bytes, read_text
+from kernproof.files.decoding import display_name, read_text
 from kernproof.files.records import parse_record
 
 MAX_BATCH_BYTES = 2**30  # some ten million claims; the file is held in memory
@@ -64,48 +63,3 @@ def read_claim(record: Mapping[str, Any], defaults: Mapping[str, Any]) -> Claim:
         if meant and key not in KEYS:
             raise InputError(f"unknown key {key[:40]!r}", suggestion=f'did you mean "{meant[0]}"?')
     return notation.read_claim(*claim_fields({**defaults, **record}))
-
-
-def read_results(path: PathLike) -> tuple[list[dict[str, Any]], int]:
-    """The whole lines that an earlier run wrote, and their length. A torn last line is left out."""
-    if not os.path.exists(path):
-        return [], 0
-    if not os.path.isfile(path):
-        raise InputError(f"cannot resume from {path}: it is not a regular file")
-    data = read_bytes(path)
-    *lines, torn = data.split(b"\n")
-    try:
-        results = [json.loads(line) for line in lines]
-    except (ValueError, RecursionError):
-        results = [None]
-    if torn[:1] not in (b"", b"{") or not all(
-        isinstance(r, dict) and "status" in r for r in results
-    ):
-        raise InputError(f"cannot resume from {path}: it does not hold the results of a batch")
-    return results, len(data) - len(torn)
-
-
-@contextmanager
-def appending(path: PathLike, keep: int) -> Iterator[Callable[[str], None]]:
-    """Writes lines after the first `keep` bytes, each at once, so an interruption keeps them."""
-
-    def write(line: str) -> None:
-        with _reporting(path):
-            rest = memoryview(f"{line}\n".encode())
-            while rest:
-                rest = rest[stream.write(rest) :]
-
-    with _reporting(path):
-        if keep:
-            os.truncate(path, keep)
-        stream = open(path, "ab" if keep else "wb", buffering=0)  # noqa: SIM115
-    with stream:
-        yield write
-
-
-@contextmanager
-def _reporting(path: PathLike) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror or error}") from error

@@ -38,7 +38,8 @@ class Expansion:
 def expand(analysis: Analysis, rank: int | None = None) -> Expansion:
     """For a matrix that passed. It is decomposed as scaled, so that small rows stay accurate."""
     band = analysis.band
-    values, vectors = eigh(band.triangle(), overwrite_a=True, check_finite=False, driver="evd")
+    driver = "evd" if len(band.slack) > 1 else "ev"  # SciPy 1.13.0's evd fails on one row
+    values, vectors = eigh(band.triangle(), overwrite_a=True, check_finite=False, driver=driver)
     if analysis.status == "definite":
         kept = values > 0
     elif analysis.rationals is not None:

@@ -65,12 +65,11 @@ class _Summary:
         self._verdicts: list[list[str]] = []
         self.defaults = Defaults(seed, effort, lambda *verdict: self._pending.append([*verdict]))
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_makereport(self) -> Generator[None, Any, Any]:
-        report = yield
-        if self._pending:
-            report.kernproof, self._pending = self._pending, []
-        return report
+    @pytest.hookimpl(hookwrapper=True)  # pluggy 1.0 has no `wrapper`
+    def pytest_runtest_makereport(self) -> Generator[None, Any, None]:
+        outcome = yield
+        if self._pending and outcome.excinfo is None:
+            outcome.get_result().kernproof, self._pending = self._pending, []
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._verdicts += [[*each, report.nodeid] for each in getattr(report, "kernproof", ())]

@@ -8,6 +8,7 @@ import pytest
 from kernproof.cli import console, main
 from kernproof.engine import cluster, jobs
 from kernproof.engine.formulas import check_claim
+from kernproof.files.results import result_file
 from tests.engine import jobs as misbehaving
 
 PROVED, REFUTED, BAD = '{"formula": "x*z"}', '{"formula": "x*z - 1"}', '{"formula": "2*"}'
@@ -116,7 +117,19 @@ def test_an_interrupted_batch_keeps_its_lines_and_resumes(batch, tmp_path, monke
     assert records(results.read_text()) == records(whole)
 
 
-@pytest.mark.parametrize("content", [None, "my thesis", "my\nthesis\n"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        None,
+        "my thesis",
+        "my\nthesis\n",
+        '{"title": "my thesis"}',
+        '{"status": "ok"}',
+        "{my thesis",
+        '{"format": 1, "status": "proved", "basis": "checked"}',
+        "null",
+    ],
+)
 def test_resume_leaves_any_other_file_alone(batch, tmp_path, content):
     results = tmp_path / "results.jsonl"
     content = content or batch([REFUTED], "--json")[1]
@@ -124,6 +137,27 @@ def test_resume_leaves_any_other_file_alone(batch, tmp_path, content):
     status, _, err = batch([PROVED, REFUTED], "-o", results, "--resume")
     assert (status, results.read_text()) == (2, content)
     assert "results.jsonl" in err
+
+
+def test_resume_keeps_a_whole_line_that_lacks_its_newline(batch, tmp_path):
+    results, whole = tmp_path / "results.jsonl", batch([PROVED, BAD, REFUTED], "--json")[1]
+    first = whole.index("\n")
+    for length in (1, first - 1, first, first + 1, first + 40):
+        results.write_text(whole[:length])
+        batch([PROVED, BAD, REFUTED], "-o", results, "--resume")
+        assert results.read_text() == whole
+
+
+@pytest.mark.parametrize("options", [[], ["--resume"]])
+def test_a_second_run_on_one_output_is_refused(batch, tmp_path, options):
+    results, link = tmp_path / "results.jsonl", tmp_path / "link.jsonl"
+    link.symlink_to(results)
+    with result_file(results) as first:
+        first.write("mine")
+        status, _, err = batch([PROVED], "-o", link, *options)
+    assert (status, "another run" in err, results.read_text()) == (2, True, "mine\n")
+    assert batch([PROVED], "-o", results)[0] == 0
+    assert statuses(results.read_text()) == ["proved"]
 
 
 def test_bad_options_are_one_error(batch, tmp_path):

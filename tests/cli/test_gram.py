@@ -113,3 +113,19 @@ def test_a_kernel_on_a_file_of_strings(run, tmp_path):
     features = np.loadtxt(io.StringIO(out), delimiter=",")
     assert status == 0
     np.testing.assert_allclose(features @ features.T, [[4, 3, 1], [3, 4, 1], [1, 1, 3]])
+
+
+def test_an_output_is_neither_standard_input_nor_read_only(run, tmp_path, monkeypatch):
+    with open("bad.csv") as redirected:
+        monkeypatch.setattr("sys.stdin", redirected)
+        assert "also an input" in run("repair - -o bad.csv")[2]
+    (tmp_path / "bad.csv").chmod(0o444)
+    status, _, err = run("repair good.txt -o bad.csv")
+    assert (status, "read-only" in err, (tmp_path / "bad.csv").read_text()) == (2, True, HIGHAM)
+
+
+@pytest.mark.parametrize("exhaust", [lambda: np.ones((2**29, 2**29)), lambda: bytearray(2**62)])
+def test_out_of_memory_is_an_error_with_a_size(run, monkeypatch, exhaust):
+    monkeypatch.setattr("kernproof.matrices.operations.analyse", lambda *_, **__: exhaust())
+    status, _, err = run("gram good.txt")
+    assert (status, err.startswith("error: out of memory"), "iB" in err) == (2, True, True)

@@ -8,7 +8,7 @@ def linear(x, z):
     return x * z
 
 def opaque(x, z):
-    return float(x * z)
+    return 1.0 if x == z else 0.0
 
 def test_both():
     assert (defaults.STACK[-1].seed, defaults.STACK[-1].effort) == (7, 0.05)

@@ -183,5 +183,5 @@ def checked_tolerance(tolerance: object) -> float | None:
 
 
 def _eigenvalues(lower: Floats) -> Floats:
-    values: Floats = eigvalsh(lower, overwrite_a=True, check_finite=False, driver="evd")
+    values: Floats = eigvalsh(lower, overwrite_a=True, check_finite=False, driver="ev")
     return values
