@@ -1,5 +1,7 @@
 """What each library lets its parameters be, its outputs, its networks, and the other jobs."""
 
+import json
+
 import equinox
 import george
 import gpflow
@@ -13,8 +15,11 @@ import pymc as pm
 import pytest
 import tensorflow as tf
 import tinygp
+import torch
+from tensorflow_probability import bijectors
 
 import kernproof as kp
+from kernproof.cli import main
 from kernproof.learners import KernelSVM
 from kernproof.testing import fuzz
 
@@ -63,6 +68,37 @@ def test_a_random_variable_ranges_over_its_support():
     assert verdict.witness.parameters["r"] < 0
 
 
+def test_a_random_variable_may_have_a_greek_name():
+    with pm.Model():
+        scale, size = pm.Gamma("ℓ", 2, 1), pm.HalfCauchy("η", 1)
+    assert check(size**2 * pm.gp.cov.Matern52(1, scale)).status == "proved"
+
+
+@pytest.mark.parametrize("cut", [pm.Censored, pm.Truncated])
+def test_a_support_that_the_transform_does_not_tell_is_refused(cut):
+    with pm.Model():
+        size = cut("size", pm.StudentT.dist(3), lower=0, upper=None)
+    with pytest.raises(kp.InputError, match="support of size"):
+        check(size * pm.gp.cov.ExpQuad(1, ls=1.0))
+
+
+def test_a_transform_that_is_not_monotone_gives_no_range():
+    kernel = gpflow.kernels.RBF()
+    kernel.variance = gpflow.Parameter(1.0, transform=bijectors.Square())
+    verdict = check(kernel, "R")
+    assert (verdict.status, verdict.to_dict(hints=False)["held"]) == ("proved", ["variance"])
+
+
+def test_an_entry_that_gpy_fixes_keeps_its_value():
+    kernel = GPy.kern.Linear(2, ARD=True)
+    kernel.variances[[0]].fix(warning=False)
+    assert check(kernel).status == "proved"
+
+
+def test_white_noise_of_gpjax_is_not_refuted_at_a_repeated_point():
+    assert check(gpjax.kernels.White(), "R").status != "refuted"
+
+
 def test_a_guard_that_the_diagonal_path_lacks_is_no_inconsistency():
     assert check(pm.gp.cov.Matern12(1, ls=1.0) + pm.gp.cov.WhiteNoise(0.1)).status == "proved"
 
@@ -92,6 +128,8 @@ def test_a_task_index_picks_from_a_learnt_matrix():
     tasks = gpflow.kernels.Coregion(3, 1, active_dims=[1])
     assert check(gpflow.kernels.RBF(active_dims=[0]) * tasks, "R x {0,1,2}").status == "proved"
     assert check(GPy.kern.Coregionalize(1, 2), "{0,1}").status == "proved"
+    with pytest.raises(kp.InputError, match="takes an entry as an index"):
+        check(GPy.kern.Coregionalize(1, 2))
 
 
 def test_gstools_states_the_globe():
@@ -149,6 +187,22 @@ def test_a_graph_counts_the_entries_of_a_point():
 )
 def test_a_graph_for_small_sizes_proves_nothing_of_large_ones(kernel):
     assert check(lambda a, b: kernel(jnp.asarray(a), jnp.asarray(b)), "R^n").status != "proved"
+
+
+@pytest.mark.parametrize("library", [jnp, torch])
+def test_a_python_function_of_the_dimension_is_not_taken_for_a_constant(library):
+    def kernel(X, Z):
+        X, Z = library.asarray(X), library.asarray(Z)
+        return min(1, 1000 - X.shape[-1]) * (X @ Z.T)
+
+    assert check(kernel, "R^n").status != "proved"
+    assert check(kernel, "R^3").status == "proved"
+
+
+def test_the_audit_builds_a_class_whose_metaclass_hides_its_arguments(tmp_path, capsys):
+    (path := tmp_path / "kernels.py").write_text("from GPy.kern import RBF\n__all__ = ['RBF']")
+    assert main(["audit", str(path), "--json", "--timeout", "60"]) == 0
+    assert {each["status"] for each in json.loads(capsys.readouterr().out)["results"]} == {"proved"}
 
 
 def test_derivatives_by_jax_are_a_kernel_with_outputs():

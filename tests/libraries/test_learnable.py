@@ -153,3 +153,9 @@ def test_statistics_of_the_batch_in_training_mode_refute_nothing(layer):
 )
 def test_the_stated_dimension_is_the_default_domain(kernel, domain):
     assert prepare(kernel, Request()).where == domain
+
+
+def test_a_guard_is_no_fault_in_training_mode_or_at_other_weights():
+    from botorch.models.kernels import InfiniteWidthBNNKernel
+
+    assert kp.check(InfiniteWidthBNNKernel(depth=1), "R", timeout=20).status != "refuted"
