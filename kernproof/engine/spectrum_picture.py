@@ -12,8 +12,8 @@ from kernproof.numeric.evaluate import paired
 from kernproof.numeric.float_functions import Array
 from kernproof.numeric.hankel import radial_transform
 from kernproof.report.finding import Finding, Witness
+from kernproof.report.mathtext import verdict_title
 from kernproof.report.spectrum_plot import draw_spectrum
-from kernproof.report.verdict_text import summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,4 +37,6 @@ def draw_transform(finding: Finding, claim: Claim, witness: Witness) -> Figure:
     frequencies = np.linspace(0, max(1.5 * float(point[0]), 30 / radius), 600)
     transform, _ = radial_transform(profile, len(point), radius, frequencies)
     marked = float(point[0]), float(witness.value)
-    return draw_spectrum(summary(finding), frequencies, transform, "Fourier transform", marked)
+    return draw_spectrum(
+        verdict_title(finding), frequencies, transform, "Fourier transform", marked
+    )

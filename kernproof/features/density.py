@@ -18,6 +18,7 @@ from kernproof.errors import InputError
 from kernproof.features.transform import read_values
 from kernproof.numeric import fourier
 from kernproof.report.terminal import printable
+from kernproof.report.wording import Piece, as_text, formula
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -118,9 +119,12 @@ class SpectralDensity:
         return np.linspace(0, transform.bandwidth, PLOTTED + 1)
 
     def plot(self) -> Figure:
+        from kernproof.report.mathtext import typeset
         from kernproof.report.spectrum_plot import draw_spectrum
 
-        return draw_spectrum(self._headline(), self.frequencies, self(self.frequencies), "$S(w)$")
+        return draw_spectrum(
+            typeset(self._headline()), self.frequencies, self(self.frequencies), "$S(w)$"
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """What `kernproof spectrum --json` prints. It has numbers if the parameters are set."""
@@ -133,8 +137,8 @@ class SpectralDensity:
             }
         return record
 
-    def _headline(self) -> str:
-        return f"the spectral density of {self._claim.text} on {self._claim.domain}"
+    def _headline(self) -> list[Piece]:
+        return ["the spectral density of ", formula(self._claim), " on ", self._claim.domain]
 
     def __str__(self) -> str:
         w, is_line = self._name, self._claim.domain.dimension == 1
@@ -146,7 +150,7 @@ class SpectralDensity:
             lines = [f"  {w:>10}  S({w}), by quadrature" + ", along the first axis" * (not is_line)]
             lines += [f"  {a:>10.4g}  {b:.4g}" for a, b in zip(shown, self(shown), strict=True)]
         meaning = f"  k(x,z) is the integral of S({w})*cos(dot({w}, x-z)) over all {w}"
-        return "\n".join(map(printable, [self._headline(), "", *lines, "", meaning]))
+        return "\n".join(map(printable, [as_text(self._headline()), "", *lines, "", meaning]))
 
     def __repr__(self) -> str:
         return f"<SpectralDensity {self._formula or 'in numbers'}>"

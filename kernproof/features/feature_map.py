@@ -174,7 +174,9 @@ class FeatureMap(Transformer):
 
         finite = self if self._listing.table else self.sample(PLOTTED_FEATURES)
         points = read_points(X, self._listing.claim.domain)
-        return draw_images(self._listing.claim.text, points, y, copy.copy(finite).fit(points))
+        table = self._listing.table
+        features = list(table.features()) if table and len(table.rows) <= 3 else []
+        return draw_images(self._listing.claim, points, y, copy.copy(finite).fit(points), features)
 
     def _evaluate(self, points: Array, values: Mapping[str, float]) -> Array:
         if missing := [name for name in self._plan.parameters if name not in values]:

@@ -2,43 +2,55 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from kernproof.claim import Claim, Expr
 from kernproof.errors import InputError
-from kernproof.report.figure import NEGATIVE, NEUTRAL, POSITIVE, new_figure, plain
+from kernproof.report.figure import NEGATIVE, NEUTRAL, POSITIVE, new_figure
+from kernproof.report.mathtext import typeset
+from kernproof.report.wording import formula
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 PLOTTED_FEATURES = 500  # of an infinite map
+LABEL_WIDTH = 30
 GRID = 120  # points along each side, for the boundary
 HARD_MARGIN = 1e3  # the C of the SVM, for images of size 1
 
 
-def draw_images(title: str, points: Any, y: Any, mapping: Any) -> Figure:
+def draw_images(
+    claim: Claim, points: Any, y: Any, mapping: Any, features: Sequence[Expr] = ()
+) -> Figure:
     """Images of more than three features are shown in their three most telling directions."""
     if points.shape[1] > 2 or len(points) < 2:
         raise InputError("the picture needs two points or more, on the line or in the plane")
     images = np.asarray(mapping.transform(points))
     signs = None if y is None else _signs(y, len(points))
     plane = None if signs is None else _plane(images, signs)
-    directions, names = _directions(images, plane, mapping)
+    directions, names = _directions(images, plane, features)
     colours = NEUTRAL if signs is None else np.where(signs > 0, POSITIVE, NEGATIVE)
     figure = new_figure(10, 4.6)
-    figure.suptitle(plain(title, 95), fontsize=11)
+    figure.suptitle(typeset(["the feature map of ", formula(claim)]), fontsize=12)
     left = figure.add_subplot(1, 2, 1, title="the points")
-    right = figure.add_subplot(1, 2, 2, projection="3d" if len(names) == 3 else None)
+    right: Any = figure.add_subplot(1, 2, 2, projection="3d" if len(names) == 3 else None)
     right.set(
         title="their images",
-        **{f"{a}label": plain(n, 30) for a, n in zip("xyz", names, strict=False)},
+        **{f"{a}label": n for a, n in zip("xyz", names, strict=False)},
     )
+    if len(names) == 3:
+        right.set_box_aspect(None, zoom=0.85)  # or its labels are cut off
+        right.locator_params(nbins=4)
     shown = images @ directions
     panels: list[tuple[Any, Any]] = [(left, points), (right, shown)]
     for axes, rows in panels:
         axes.scatter(*_padded(rows).T, c=colours, s=18)
-    left.set(xlabel="x0" if points.shape[1] > 1 else "x", ylabel="x1" * (points.shape[1] > 1))
+    left.set(
+        xlabel="$x_0$" if points.shape[1] > 1 else "$x$", ylabel="$x_1$" * (points.shape[1] > 1)
+    )
     if plane:
         _draw_boundary(
             left, points, lambda grid: np.asarray(mapping.transform(grid)) @ plane[0] + plane[1]
@@ -63,10 +75,12 @@ def _plane(images: Any, signs: Any) -> tuple[Any, float]:
 
 
 def _directions(
-    images: Any, plane: tuple[Any, float] | None, mapping: Any
+    images: Any, plane: tuple[Any, float] | None, features: Sequence[Expr]
 ) -> tuple[Any, list[str]]:
     if images.shape[1] <= 3:
-        return np.eye(images.shape[1]), list(mapping.get_feature_names_out())
+        names = [typeset([each], LABEL_WIDTH) for each in features]
+        numbered = [f"feature {index + 1}" for index in range(images.shape[1])]
+        return np.eye(images.shape[1]), names or numbered
     spread, normals = images - images.mean(axis=0), []
     if plane and plane[0].any():
         normals = [plane[0] / np.linalg.norm(plane[0])]
@@ -90,6 +104,7 @@ def _draw_boundary(axes: Any, points: Any, decision: Any) -> None:
         return
     if len(sides) == 2:
         axes.contour(*grid, values, [0], colors=NEUTRAL, linewidths=1)
+        axes.use_sticky_edges = False
     for place in sides[0][1:][np.diff(np.sign(values)) != 0] if len(sides) == 1 else ():
         axes.axvline(place, color=NEUTRAL, linewidth=1)
 

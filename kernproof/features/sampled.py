@@ -70,7 +70,7 @@ class SampledMap(Transformer):
         """The points beside their images; with labels `y`, also a plane that separates those."""
         from kernproof.features.picture import draw_images
 
-        return draw_images(self._listing.claim.text, self._points(X, self._values), y, self)
+        return draw_images(self._listing.claim, self._points(X, self._values), y, self)
 
     def _points(self, X: Any, values: Mapping[str, Any]) -> Any:
         return read_points(X, self._domain(values))

@@ -99,7 +99,7 @@ def _curves(axes: Axes, points: NDArray[Any], features: Floats) -> None:
 def _scatter(axes: Axes, features: Floats, labels: Sequence[Hashable] | None) -> None:
     plane = np.zeros((len(features), 2))
     plane[:, : features.shape[1]] = features[:, :2]
-    size = 25 if len(plane) <= NAMED_POINTS else 6
+    size = np.clip(2000 / max(len(plane), 1), 6, 25)
     axes.scatter(plane[:, 0], plane[:, 1], s=size, color=POSITIVE, alpha=0.7, linewidths=0)
     for label, (x, y) in zip(labels or (), plane.tolist(), strict=False):
         axes.annotate(plain(str(label), 20), (x, y), xytext=(4, 4), textcoords="offset points")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from kernproof.claim import Claim
 from kernproof.claim.numerals import write_rational
 from kernproof.report.terminal import printable
-from kernproof.report.wording import show
+from kernproof.report.wording import Piece, as_text, formula, show
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,10 +40,14 @@ class Region:
     cells: Mapping[tuple[Fraction, ...], str]
 
     @property
-    def title(self) -> str:
+    def headline(self) -> list[Piece]:
         assumed = ", ".join(self.claim.assumptions.texts)
         scope = f" for {assumed}" * bool(assumed) + ", conditionally" * self.claim.conditional
-        return f"{self.claim.text} on {self.claim.domain}{scope}"
+        return [formula(self.claim), " on ", self.claim.domain, scope]
+
+    @property
+    def title(self) -> str:
+        return as_text(self.headline)
 
     @property
     def statuses(self) -> list[str]:
@@ -86,6 +90,7 @@ def _grid(region: Region) -> list[str]:
 def draw(region: Region) -> Figure:
     """A marker at each point that was checked: nothing is claimed about the space between."""
     from kernproof.report.figure import NEGATIVE, NEUTRAL, POSITIVE, new_figure, plain
+    from kernproof.report.mathtext import typeset
 
     styles: dict[str, dict[str, Any]] = {
         "proved": {"color": POSITIVE, "marker": "o"},
@@ -108,6 +113,6 @@ def draw(region: Region) -> Figure:
         side.set_ticks(list(map(float, ticks)), list(map(show, ticks)))
         side.set_label_text(plain(axis.label))
     axes.spines[["top", "right", *["left"] * flat]].set_visible(False)
-    axes.set_title(plain(region.title), fontsize=10)
+    axes.set_title(typeset(region.headline, 80), fontsize=11)
     figure.legend(loc="outside lower center", ncols=len(MARKS), frameon=False)
     return figure

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from kernproof.report.figure import NEGATIVE, NEUTRAL, POSITIVE, new_figure, plain
+from kernproof.report.figure import NEGATIVE, NEUTRAL, POSITIVE, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,7 +22,7 @@ def draw_spectrum(
 ) -> Figure:
     """With a negative value to show, the scale is logarithmic on both sides of 0."""
     figure = new_figure(8, 4.4)
-    figure.suptitle(plain(title, 95), fontsize=11)
+    figure.suptitle(title, fontsize=12)
     axes = figure.subplots()
     axes.spines[["top", "right"]].set_visible(False)
     axes.axhline(0, color=NEUTRAL, linewidth=0.8)
@@ -33,5 +33,6 @@ def draw_spectrum(
         axes.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(-negative_at[1])))
         axes.scatter(*negative_at, color=NEGATIVE, zorder=3)
         text = f"{negative_at[1]:.3g} at $w$ = {negative_at[0]:g}"
-        axes.annotate(text, negative_at, (10, -4), textcoords="offset points")
+        axes.annotate(text, negative_at, (0, -16), textcoords="offset points", ha="center")
+        axes.set_ylim(bottom=10 * np.nanmin(values))  # room for that text
     return figure

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from kernproof.report import wording
 from kernproof.report.figure import NEGATIVE, NEUTRAL, POSITIVE, new_figure, plain
 from kernproof.report.finding import Finding, Witness, are_vectors
-from kernproof.report.verdict_text import summary
+from kernproof.report.mathtext import WIDTH, verdict_title
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,7 +36,7 @@ def as_float(value: Any) -> float:
 
 def draw(finding: Finding, witness: Witness, gram: Any) -> Figure:
     figure = new_figure(10, 4.6)
-    figure.suptitle(f"{plain(summary(finding), 110)}\n{plain(_caption(witness), 110)}", fontsize=11)
+    figure.suptitle(f"{verdict_title(finding)}\n{_caption(witness)}", fontsize=12)
     left, right = figure.subplots(1, 2)
     _draw_points(left, witness)
     if gram is None:
@@ -47,13 +47,13 @@ def draw(finding: Finding, witness: Witness, gram: Any) -> Figure:
 
 
 def _caption(witness: Witness) -> str:
+    settings = plain("".join(f"{each}     " for each in wording.settings(witness)), WIDTH // 2)
     if witness.kind == "negative" and witness.value is not None:
-        failure = f"w'Kw = {wording.show_entry(witness.value)} < 0"
-    elif sides := wording.two_values(witness):
-        failure = f"k(p1, p2) = {sides[0]}, but k(p2, p1) = {sides[1]}"
-    else:
-        failure = witness.detail or witness.kind
-    return "     ".join([*wording.settings(witness), failure])
+        return rf"{settings}$w^\top K w$ = {plain(wording.show_entry(witness.value), 40)} < 0"
+    if sides := wording.two_values(witness):
+        one, other = (plain(side, 30) for side in sides)
+        return f"{settings}$k(p_1, p_2)$ = {one}, but $k(p_2, p_1)$ = {other}"
+    return settings + plain(witness.detail or witness.kind, WIDTH - len(settings))
 
 
 def _draw_points(axes: Axes, witness: Witness) -> None:
@@ -109,7 +109,7 @@ def _coordinates(points: Sequence[Any]) -> Floats | None:
 
 def _in_the_plane(axes: Axes, places: Floats) -> Floats:
     if places.shape[1] == 2:
-        axes.set(xlabel="x[0]", ylabel="x[1]")
+        axes.set(xlabel="$x_0$", ylabel="$x_1$")
         return places
     axes.set_xlabel(f"{places.shape[1]} dimensions, projected on a plane")
     # Not the principal axes: a lattice seen along its own axes hides most of its points.
@@ -145,7 +145,9 @@ def _draw_matrix(figure: Figure, axes: Axes, gram: Floats) -> None:
         extent=(0.5, count + 0.5, count + 0.5, 0.5),
         interpolation="nearest",
     )
-    axes.set_title("Gram matrix K" + f", first {count:,} rows" * (count == MAX_DRAWN), fontsize=10)
+    axes.set_title(
+        "Gram matrix $K$" + f", first {count:,} rows" * (count == MAX_DRAWN), fontsize=10
+    )
     if count > MAX_ANNOTATED:
         figure.colorbar(image, ax=axes, shrink=0.85)
         axes.locator_params(integer=True)

@@ -136,7 +136,7 @@ def test_a_sample_is_tuned_in_a_pipeline_and_survives_pickling():
 def test_the_picture_has_the_plane_that_separates_circles():
     X, y = make_circles(60, noise=0.03, factor=0.4, random_state=0)
     _, images = kp.feature_map("dot(x,z)^2", "R^2").plot(X, y).axes
-    assert (images.get_xlabel(), len(images.collections)) == ("x0^2", 2)
+    assert (images.get_xlabel(), len(images.collections)) == ("$x_{0}^{2}$", 2)
 
 
 @pytest.mark.parametrize(

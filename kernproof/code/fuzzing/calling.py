@@ -90,6 +90,8 @@ def as_array(result: Any) -> NDArray[Any]:
     """An answer as real numbers, in the precision that it came in."""
     if library_of(result) == "pytensor":
         result = result.eval(mode=sys.modules["pytensor"].Mode("py", None))
+    if library_of(result) == "tensorflow":
+        result = np.asarray(result)  # its `cpu` is deprecated, and says so
     for method in ("to_dense", "toarray", "detach", "cpu"):
         result = getattr(result, method)() if hasattr(result, method) else result
     array = np.asarray(result)
