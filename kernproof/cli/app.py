@@ -18,6 +18,7 @@ import typer
 
 import kernproof
 from kernproof.cli.console import EXIT_STATUS, complain
+from kernproof.cli.help import PlainCommand, examples
 from kernproof.errors import InputError
 
 CLOSED_PIPE = 141  # what a shell reports for SIGPIPE; Typer's 1 would read as "refuted"
@@ -62,7 +63,7 @@ def build(names: Sequence[str]) -> typer.Typer:
     app.callback()(_root)
     for name in names:
         function = getattr(import_module(f"kernproof.cli.{COMMANDS[name]}"), name)
-        app.command(name)(_with_exit_status(function))
+        app.command(name, cls=PlainCommand, epilog=examples(name))(_with_exit_status(function))
     return app
 
 

@@ -44,8 +44,6 @@ def audit(
     """Check every kernel of a module or a file, and print a table.
 
     Exits 1 if a kernel is refuted, and 2 if none could be checked.
-
-    Example: kernproof audit sklearn.gaussian_process.kernels
     """
     from kernproof.code import audit as sweep
     from kernproof.code.reference import load_module

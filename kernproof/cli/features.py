@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def features(
     formula: Annotated[
-        str | None, typer.Argument(metavar="FORMULA", help="A kernel, as a formula in x and z.")
+        str | None, typer.Argument(metavar="FORMULA", help="A formula in x and z, or file.py:name.")
     ] = None,
     domain: DomainOption = None,
     assume: AssumeOption = None,

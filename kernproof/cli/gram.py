@@ -51,10 +51,15 @@ Index = Annotated[
     bool | None,
     typer.Option("--index/--no-index", help="The first column is labels.", show_default=False),
 ]
-Style = Annotated[str | None, typer.Option(help="How to call the kernel: pairwise or matrix.")]
+Style = Annotated[
+    str | None,
+    typer.Option(metavar="pairwise|matrix", help="How code is called. Detected if left out."),
+]
 Tolerance = Annotated[
     float | None,
-    typer.Option(help="How negative an eigenvalue may be. By default, what rounding explains."),
+    typer.Option(
+        metavar="T", help="How negative an eigenvalue may be. By default, what rounding explains."
+    ),
 ]
 Plot = Annotated[str | None, typer.Option(metavar="FILE", help="Draw a .png, .svg or .pdf too.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -65,9 +70,11 @@ def gram(
     conditional: ConditionalOption = False,
     tolerance: Tolerance = None,
     kernel: Kernel = None,
-    domain: Annotated[str | None, typer.Option(help="On which to judge the kernel itself.")] = None,
+    domain: Annotated[
+        str | None, typer.Option(metavar="D", help="Where the kernel itself is judged.")
+    ] = None,
     rank: Annotated[
-        int | None, typer.Option(help="Never form the matrix: factor to this rank.")
+        int | None, typer.Option(metavar="R", help="Never form the matrix: factor to this rank.")
     ] = None,
     full: Annotated[
         bool, typer.Option("--full", help="On many points, look at every entry.")
@@ -120,7 +127,9 @@ def mercer(
         str | None,
         typer.Option(metavar="D", help="In place of FILE: an interval or a box, for --kernel."),
     ] = None,
-    rank: Annotated[int | None, typer.Option(help="Keep this many features at most.")] = None,
+    rank: Annotated[
+        int | None, typer.Option(metavar="R", help="Keep this many features at most.")
+    ] = None,
     repair: Annotated[
         str | None, typer.Option(metavar="METHOD", help=f"First repair: {METHODS}.")
     ] = None,
@@ -220,7 +229,7 @@ def _mercer_on_domain(
 def repair(
     file: Annotated[str, typer.Argument(metavar="FILE", help="The matrix. - is standard input.")],
     output: Output,
-    method: Annotated[str, typer.Option(help=f"One of {METHODS}.")] = "clip",
+    method: Annotated[str, typer.Option(metavar="M", help=f"One of {METHODS}.")] = "clip",
     header: Header = None,
     index: Index = None,
     as_json: Json = False,

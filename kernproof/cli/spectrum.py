@@ -26,10 +26,7 @@ def spectrum(
     timeout: TimeoutOption = 10.0,
     as_json: Annotated[bool, typer.Option("--json", help="Print it as JSON.")] = False,
 ) -> None:
-    """Give the spectral density of a stationary kernel: its formula, or else numbers.
-
-    Example: kernproof spectrum "exp(-abs(x-z)/l)" --assume "l > 0"
-    """
+    """Give the spectral density of a stationary kernel."""
     from kernproof.features.density import spectral_density
     from kernproof.report.figure import check_picture, save_figure
 

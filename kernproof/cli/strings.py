@@ -34,7 +34,7 @@ def strings(
     ] = "3",
     decay: Annotated[
         float | None,
-        typer.Option(metavar="L", help="The weight of each symbol spanned.", show_default="0.5"),
+        typer.Option(metavar="L", help="The weight of each symbol spanned; 0.5 by default."),
     ] = None,
     words: Annotated[bool, typer.Option("--words", help="Compare words, not characters.")] = False,
     contiguous: Annotated[
@@ -51,7 +51,7 @@ def strings(
     ] = None,
     input_format: Annotated[str, typer.Option(metavar="F", help="auto, lines or fasta.")] = "auto",
     jobs: Annotated[
-        int | None, typer.Option(metavar="N", help="Cores to use here.", show_default="all")
+        int | None, typer.Option(metavar="N", help="Cores to use here; all by default.")
     ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Use this Dask cluster instead.")
