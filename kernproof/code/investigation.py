@@ -130,7 +130,8 @@ class Investigation:
         return True
 
     def _check(self, claim: Claim, share: float) -> Verdict:
-        return check_claim(claim, timeout=self._clock.share(share), seed=self._request.seed)
+        timeout, rest = self._clock.share(share), self._clock.share(1 - share) or 0
+        return check_claim(claim, timeout=timeout, seed=self._request.seed, for_hints=rest)
 
     def _record(self, verdict: Verdict, failure: CodeFailure | None = None) -> None:
         self._formula_verdict, self._failure_at_witness = verdict, failure

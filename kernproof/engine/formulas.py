@@ -34,12 +34,15 @@ def check_formula(
     return check_claim(claim, timeout=timeout, seed=seed)
 
 
-def check_claim(claim: Claim, *, timeout: float | None = DEFAULT_TIMEOUT, seed: int = 0) -> Verdict:
+def check_claim(
+    claim: Claim, *, timeout: float | None = DEFAULT_TIMEOUT, seed: int = 0, for_hints: float = 0
+) -> Verdict:
+    """Hints get what is left of `timeout`, and `for_hints` seconds more."""
     require_settings(timeout, seed)
     timeout, seed = None if timeout is None else float(timeout), int(seed)
     start = time.monotonic()
     outcome, finished = _decide(claim, timeout, seed)
-    left = None if timeout is None else timeout - (time.monotonic() - start)
+    left = None if timeout is None else timeout + for_hints - (time.monotonic() - start)
     if not finished or (left is not None and left <= 0):
         return checked(claim, outcome)
     return checked(claim, outcome, partial(_advise, claim, outcome, left, seed))

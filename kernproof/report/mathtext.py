@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import takewhile
 
 from kernproof.report.figure import plain
 from kernproof.report.finding import Finding
@@ -25,7 +26,12 @@ def typeset(pieces: Iterable[Piece], width: int = WIDTH) -> str:
 
 
 def verdict_title(finding: Finding) -> str:
-    return typeset([f"{finding.status.upper()}  ", *headline(finding)])
+    """Where the caption gives the values of the parameters, a long title leaves them out."""
+    pieces = [f"{finding.status.upper()}  ", *headline(finding)]
+    is_captioned = finding.witness and finding.witness.kind == "negative"
+    if is_captioned and not finding.formula_proved and len(as_text(pieces)) > WIDTH:
+        pieces = [*takewhile(lambda piece: piece != " for ", pieces)]
+    return typeset(pieces)
 
 
 def _math(piece: Piece) -> str:

@@ -115,6 +115,7 @@ def test_the_reference_evaluator_confirms_a_witness(formula, domain, assume):
     ("formula", "domain", "assume", "ending"),
     [
         (DAMPED, "R", ["a > 0", "b > 0"], "b*abs(c) <= a, by its spectrum; that is also necessary"),
+        ("exp(-a*norm(x-z))*cos(b*norm(x-z))", "R^2", ["a > 0", "b > 0"], "proved if b <= a"),
         (BIVARIATE, "R", [], "r^2 <= 45/64, by its spectrum; that is also necessary"),
         (BIVARIATE, "[0,1]", [], "r^2 <= 45/64, by its spectrum"),
         (f"{DAMPED} + exp(-(x-z)^2)*x*z", "R", ["a > 0", "b > 0"], "by its spectrum"),

@@ -73,6 +73,8 @@ def _plain_forms(claim: Claim, condition: Expr) -> Iterator[Condition]:
                 continue
             strict = condition.op in ("<", ">") and name not in claim.assumptions.integers
             yield from (Bound(name, side, value, strict) for side in (-1, 1))
+    if len(names) == 2 and condition.op in ("<=", ">="):
+        yield from (small <= large for small, large in permutations(map(parameter, names)))
 
 
 def weakest_bound(bound: Bound, holds: Callable[[Condition], bool], whole: bool) -> Condition:

@@ -20,6 +20,7 @@ from kernproof.symbolic.forms import written
 from kernproof.symbolic.proof.separation import collect
 
 WAVES = ("sin", "cos")  # without them, or several outputs, a search for bounds does as well
+MAX_CONDITIONS = 2  # more tell a reader less than the bound that the next family looks for
 MAX_DENOMINATOR = 1000  # of a bound
 SPAN = np.concatenate([[0], np.geomspace(1e-6, 1e12, 400)])  # of the squared frequency
 
@@ -34,7 +35,7 @@ def by_the_spectrum(trials: Trials) -> Advice | None:
         top = line.term(spectrum).fraction[0]
         for conditions, places in (_bound(top), (list(_coefficients(line, top)), [])):
             claim = trials.variant(assume=[*assumptions.texts, *map(str, conditions)])
-            if conditions and claim and (proof := trials.prove(claim)):
+            if 0 < len(conditions) <= MAX_CONDITIONS and claim and (proof := trials.prove(claim)):
                 text = f"proved if {' and '.join(map(str, conditions))}, by its spectrum"
                 if is_necessary(trials.claim, conditions, proof, places):
                     text += "; that is also necessary"
