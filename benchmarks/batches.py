@@ -56,5 +56,4 @@ def compare(option: str, run_on: Callable[[int], tuple[float, bytes]]) -> Row:
         f"two workers {seconds(two)}",
         f"one worker {seconds(one)}",
         f"{one / two:.2f} times as fast, {'the same' if found == expected else 'DIFFERENT'} output",
-        "at least 1.6 times",
     )

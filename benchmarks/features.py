@@ -38,7 +38,7 @@ def _expansion(dimension: int, degree: int) -> Iterator[Row]:
     against = f"sympy.expand {seconds(peer)}"
     ours = best_time(lambda: _polynomial(dimension, degree), repeats=5)
     task = f"map of (dot(x,z)+c)^{degree} on R^{dimension}, confirmed"
-    yield Row(task, seconds(ours), against, f"{peer / ours:.1f}x", "5x")
+    yield Row(task, seconds(ours), against, f"{peer / ours:.1f}x")
     ours = best_time(lambda: (clear_cache(), _polynomial(dimension, degree).features))
     yield Row("the same, as SymPy expressions", seconds(ours), against, f"{peer / ours:.1f}x")
 
@@ -57,5 +57,4 @@ def _transform(count: int, dimension: int, degree: int) -> Row:
         seconds(ours),
         f'PolynomialFeatures {seconds(peer)}; with order="F" {seconds(by_columns)}',
         f"{peer / ours:.1f}x; {by_columns / ours:.1f}x",
-        "1x",
     )

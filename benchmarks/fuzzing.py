@@ -86,10 +86,10 @@ def rows() -> Iterator[Row]:
         counts["all", invalid] += 1
         counts["ours", invalid] += verdict.status == "refuted"
         counts["plain", invalid] += plain_test_fails(case, seconds)
-    for invalid, task, target in (
-        (True, "Faults found in invalid kernels written as code (model-labelled)", "all"),
-        (False, "False alarms on valid kernels written as code (model-labelled)", "none"),
+    for invalid, task in (
+        (True, "Faults found in invalid kernels written as code (model-labelled)"),
+        (False, "False alarms on valid kernels written as code (model-labelled)"),
     ):
         ours, plain, total = (counts[who, invalid] for who in ("ours", "plain", "all"))
         peer = f"Hypothesis with eigvalsh, given the same time: {plain} of {total}"
-        yield Row(task, f"{ours} of {total}", peer, f"{ours} against {plain}", target)
+        yield Row(task, f"{ours} of {total}", peer, f"{ours} against {plain}")

@@ -30,11 +30,11 @@ def _status(status: str, matrix: np.ndarray) -> Iterator[Row]:
     ours = best_time(lambda: kp.check_gram(matrix).status)
     peer = best_time(lambda: np.linalg.eigvalsh(matrix), repeats=2)
     task = f"status of a {status} {SIZE:,} x {SIZE:,} matrix"
-    yield Row(task, seconds(ours), f"eigvalsh {seconds(peer)}", f"{peer / ours:.1f}x", "4x")
+    yield Row(task, seconds(ours), f"eigvalsh {seconds(peer)}", f"{peer / ours:.1f}x")
     peak = peak_bytes(lambda: kp.check_gram(matrix).status)
     size = f"the matrix {matrix.nbytes / 1e6:.0f} MB"
     copies = f"{peak / matrix.nbytes:.2f} copies"
-    yield Row("its extra memory", f"{peak / 1e6:.0f} MB", size, copies, "1 copy")
+    yield Row("its extra memory", f"{peak / 1e6:.0f} MB", size, copies)
 
 
 def _nearest_correlation(matrix: np.ndarray) -> Row:
@@ -47,4 +47,4 @@ def _nearest_correlation(matrix: np.ndarray) -> Row:
     assert np.allclose(kp.repair(matrix, "correlation"), results[0], atol=1e-6)
     ours = best_time(lambda: kp.repair(matrix, "correlation"), repeats=10)
     task = "nearest correlation matrix to usgs13"
-    return Row(task, seconds(ours), f"statsmodels {seconds(peer)}", f"{peer / ours:,.0f}x", "100x")
+    return Row(task, seconds(ours), f"statsmodels {seconds(peer)}", f"{peer / ours:,.0f}x")

@@ -42,7 +42,6 @@ def promoters() -> Row:
         f"{ours} right",
         f"strkernels and SVC {theirs} right",
         "the same" if ours == theirs else f"{ours - theirs:+}",
-        "100 right",
     )
 
 
@@ -60,5 +59,4 @@ def questions() -> Row:
         f"accuracy {ours.score(*test):.3f}, {seconds(mine)}",
         f"SVC {theirs.score(*test):.3f}, {seconds(peer)}",
         f"{mine / peer:.1f}x the time, KKT violation {ours.kkt_violation_:.0e}",
-        "accuracy 0.874",
     )

@@ -18,7 +18,6 @@ class Row:
     ours: str
     peer: str
     result: str
-    target: str = ""
 
 
 def best_time(work: Callable[[], object], repeats: int = 3) -> float:

@@ -26,27 +26,22 @@ def rows() -> Iterator[Row]:
     short = best_time(lambda: _ours(tenth))
     ours = best_time(lambda: _ours(normal), repeats=2)
     peer = best_time(lambda: _nystroem(normal), repeats=2)
-    yield Row(
-        task, seconds(ours), f"Nystroem {seconds(peer)}", f"{ours / peer:.2f} of its time", "1.5"
-    )
+    yield Row(task, seconds(ours), f"Nystroem {seconds(peer)}", f"{ours / peer:.2f} of its time")
     growth = f"{ours / short:.1f}-fold"
-    yield Row(
-        "its time, from a tenth of the points", seconds(ours), seconds(short), growth, "12-fold"
-    )
+    yield Row("its time, from a tenth of the points", seconds(ours), seconds(short), growth)
     peak, result = peak_bytes(lambda: _ours(normal)), POINTS * RANK * 8
     size = f"the result {result / 1e9:.2f} GB"
-    yield Row("its memory", f"{peak / 1e9:.2f} GB", size, f"{peak / result:.2f} of it", "1.3")
+    yield Row("its memory", f"{peak / 1e9:.2f} GB", size, f"{peak / result:.2f} of it")
 
     centres = np.repeat(5 * random.normal(size=(CLUSTERS, DIMENSION)), CLUSTER_POINTS, axis=0)
     clustered = np.vstack([tenth / 2, centres + random.normal(size=centres.shape) / 10])
-    for name, points, target in (("normal", tenth, "1.1"), ("clustered", clustered, "below 1")):
+    for name, points in (("normal", tenth), ("clustered", clustered)):
         mine, theirs = _lost_trace(_ours(points)), _lost_trace(_nystroem(points))
         yield Row(
             f"share of the trace lost at rank {RANK}, {len(points):,} {name} points",
             f"{mine:.4f}",
             f"Nystroem {theirs:.4f}",
             f"{mine / theirs:.2f} of its error",
-            target,
         )
 
 

@@ -37,11 +37,11 @@ print(peak() - before)
 
 def rows() -> Iterator[Row]:
     dna = ["".join(row) for row in np.random.default_rng(0).choice(list("ACGT"), (96, 200))]
-    yield beside_strkernels("96 DNA strings of length 200", dna, "at least 10x")
+    yield beside_strkernels("96 DNA strings of length 200", dna)
     if sys.platform == "linux":
         yield memory(20_000)
     if (DATA / "trec").exists():
-        yield beside_strkernels("500 questions", questions("TREC_10.label"), "at least 15x")
+        yield beside_strkernels("500 questions", questions("TREC_10.label"))
         train = questions("train_5500.label")
         yield on_threads(train)
         yield on_workers(train)
@@ -52,7 +52,7 @@ def questions(name: str) -> list[str]:
     return [line.split(" ", 1)[1] for line in lines]
 
 
-def beside_strkernels(name: str, strings: list[str], target: str) -> Row:
+def beside_strkernels(name: str, strings: list[str]) -> Row:
     from strkernels import SubsequenceStringKernel
     from threadpoolctl import threadpool_limits
 
@@ -71,7 +71,6 @@ def beside_strkernels(name: str, strings: list[str], target: str) -> Row:
         f"{seconds(ours)} ({cells / ours / 1e9:.0f} G cells/s, {LANES} lanes)",
         f"strkernels {seconds(theirs)}",
         f"{theirs / ours:.0f}x as fast, equal to {error:.0e}",
-        target,
     )
 
 
@@ -86,7 +85,6 @@ def memory(length: int) -> Row:
         f"{long:.0f} MB",
         f"half the length {short:.0f} MB",
         f"{long / short:.1f}x",
-        "linear",
     )
 
 
@@ -112,7 +110,6 @@ def on_workers(strings: list[str]) -> Row:
         seconds(two),
         f"one worker {seconds(one)}",
         f"{one / two:.2f}x as fast, the same bits",
-        "at least 1.6x",
     )
 
 

@@ -38,7 +38,6 @@ def rows() -> Iterator[Row]:
         f"median {seconds(statistics.median(times))}, at most {seconds(max(times))}",
         "",
         f"{sum(map(bool, sizes))} refuted",
-        "about 5 s at most",
     )
 
 

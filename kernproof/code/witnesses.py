@@ -136,7 +136,7 @@ def checked_refutation(
     record = {"format": FORMAT, "status": "refuted", "basis": "checked"}
     record |= {"claim": traced.claim.to_dict(), "witness": witness.to_dict()}
     with suppress(CertificateError):
-        verdict = replay(as_certificate(record), timeout)
+        verdict = replay(as_certificate(record), timeout, hints=True)
         return verdict if verdict.witness else None
     return None
 

@@ -74,7 +74,7 @@ def require_settings(timeout: object, seed: object = 0) -> None:
         raise InputError(f"the seed is a whole number from 0, not {seed!r}")
 
 
-def replay(certificate: Certificate, timeout: float | None) -> Verdict:
+def replay(certificate: Certificate, timeout: float | None, hints: bool = False) -> Verdict:
     require_settings(timeout)
     claim, status = certificate.claim, certificate.status
     if status == "undecided":
@@ -83,4 +83,4 @@ def replay(certificate: Certificate, timeout: float | None) -> Verdict:
         outcome = worker.run(jobs.replay, claim, status, certificate.body, timeout=timeout)
     except worker.GaveUpError as error:
         outcome = Undecided(f"the checker could not tell: {error}")
-    return checked(claim, outcome)
+    return checked(claim, outcome, partial(_advise, claim, outcome, timeout, 0) if hints else None)

@@ -143,7 +143,7 @@ class SpectralDensity:
     def __str__(self) -> str:
         w, is_line = self._name, self._claim.domain.dimension == 1
         if self._formula is not None:
-            length = f"{w} >= 0" if is_line else f"a frequency of length {w}"
+            length = f"{w} >= 0, and S is even" if is_line else f"a frequency of length {w}"
             lines = [f"  S({w}) = {self._formula}    for {length}"]
         else:
             shown = self.frequencies[:: PLOTTED // (SHOWN - 1)]

@@ -82,7 +82,9 @@ def _draw_points(axes: Axes, witness: Witness) -> None:
         )
         axes.set_aspect("equal", adjustable="datalim")
         if witness.weights:
-            axes.set_title("the points: blue for a positive weight, orange for a negative one", fontsize=10)
+            axes.set_title(
+                "the points: blue for a positive weight, orange for a negative one", fontsize=10
+            )
     axes.margins(0.15)
     if not wording.is_large(witness):
         _name_points(axes, spots, witness)

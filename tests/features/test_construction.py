@@ -16,22 +16,16 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 import kernproof as kp
-from benchmarks.claims import random_points
-from kernproof.claim.reading import claim_from_dict
+from benchmarks.sampling import has_values, sample_error
 from kernproof.cli import main
 from kernproof.kernels import Formula, Spectrum
-from kernproof.numeric.evaluate import constant, gram
 from kernproof.testing import strategies
 from tests.corpus import read_claims
 from tests.sampling import sampled
 
 POINTS = np.random.default_rng(0).normal(size=(8, 2))
 OUT_OF_REACH = {"mixed-03", "mixed-08", "mixed-10", "sphere-01"}
-VALID = [
-    record
-    for record in read_claims("claims")
-    if record["valid"] and not record.get("conditional") and record["id"] not in OUT_OF_REACH
-]
+VALID = [r for r in read_claims("claims") if has_values(r) and r["id"] not in OUT_OF_REACH]
 MIXTURES = [
     {"id": "integral", "formula": "integral(t*cos(t*(x-z)), t, 0, 2)", "domain": "R", "assume": []},
     {"id": "series", "formula": "sum(cos(j*(x-z))/2^j, j, 1, inf)", "domain": "R", "assume": []},
@@ -44,17 +38,7 @@ def relative_error(features, expected):
 
 @pytest.mark.parametrize("record", [*sampled(VALID, 5, lambda record: record["id"]), *MIXTURES])
 def test_sampled_features_reproduce_a_gram_matrix(record):
-    claim, generator = claim_from_dict(record), np.random.default_rng(1)
-    phi = kp.feature_map(record["formula"], record["domain"], record["assume"], timeout=None)
-    if claim.assumptions.unknowns:
-        pytest.skip("an unknown kernel has no values")
-    X = np.hstack([random_points(block, generator) for block in claim.domain.blocks])[:8]
-    whole, values = claim.assumptions.integers, None
-    while values is None or not all(constant(c, values) for c in claim.assumptions.comparisons):
-        draws = ((name, generator.normal()) for name in claim.parameters)
-        values = {name: float(round(3 * t) if name in whole else t) for name, t in draws}
-    features = phi.sample(40_000).transform(X, **values)
-    assert relative_error(features, gram(claim.formula, X, None, values)) < 0.1
+    assert sample_error(record, timeout=None) < 0.1
 
 
 @settings(max_examples=10, derandomize=True, database=None, deadline=None)

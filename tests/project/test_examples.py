@@ -3,9 +3,10 @@
 import runpy
 from pathlib import Path
 
-import nbclient
 import nbformat
 import pytest
+
+from tools.manual import TOUR, run_tour
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 # The audit has a test of its own, and pytest collects test_my_kernel.py.
@@ -21,11 +22,13 @@ def test_a_script_runs_and_reports(path, tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out
 
 
-def test_the_tour_runs_and_shows_mathematics_and_pictures(tmp_path):
-    notebook = nbformat.read(EXAMPLES / "tour.ipynb", as_version=4)
-    nbclient.NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
-    shown = [
-        output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])
-    ]
-    assert any("<math" in data.get("text/html", "") for data in shown)
-    assert any("image/png" in data for data in shown)
+def results_of(notebook):
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    return [sorted(output.get("data", {})) for output in outputs]
+
+
+def test_the_tour_runs_and_is_stored_with_its_mathematics_and_pictures(tmp_path):
+    stored = nbformat.read(TOUR, as_version=4)
+    assert results_of(run_tour(tmp_path)) == results_of(stored), "run: python -m tools.manual"
+    assert "<math" in TOUR.read_text(encoding="utf-8")
+    assert any("image/png" in kinds for kinds in results_of(stored))

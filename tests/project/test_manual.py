@@ -1,67 +1,23 @@
 """Runs the examples of the README and of every page of the manual."""
 
-import doctest
 import re
-import shlex
-from pathlib import Path
 
 import pytest
 
-from kernproof.cli import main
 from tools.checker_size import ENTRIES, lines_loaded
+from tools.manual import PAGES, ROOT, blocks_of, pictures_of, run_page
 from tools.rules_page import page
-
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
 def text_of(path):
     return path.read_text(encoding="utf-8")
 
 
-def run_commands(block, capsys):
-    for session in block.split("$ ")[1:]:
-        command, _, shown = session.partition("\n")
-        program, *arguments = shlex.split(command)
-        assert program == "kernproof"
-        capsys.readouterr()
-        main(arguments)
-        out, err = capsys.readouterr()
-        checker = doctest.OutputChecker()
-        assert any(
-            checker.check_output(shown.strip(), printed.strip(), LOOSELY)
-            for printed in (out, out + err, err + out)
-        ), f"{command}\n{out}{err}"
-
-
-def run_python(block, namespace, name):
-    if not block.startswith(">>>"):
-        exec(compile(block, name, "exec"), namespace)
-        return
-    test, report = doctest.DocTestParser().get_doctest(block, namespace, name, name, 0), []
-    results = doctest.DocTestRunner(optionflags=LOOSELY).run(
-        test, out=report.append, clear_globs=False
-    )
-    namespace.update(test.globs)
-    assert not results.failed, "".join(report)
-
-
-@pytest.mark.parametrize(
-    "path", [p for p in PAGES if BLOCK.search(text_of(p))], ids=lambda p: p.name
-)
-def test_the_examples_run_and_print_what_the_page_shows(path, tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize("path", [*filter(blocks_of, PAGES)], ids=lambda path: path.name)
+def test_the_examples_print_and_draw_what_the_page_shows(path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    namespace = {"__name__": "manual"}
-    for language, block in BLOCK.findall(text_of(path)):
-        if language == "console":
-            run_commands(block, capsys)
-        else:
-            run_python(block, namespace, path.name)
-    for name, test in namespace.items():
-        if name.startswith("test_"):
-            test()
+    run_page(path)
+    assert [name for name in pictures_of(path) if not (tmp_path / name).exists()] == []
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
@@ -72,7 +28,8 @@ def test_links_lead_somewhere(path):
 
 
 def test_the_readme_lists_every_page():
-    assert [p.name for p in PAGES[1:] if f"(docs/{p.name})" not in text_of(PAGES[0])] == []
+    links = [f"({path.relative_to(ROOT).as_posix()})" for path in PAGES[1:]]
+    assert [link for link in links if link not in text_of(PAGES[0])] == []
 
 
 @pytest.mark.parametrize("result", ENTRIES)
