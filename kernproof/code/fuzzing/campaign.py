@@ -186,7 +186,13 @@ class Campaign:
 
     def _object_sets(self, values: Values) -> Iterator[tuple[str, Points]]:
         objects = self.target.objects
-        for size in dict.fromkeys(min(size, len(objects)) for size in OBJECT_SET_SIZES):
+        first, *larger = dict.fromkeys(min(size, len(objects)) for size in OBJECT_SET_SIZES)
+        yield "simplest", objects[:first]
+        if self.target.strategy is not None:
+            from kernproof.code.fuzzing.small_worlds import close_pools
+
+            yield from close_pools(self.target.strategy, self._seed)
+        for size in larger:
             yield "simplest", objects[:size]
         runner, size = self.inspector(None, values).runner, OBJECT_SET_SIZES[-2]
         for _ in range(len(objects) // size * 4):

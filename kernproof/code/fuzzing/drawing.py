@@ -20,23 +20,30 @@ POINTS_PER_EXAMPLE = 6
 OCTAVES = 12  # a set is scaled by up to 2^12 either way, in quarters of an octave
 
 
-class _Stop(BaseException):
+class StopDrawing(BaseException):
     """Ends a run at once. Hypothesis would take an Exception for a failure, and replay it."""
 
 
-def explore(strategy: Any, score: Callable[[Any], float | None], examples: int, seed: int) -> None:
+def explore(
+    strategy: Any,
+    score: Callable[[Any], float | None],
+    examples: int,
+    seed: int,
+    backend: str = "hypothesis",
+) -> None:
     """Draws examples, climbing towards a high score, until the score is None."""
     if hypothesis.currently_in_test_context():  # of the user's own; tests nest only across threads
         with ThreadPoolExecutor(1) as other:
             return other.submit(
-                copy_context().run, explore, strategy, score, examples, seed
+                copy_context().run, explore, strategy, score, examples, seed, backend
             ).result()
     raised: list[Exception] = []
 
     @hypothesis.seed(seed)
     @hypothesis.settings(
         max_examples=max(examples, 1),
-        phases=[hypothesis.Phase.generate, hypothesis.Phase.target],
+        phases=[hypothesis.Phase.generate, *[hypothesis.Phase.target] * (backend == "hypothesis")],
+        backend=backend,
         suppress_health_check=list(hypothesis.HealthCheck),
         verbosity=hypothesis.Verbosity.quiet,
         database=None,
@@ -51,11 +58,11 @@ def explore(strategy: Any, score: Callable[[Any], float | None], examples: int, 
             raised.append(error)
             value = None
         if value is None:
-            raise _Stop
+            raise StopDrawing
         hypothesis.target(value, label="minus the least eigenvalue")
 
     try:
-        with suppress(_Stop):
+        with suppress(StopDrawing):
             run()
     except Exception as error:  # the user's strategy may raise anything
         raise InputError(f"the strategy fails: {type(error).__name__}: {error}") from error
