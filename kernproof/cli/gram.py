@@ -16,7 +16,7 @@ from kernproof.errors import InputError
 from kernproof.report.terminal import printable
 
 EXIT_STATUS = {"definite": 0, "semidefinite": 0, "indefinite": 1, "asymmetric": 1, "undecided": 3}
-METHODS = "clip, flip, shift, square or correlation"
+METHODS = "clip, flip, shift, square, correlation or covariance"
 
 File = Annotated[
     str,

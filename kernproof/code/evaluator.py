@@ -16,7 +16,7 @@ from kernproof.code.checking import check_code
 from kernproof.code.dispatch import check_kernel, is_sympy, load_kernel
 from kernproof.code.fuzzing import detection
 from kernproof.code.fuzzing.blocks import scalar_convention, scalar_paths, with_each_output
-from kernproof.code.fuzzing.calling import Convention, as_array
+from kernproof.code.fuzzing.calling import Convention, as_array, library_of
 from kernproof.code.libraries.adapted import Paths
 from kernproof.code.preparation import adapt, code_of
 from kernproof.code.request import Request
@@ -41,6 +41,7 @@ class BatchEvaluator:
     paths: Paths
     convention: Convention
     outputs: int = 0  # with several, `points` has each point once for each, and ends in it
+    is_single: bool = False  # the code is given its points in float32
 
     @property
     def data(self) -> Any:
@@ -52,7 +53,7 @@ class BatchEvaluator:
 
     def block(self, rows: Any, columns: Any) -> NDArray[Any]:
         shape = len(rows), len(columns)
-        argument, cross = self.convention.argument, self.paths.cross
+        argument, cross = self._argument, self.paths.cross
         if self.convention.style == "matrix":
             return self._called(lambda: cross(argument(rows), argument(columns)), shape)
 
@@ -70,11 +71,11 @@ class BatchEvaluator:
         alone = self.paths.alone
         if alone is None or self.convention.style == "pairwise":
             return self.block(points, points)
-        return self._called(lambda: alone(self.convention.argument(points)), (len(points),) * 2)
+        return self._called(lambda: alone(self._argument(points)), (len(points),) * 2)
 
     def diagonal(self, points: Any) -> NDArray[Any]:
         if direct := self.paths.diagonal:
-            return self._called(lambda: direct(self.convention.argument(points)), (len(points),))
+            return self._called(lambda: direct(self._argument(points)), (len(points),))
         step = DIAGONAL_BLOCK if self.convention.style == "matrix" else 1
         return blockwise_diagonal(lambda rows: self.gram(points[rows]), len(points), step)
 
@@ -107,6 +108,12 @@ class BatchEvaluator:
         sample = self.points[:: max(1, len(self.points) // SAMPLE)]
         request = Request(None, sample, (), conditional, timeout, seed, self.convention.style)
         return check_code(self.kernel, replace(request, convention=self.convention))
+
+    def _argument(self, points: Any) -> Any:
+        batch = self.convention.argument(points)
+        if not self.is_single:
+            return batch
+        return batch.float() if library_of(batch) == "torch" else batch.astype(np.float32)
 
     def _domain(self) -> Domain:
         """R^n, or a smaller domain if the data lie in it and the kernel is undefined outside."""
@@ -160,6 +167,25 @@ def batch_evaluator(kernel: Any, X: Any, *, style: str | None = None) -> BatchEv
         points, paths = with_each_output(points, outputs), scalar_paths(paths, convention, True)
         convention = scalar_convention(convention)
     return BatchEvaluator(kernel, adapted.name, points, paths, convention, outputs)
+
+
+def at_own_precision(evaluator: BatchEvaluator, X: Any) -> BatchEvaluator:
+    """Runs code in float32 if the user does: that is the type of the model, or of the points."""
+    library = evaluator.convention.library
+    if evaluator.is_formula or isinstance(evaluator.points, list) or evaluator.outputs:
+        return evaluator
+    dtypes = {*map(str, [X.dtype] if hasattr(X, "dtype") else getattr(X, "dtypes", [""]))}
+    is_single = all(each.endswith("float32") for each in dtypes)
+    if (own := adapt(evaluator.kernel, {}).is_single) is not None:
+        is_single = own and dtypes != {"torch.float64"}  # which PyTorch would promote it to
+    if not is_single or library not in ("numpy", "torch.float64"):
+        return evaluator
+    single = replace(evaluator, is_single=True)
+    try:
+        sample = single.gram(evaluator.points[:2])
+    except InputError:  # it insists on float64
+        return evaluator
+    return single if sample.dtype == np.float32 else evaluator
 
 
 def _claim(kernel: Any, points: Any) -> Claim:

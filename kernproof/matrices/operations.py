@@ -15,7 +15,13 @@ from kernproof.matrices.expansion import mercer_expansion
 from kernproof.matrices.mercer import MercerMap
 from kernproof.matrices.on_domain import DEFAULT_RANK, DomainExpansion
 from kernproof.matrices.report import GramReport
-from kernproof.matrices.sources import KernelOnPoints, matrix_source, read_dense, subject_of
+from kernproof.matrices.sources import (
+    KernelOnPoints,
+    as_the_user_runs_it,
+    matrix_source,
+    read_dense,
+    subject_of,
+)
 from kernproof.numeric import repair as repairs
 from kernproof.numeric.gram import analyse
 from kernproof.numeric.gram.analysis import checked_tolerance
@@ -61,6 +67,7 @@ def check_gram(
         judge = partial(
             subject.verdict, domain, timeout=timeout, seed=seed, conditional=conditional
         )
+        subject = as_the_user_runs_it(subject, X)
     with _explaining_nan(judge):
         source = matrix_source(subject, matrix_free=rank is not None)
         if isinstance(source.matrix, DenseMatrix):
@@ -119,8 +126,9 @@ def repair(K: Any, method: str = "clip", *, return_distance: bool = False) -> An
     """A positive semidefinite matrix in place of `K`: an array, or a DataFrame for a DataFrame.
 
     The methods are `clip` (negative eigenvalues become zero: the nearest), `flip` (they change
-    sign), `shift` (the diagonal rises), `square` (K'K) and `correlation` (the nearest with a unit
-    diagonal). With `return_distance`, also how far it moved, in the Frobenius norm.
+    sign), `shift` (the diagonal rises), `square` (K'K), `correlation` (the nearest with a unit
+    diagonal) and `covariance` (the same, scaled so that the variances stay). With
+    `return_distance`, also how far it moved, in the Frobenius norm.
     """
     repairs.require_method(method)
     entries = read_dense(K)[0]

@@ -89,7 +89,12 @@ class GramReport:
 
     @cached_property
     def causes(self) -> tuple[Cause, ...]:
-        found = () if self._examined is None else causes(self._examined)
+        if self._examined is None:
+            return ()
+        found = causes(self._examined, is_computed=self._judge is not None)
+        kinds = {cause.kind for cause in found}
+        if self._judge is not None and not self._has_repeats and {"float32", "low rank"} <= kinds:
+            found = tuple(c for c in found if c.kind != "duplicate rows")  # they are only close
         # That some rows pass when centred says nothing of the others.
         return tuple(c for c in found if self._whole is not None or c.kind != "conditional")
 

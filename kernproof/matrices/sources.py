@@ -141,6 +141,18 @@ def subject_of(matrix: Any, points: Any, style: str | None) -> Any:
     return KernelOnPoints(batch_evaluator(matrix, points, style=style), labels, notes)
 
 
+def as_the_user_runs_it(subject: KernelOnPoints, points: Any) -> KernelOnPoints:
+    """Rounding, and so the jitter, is that of the precision in which the kernel is used."""
+    from kernproof.code.evaluator import at_own_precision
+
+    given = points.points if isinstance(points, Labelled) else points
+    evaluator = at_own_precision(subject.evaluator, given)
+    note = "the kernel was run in float32, the precision of its weights or of the points"
+    return replace(
+        subject, evaluator=evaluator, notes=subject.notes + (note,) * evaluator.is_single
+    )
+
+
 def matrix_source(subject: Any, *, matrix_free: bool) -> MatrixSource:
     if isinstance(subject, KernelOnPoints):
         if matrix_free or len(subject.points) > DENSE_POINTS:

@@ -52,7 +52,7 @@ def correlation_shift(matrix: Floats) -> tuple[Floats, Floats, Floats]:
     if (error := abs(point.gradient).max()) > DIAGONAL_ERROR**0.5:
         warnings.warn(
             f"the result is a correlation matrix, but may be {error:.1g} an entry from the "
-            "nearest: scale a covariance matrix to a unit diagonal first",
+            "nearest: a covariance matrix needs the method 'covariance'",
             RuntimeWarning,
             stacklevel=2,
         )

@@ -21,7 +21,10 @@ LARGEST_ENTRY = 1e150  # its square is still a float
 
 @dataclass(frozen=True, eq=False)
 class Repair:
-    """Every method is matrix = (original + diag(shift)) V diag(gains) V'."""
+    """Every method is matrix = (original + diag(shift)) V diag(gains) V'.
+
+    With a `scale`, V is that of the matrix whose rows and columns were divided by it.
+    """
 
     method: str
     original: Floats
@@ -29,6 +32,7 @@ class Repair:
     shift: Floats | None = None
     vectors: Floats | None = None
     gains: Floats | None = None
+    scale: Floats | None = None
 
     @property
     def distance(self) -> float:
@@ -47,7 +51,8 @@ class Repair:
             return extended @ self.original
         if self.vectors is None or self.gains is None:
             return extended
-        return extended @ self.vectors * self.gains @ self.vectors.T
+        scale = np.ones(len(self.gains)) if self.scale is None else self.scale
+        return extended * _reciprocal(scale) @ self.vectors * self.gains @ self.vectors.T * scale
 
 
 def repair(matrix: Any, method: str = "clip") -> Repair:
@@ -106,6 +111,35 @@ def _correlation(start: Repair) -> Repair:
     return replace(clipped, matrix=matrix, shift=shift)
 
 
+def _covariance(start: Repair) -> Repair:
+    """The variances stay: the nearest correlation matrix, scaled back."""
+    variances = start.matrix.diagonal()
+    if variances.min() < 0:
+        raise InputError(
+            f"row {variances.argmin()} (counted from 0) has the variance {variances.min():.3g}, "
+            "which no covariance matrix can keep",
+            suggestion="the method clip changes the diagonal too",
+        )
+    scale = np.sqrt(variances)
+    with np.errstate(over="ignore"):
+        correlations = symmetric_part(
+            start.matrix * _reciprocal(scale) * _reciprocal(scale)[:, None]
+        )
+    if not abs(correlations).max() <= LARGEST_ENTRY:
+        raise InputError(f"correlations above {LARGEST_ENTRY:g} are too large to repair")
+    np.fill_diagonal(correlations, 1)
+    nearest = _correlation(replace(start, matrix=correlations))
+    assert nearest.shift is not None
+    matrix = nearest.matrix * np.outer(scale, scale)
+    np.fill_diagonal(matrix, variances)
+    return replace(nearest, matrix=matrix, shift=nearest.shift * variances, scale=scale)
+
+
+def _reciprocal(scale: Floats) -> Floats:
+    """A variable without variance has no covariances either."""
+    return np.divide(1, scale, out=np.zeros(len(scale)), where=scale > 0)
+
+
 def _spectral(start: Repair, values: Floats, vectors: Floats, gains: Floats) -> Repair:
     # As F F', which is symmetric and PSD to the rounding of each row's own size.
     features = vectors * np.sqrt(values * gains)
@@ -122,5 +156,6 @@ _METHODS: dict[str, Callable[[Repair], Repair]] = {
     "shift": _shift,
     "square": _square,
     "correlation": _correlation,
+    "covariance": _covariance,
 }
 METHODS = tuple(_METHODS)

@@ -128,3 +128,13 @@ def test_nan_is_named_with_its_place_and_whose_fault_it_is(n):
 def test_new_points_must_be_like_the_old():
     with pytest.raises(kp.InputError, match="of 2 numbers"):
         kp.mercer_map("dot(x, z)", POINTS[:5]).transform(np.ones((4, 3)))
+
+
+def test_code_runs_in_the_precision_of_the_points():
+    def gaussian(X, Z):
+        return np.exp(-((X - Z.T) ** 2))
+
+    X = np.linspace(0, 1, 60, dtype=np.float32)[:, None]
+    single, double = kp.check_gram(gaussian, X), kp.check_gram(gaussian, X.astype(float))
+    assert single.jitter == kp.check_gram(gaussian(X, X)).jitter > 1e6 * double.jitter
+    assert "float32" in single.notes[0] and not double.notes

@@ -23,6 +23,8 @@ def symmetric(random, n):
 def test_the_result_passes(method, random, n, spread, skewed):
     scale = 10 ** random.uniform(-spread, spread if method != "correlation" else 1, n)
     matrix = (symmetric(random, n) + skewed * np.tri(n)) * np.outer(scale, scale)
+    if method == "covariance":
+        np.fill_diagonal(matrix, scale**2)
     repaired = repair(matrix, method)
     assert np.array_equal(repaired.matrix, repaired.matrix.T)
     assert analyse(repaired.matrix).is_psd
@@ -32,6 +34,7 @@ def test_the_result_passes(method, random, n, spread, skewed):
 @pytest.mark.parametrize("method", METHODS)
 def test_old_points_given_as_new_get_the_repaired_rows(method):
     matrix = symmetric(np.random.default_rng(0), 12)
+    np.fill_diagonal(matrix, abs(matrix.diagonal()))
     repaired = repair(matrix, method)
     np.testing.assert_allclose(repaired.extend(matrix[3:7]), repaired.matrix[3:7], atol=1e-9)
 
@@ -51,7 +54,7 @@ def test_each_method_against_its_definition():
     np.testing.assert_array_equal(repair(matrix, "shift").extend(new), new)
 
 
-@pytest.mark.parametrize("method", ["clip", "flip", "shift", "correlation"])
+@pytest.mark.parametrize("method", ["clip", "flip", "shift", "correlation", "covariance"])
 def test_a_valid_matrix_stays_as_it_is(method):
     assert repair(np.ones((4, 4)), method).distance == 0
 
@@ -71,6 +74,18 @@ def test_the_nearest_correlation_matrix_meets_its_optimality_conditions(random, 
 def test_highams_example():
     nearest = repair([[1, 1, 0], [1, 1, 1], [0, 1, 1]], "correlation").matrix
     np.testing.assert_allclose(nearest[0], [1, 0.7607, 0.1573], atol=5e-5)
+
+
+def test_a_covariance_keeps_its_variances_in_any_units():
+    deviations = np.array([1e-4, 3, 1e5, 0])
+    correlations = np.array([[1, 1, 0, 0], [1, 1, 1, 0], [0, 1, 1, 0], [0, 0, 0, 1]])
+    matrix = correlations * np.outer(deviations, deviations)
+    repaired = repair(matrix, "covariance").matrix
+    assert np.array_equal(repaired.diagonal(), matrix.diagonal()) and not repaired[3].any()
+    higham = repaired[0, :3] / deviations[0] / deviations[:3]
+    np.testing.assert_allclose(higham, [1, 0.7607, 0.1573], atol=5e-5)
+    with pytest.raises(InputError, match=r"row 1 .* variance -2"):
+        repair(np.diag([1, -2]), "covariance")
 
 
 def test_bad_input():

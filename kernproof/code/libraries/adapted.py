@@ -49,6 +49,7 @@ class Adapted:
     strategies: Mapping[str, Any] = field(default_factory=dict)
     style: str | None = None
     libraries: tuple[str, ...] = ()  # the kinds of array that it takes, where that is known
+    is_single: bool | None = None  # whether its weights are float32; None if it has none
     parts: tuple[Any, ...] = ()  # the user's own code inside a library's kernel, as it is run
     # `paths` for the NumPy tracer, which first tell its cloner what stands for what.
     array_paths: Callable[[Any, Mapping[str, Any]], Paths] | None = None

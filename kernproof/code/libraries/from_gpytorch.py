@@ -24,7 +24,13 @@ from kernproof.code.libraries.learnable import (
     stated_dimensions,
     weights_of,
 )
-from kernproof.code.libraries.modules import Refitted, is_layer, modes_of, private_copy
+from kernproof.code.libraries.modules import (
+    Refitted,
+    has_single_weights,
+    is_layer,
+    modes_of,
+    private_copy,
+)
 from kernproof.code.libraries.ranges import Range, ranges_of
 from kernproof.code.libraries.tunable import variations
 from kernproof.code.tracing.array import MAX_CONSTANTS
@@ -115,6 +121,7 @@ def adapt(given: Any) -> Adapted:
         {each.name: each.present.squeeze() for each in held} | _orders(kernel),
         style="matrix",
         libraries=("torch.float64", "torch.float32"),
+        is_single=has_single_weights(original),
         parts=tuple(each for each in kernel.modules() if _is_users(each)),
         tensor_paths=tensor_paths,
         weights={each.name: traced.get_parameter(each.key) for each in learnable},

@@ -18,7 +18,13 @@ from kernproof.code.libraries.learnable import (
     stated_dimensions,
     weights_of,
 )
-from kernproof.code.libraries.modules import Refitted, is_module, modes_of, private_copy
+from kernproof.code.libraries.modules import (
+    Refitted,
+    has_single_weights,
+    is_module,
+    modes_of,
+    private_copy,
+)
 from kernproof.code.libraries.tunable import variations
 from kernproof.code.tracing.clone import nested_code
 
@@ -82,6 +88,7 @@ def adapt_torch(kernel: Any, parameters: Mapping[str, Any], assumed: Iterable[st
         plain,
         paths=paths,
         source=source,
+        is_single=has_single_weights(module),
         tensor_paths=as_callable(traced).paths,
         weights={name: traced.get_parameter(each.key) for name, each in learnable.items()},
         held={**plain.held, **{each.name: each.present for each in weights}},

@@ -69,3 +69,8 @@ class Refitted:
             for path, part in self.module.named_modules():
                 part.training = self._modes.get(path, part.training)
         return self.module
+
+
+def has_single_weights(module: Any) -> bool | None:
+    types = {str(each.dtype) for each in module.parameters()}
+    return types == {"torch.float32"} if types else None

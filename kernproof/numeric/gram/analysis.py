@@ -21,6 +21,7 @@ from kernproof.numeric.gram.entries import FLOAT64, DenseMatrix, Floats, read_en
 from kernproof.numeric.gram.jitter import bisect_log_scale, jitter_above, least_jitter, shifted
 from kernproof.numeric.gram.weights import MatrixWitness, asymmetric_witness, find_witness, rounded
 
+FEW_ROWS = (2, 4, 16)  # the sizes of the blocks that are held to their own tolerance
 EIGENVALUE_NOISE = 1e-14  # of the largest: LAPACK's smaller eigenvalues have few right digits
 
 
@@ -170,8 +171,25 @@ def analyse(
         status, (witness, rationals) = "definite", decided
     if witness is not None:
         return Analysis("indefinite", witness, scaled, rationals)
+    if rationals is None and tolerance is None and (fault := _fault_in_few_rows(scaled)):
+        return fault
     # If Cholesky failed and no witness confirms it, the fault is just at the tolerance.
     return Analysis("semidefinite" if status == "indefinite" else status, None, scaled, rationals)
+
+
+def _fault_in_few_rows(whole: Band) -> Analysis | None:
+    """The tolerance grows with the matrix, but a small block has only its own rounding."""
+    for rows in FEW_ROWS:
+        if (narrow := whole.for_blocks_of(rows)) is None:
+            break
+        if rows == 2 and (place := narrow.asymmetry()) is not None:
+            witness = asymmetric_witness(whole.entries, *sorted(place))
+            return Analysis("asymmetric", witness, narrow, None)
+        if (found := find_witness(narrow)) is None:
+            break
+        if len(found.indices) <= rows:
+            return Analysis("indefinite", found, narrow, None)
+    return None
 
 
 def checked_tolerance(tolerance: object) -> float | None:

@@ -8,7 +8,7 @@ scaled, so a large row cannot hide a fault among small ones.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -19,6 +19,7 @@ from kernproof.numeric.blocks import largest_entry, spans, strips, upper_tiles
 from kernproof.numeric.gram.entries import FLOAT64, DenseMatrix, Floats, Indices
 
 TILE = 128  # two tiles of this side stay in cache while one is read across
+PLAIN_FAULT = 1e-2  # of the diagonal; finer faults in a small block may be a kernel's own rounding
 BALANCING_ROUNDS = 40  # each about halves the exponent by which the rows differ
 
 
@@ -31,6 +32,7 @@ class Band:
     relative: float
     conditional: bool
     given: float | None  # the tolerance that the user chose
+    sizes: Floats  # of the rows
 
     @cached_property
     def scale(self) -> Floats:
@@ -46,6 +48,15 @@ class Band:
     def is_exactly_symmetric(self) -> bool:
         """Whether the matrix equals its transpose bit for bit."""
         return all(np.array_equal(a, b) for _, _, a, b in _mirror_tiles(self.entries.values))
+
+    def for_blocks_of(self, rows: int) -> Band | None:
+        """With the tolerance of a block of so many rows; None if that is no narrower."""
+        precision = self.entries.precision
+        relative = max(rows * precision.relative, PLAIN_FAULT)
+        slack = relative * self.sizes + rows * precision.absolute
+        if not np.any((slack < self.slack) & (self.sizes > 0)):
+            return None
+        return replace(self, slack=slack, relative=relative)
 
     def asymmetry(self) -> tuple[int, int] | None:
         """The entry that differs most from its mirror image, if that is more than rounding."""
@@ -113,7 +124,7 @@ def band(entries: DenseMatrix, conditional: bool = False, tolerance: float | Non
         slack = relative * sizes + n * precision.absolute
     else:
         slack = np.maximum(relative * sizes + n * FLOAT64.absolute, tolerance)
-    return Band(entries, slack, relative, conditional, tolerance)
+    return Band(entries, slack, relative, conditional, tolerance, sizes)
 
 
 def above_band(eigenvalues: Floats) -> NDArray[np.bool_]:

@@ -48,6 +48,7 @@ class Precision:
 
 FLOAT64 = Precision.of(np.float64)
 FLOAT32 = Precision.of(np.float32)
+FLOAT16 = Precision.of(np.float16)
 BFLOAT16 = Precision("bfloat16", 2.0**-7, FLOAT32.absolute)  # one ulp is already near 1%
 
 
