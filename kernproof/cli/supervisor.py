@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-GRACE_SECONDS = 1.5  # past a limit, for a step that watches the clock itself to give its answer
+GRACE_SECONDS = 1.0  # past a limit, for a step that watches the clock itself to give its answer
 POLL_SECONDS = 0.1
 _PR_SET_PDEATHSIG = 1
 

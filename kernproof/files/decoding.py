@@ -44,7 +44,11 @@ def read_bytes(path: PathLike, limit: int = MAX_FILE_BYTES) -> bytes:
         if (size := os.path.getsize(path)) > limit:
             raise InputError(f"{path} has {size:,} bytes, and the limit is {limit:,}")
         with open(path, "rb") as stream:
-            return stream.read() if size else read_stream(stream, display_name(path), limit)
+            try:
+                return stream.read() if size else read_stream(stream, display_name(path), limit)
+            except MemoryError as error:
+                needed = f"reading {path} needs more than {size / 2**20:,.0f} MiB"
+                raise MemoryError(needed if size else "") from error
     except OSError as error:
         raise InputError(f"cannot read {display_name(path)}: {error.strerror or error}") from error
 

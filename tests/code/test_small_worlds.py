@@ -75,7 +75,7 @@ def test_pools_stay_within_the_strategy(strategy, holds):
 
 
 def test_a_strategy_without_small_points_has_no_pools():
-    assert not [*close_pools(st.integers().filter(lambda i: i > 1000), 0)]
+    assert not [*close_pools(st.integers().filter(lambda i: abs(i) ** 0.5 > 100), 0)]
 
 
 @settings(max_examples=1, deadline=None, database=None)

@@ -22,10 +22,18 @@ from kernproof.code.fuzzing.shrinking import complexity
 from kernproof.errors import InputError
 
 BACKEND = "kernproof-small-worlds"
-# The values that a choice has, the length of a string's free part, and whether around a point.
-WORLDS = ((2, 3, False), (2, 4, False), (2, 4, True), (3, 3, False), (4, 2, False), (3, 3, True))
+# The values that a choice has, the length of a string's free part, whether the points lie around
+# one other, and how many of them are kept. 1/(1 + edit distance) fails only on the last pool.
+WORLDS = (
+    (2, 3, False, 48),
+    (2, 4, False, 48),
+    (2, 4, True, 48),
+    (3, 3, False, 48),
+    (4, 2, False, 48),
+    (3, 3, True, 48),
+    (2, 6, False, 127),
+)
 MOST_DRAWS, PATIENCE = 400, 60  # in all, and in a row that bring no new point
-MOST_POINTS, POOL = 90, 48  # that are drawn, and the simplest of them that are kept
 GOING_ON = 0.7  # the chance of one more item, so that a list has two or three
 STRAYING = 0.25  # the chance that a neighbour makes a choice in its own way
 STEM, SPREAD = 6, 16  # around a point: the further length of its strings, and values of a choice
@@ -35,6 +43,7 @@ STEM, SPREAD = 6, 16  # around a point: the further length of its strings, and v
 class _World:
     width: int
     depth: int
+    size: int
     centre: int | None  # the seed of the point whose neighbours these are
     random: Random
     draws: int = 0
@@ -44,7 +53,7 @@ class _World:
     def keep(self, point: Any) -> float | None:
         if (key := complexity(point)) not in self.points:
             self.points[key], self.last_new = point, self.draws
-        return 0.0 if len(self.points) < MOST_POINTS else None
+        return 0.0 if len(self.points) < 2 * self.size else None
 
 
 _world: ContextVar[_World] = ContextVar("world")
@@ -53,8 +62,8 @@ _world: ContextVar[_World] = ContextVar("world")
 def close_pools(strategy: Any, seed: int) -> Iterator[tuple[str, list[Any]]]:
     AVAILABLE_PROVIDERS[BACKEND] = f"{__name__}.{FewChoices.__name__}"
     random = Random(seed)
-    for width, depth, is_centred in WORLDS:
-        world = _World(width, depth, random.getrandbits(32) if is_centred else None, random)
+    for width, depth, is_centred, size in WORLDS:
+        world = _World(width, depth, size, random.getrandbits(32) if is_centred else None, random)
         token = _world.set(world)
         try:
             with suppress(InputError):  # its filters may let no such point through
@@ -62,7 +71,7 @@ def close_pools(strategy: Any, seed: int) -> Iterator[tuple[str, list[Any]]]:
         finally:
             _world.reset(token)
         if len(world.points) > 2:
-            pool = [world.points[key] for key in sorted(world.points)[:POOL]]
+            pool = [world.points[key] for key in sorted(world.points)[:size]]
             yield "near neighbours" if is_centred else "small points", pool
 
 

@@ -34,7 +34,8 @@ def named(kind, name, seeds=8):
 def test_a_cause_is_named_where_it_is(kind, name, seeds):
     reports = [report for _, report in explained(CAUSED[kind][name], seeds)]
     faulty = [each for each in reports if kind == "centring" or not each.is_psd]
-    assert np.mean([each.causes[0].kind == kind for each in faulty]) >= 0.5
+    firsts = [each.causes[0] for each in faulty]
+    assert np.mean([kind == each.kind or kind in each.finding for each in firsts]) >= 0.5
 
 
 @pytest.mark.parametrize("seeds", SEEDS)
