@@ -23,7 +23,7 @@ def to_html(listing: Listing) -> str:
             listed = [piece for row in rows for piece in (", ", *row)][1:]
             parts.append(f"<p>{say(['φ(x) = (', *listed, ')'])}</p>")
             continue
-        parts.append("<ul>" + "".join(f"<li>{say(row)}</li>" for row in rows) + "</ul>")
+        parts.append("<ul>" + "".join(f"<li>{HTML.step(row)}</li>" for row in rows) + "</ul>")
     parts += [
         f"<p><em>{label}:</em> {say(what)}</p>" for label, what in _remarks(listing, MAX_SHOWN)
     ]
@@ -35,7 +35,7 @@ def to_latex(listing: Listing, standalone: bool = True) -> str:
     parts = [rf"\noindent\textbf{{Feature map.}} {say(headline(listing))}."]
     for title, rows in _sections(listing, None):
         parts += [rf"\medskip\noindent\textit{{{title.capitalize()}:}}"] if title else []
-        if items := [rf"\item {say(row)}" for row in rows]:
+        if items := [rf"\item {LATEX.step(row)}" for row in rows]:
             parts.append("\n".join([r"\begin{itemize}", *items, r"\end{itemize}"]))
     parts += [
         rf"\noindent\textit{{{label.capitalize()}:}} {say(what)}."
