@@ -48,7 +48,7 @@ def causes(analysis: Analysis, *, is_computed: bool = False) -> tuple[Cause, ...
             case "indefinite":
                 return tuple(_indefinite(analysis, is_computed))
             case "asymmetric":
-                return (next(_asymmetric(analysis)),)
+                return tuple(_with_centring(next(_asymmetric(analysis)), analysis))
     return ()
 
 
@@ -105,7 +105,7 @@ def _indefinite(analysis: Analysis, is_computed: bool) -> Iterator[Cause]:
         () if is_computed else _noise(analysis),
         _inconsistent(analysis, is_computed),
     )
-    yield next(found)
+    yield from _with_centring(next(found), analysis)
     if is_conditional:
         yield Cause(
             "conditional",
@@ -114,8 +114,19 @@ def _indefinite(analysis: Analysis, is_computed: bool) -> Iterator[Cause]:
         )
 
 
+def _with_centring(cause: Cause, analysis: Analysis) -> Iterator[Cause]:
+    yield cause
+    values = analysis.entries.values
+    if cause.kind == "cancellation" and _sums_to_zero(values) and _sums_to_zero(values.T):
+        yield Cause(
+            "centring",
+            "every row sums to zero: centring subtracted the means, and lost digits there",
+            "compute the kernel and centre it in float64, or add the jitter",
+        )
+
+
 def _centred_fault(analysis: Analysis) -> Iterator[Cause]:
-    if _sums_to_zero(analysis.entries.values):
+    if _was_centred(analysis.entries.values):
         yield Cause(
             "centring",
             "every row sums to zero, so the matrix was centred, but the fault was there before: "
@@ -159,16 +170,21 @@ def _sums_to_zero(values: NDArray[Any], offset: float = 0.0) -> bool:
     )
 
 
+def _was_centred(values: NDArray[Any], offset: float = 0.0) -> bool:
+    """Equal correlations have equal sums too, but centring leaves a diagonal that varies."""
+    return values.diagonal().max() > values.diagonal().min() and _sums_to_zero(values, offset)
+
+
 def _miscentred(analysis: Analysis) -> Iterator[Cause]:
     """For a matrix that fails only with weights that do not sum to zero."""
     values = analysis.entries.values
     total, remedy = float(values.sum(dtype=float)), f"in float64, use {_CENTRING}"
     if values.diagonal().max() <= 0:
         return
-    if _sums_to_zero(values):
+    if _was_centred(values):
         finding = "centring makes one eigenvalue zero, and rounding has taken it below zero"
         yield Cause("centring", finding, f"add the jitter, or centre again: {remedy}")
-    elif _sums_to_zero(values, total / analysis.n):
+    elif _was_centred(values, total / analysis.n):
         finding = "all rows have one negative sum, as when centring does not add the mean back"
         yield Cause("centring", finding, remedy)
     elif analysis.n > 3 and abs(total) <= SLIGHT**0.5 * float(np.linalg.norm(values.astype(float))):

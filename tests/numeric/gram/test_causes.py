@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from sklearn.preprocessing import KernelCenterer
 
 import kernproof as kp
 from tests.numeric.gram import families
@@ -112,3 +113,15 @@ def test_rounding_to_half_precision_raises_no_alarm(seed):
     for K in (families.gaussian(random), X @ X.T):
         assert kp.check_gram(np.float16(K)).is_psd
         assert kp.check_gram(np.float16(K), conditional=True).is_psd
+
+
+def test_digits_lost_in_centring():
+    K = np.float32(np.exp(-(families.distances(np.random.default_rng(0), (2,)) ** 2) / 100))
+    report = kp.check_gram(KernelCenterer().fit_transform(K))
+    assert [cause.kind for cause in report.causes] == ["cancellation", "centring"]
+
+
+@pytest.mark.parametrize("correlation", [-0.34, -0.6])
+def test_equal_correlations_were_not_centred(correlation):
+    K = np.full((4, 4), correlation) + (1 - correlation) * np.eye(4)
+    assert "centring" not in [cause.kind for cause in kp.check_gram(K).causes]
