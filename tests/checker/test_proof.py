@@ -45,7 +45,7 @@ def test_only_the_checker_makes_a_proved():
     proved = check_proof(BROWNIAN, PROOF)
     with pytest.raises(TypeError):
         Proved(object(), BROWNIAN, PROOF)
-    with pytest.raises(ValueError, match="seal"):
+    with pytest.raises((ValueError, TypeError), match="seal"):  # TypeError from Python 3.13 on
         dataclasses.replace(proved, claim=parse_claim("-1"))
 
 
