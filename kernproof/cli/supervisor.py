@@ -15,6 +15,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import typer
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 GRACE_SECONDS = 1.0  # past a limit, for a step that watches the clock itself to give its answer
+IMPORT_SECONDS = 300.0  # past a limit, for a library to load: TensorFlow can take a minute
 POLL_SECONDS = 0.1
 _PR_SET_PDEATHSIG = 1
 
@@ -123,15 +125,25 @@ def _follow(parent: int) -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
     def watch() -> None:
-        most = 0
+        was_importing = False
         while os.getppid() == parent:
-            if len(sys.modules) > most:
-                most = len(sys.modules)
-                _tell("importing")
+            if (is_importing := _is_importing_a_library()) != was_importing:
+                _tell("importing" if is_importing else "imported")
+            was_importing = is_importing
             time.sleep(POLL_SECONDS)
         os.kill(os.getpid(), signal.SIGKILL)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def _is_importing_a_library() -> bool:
+    """Whether the innermost module that is being run is an installed one."""
+    frame = sys._current_frames().get(threading.main_thread().ident or 0)
+    while frame and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    if frame is None or frame.f_globals.get("__name__") == "__main__":
+        return False
+    return not {"site-packages", "dist-packages"}.isdisjoint(Path(frame.f_code.co_filename).parts)
 
 
 class _Child:
@@ -139,6 +151,7 @@ class _Child:
         self._pid, self._events = pid, events
         self._step: str | None = None
         self._seconds = self._deadline = float("inf")
+        self._patience = 0.0
         self._status: int | None = None
         self._ending = ""
 
@@ -160,7 +173,7 @@ class _Child:
         _state.outcomes[self._step] = stopped
         return None
 
-    def _wait(self) -> bool:
+    def _wait(self, is_patient: bool = True) -> bool:
         """Whether the child ended before the deadline."""
         while True:
             has_ended = self._has_ended()
@@ -169,7 +182,7 @@ class _Child:
                     self._note(*self._events.recv())
             except (EOFError, OSError):
                 time.sleep(POLL_SECONDS / 10)
-            if has_ended or time.monotonic() > self._deadline:
+            if has_ended or time.monotonic() > self._deadline + is_patient * self._patience:
                 return has_ended
 
     def _note(self, event: str, detail: Any) -> None:
@@ -181,7 +194,9 @@ class _Child:
             case "restarted":
                 self._deadline = soon + self._seconds
             case "importing":
-                self._deadline = max(self._deadline, soon)
+                self._patience = IMPORT_SECONDS
+            case "imported":
+                self._patience, self._deadline = 0.0, max(self._deadline, soon)
             case "ended":
                 self._step, self._seconds, self._deadline = None, float("inf"), float("inf")
             case "result":
@@ -200,10 +215,10 @@ class _Child:
     def _interrupt(self) -> None:
         """Ctrl-C in a terminal has reached the child too; a signal to this process has not."""
         self._deadline = time.monotonic() + 3 * POLL_SECONDS
-        if not self._wait():
+        if not self._wait(is_patient=False):
             os.kill(self._pid, signal.SIGINT)
             self._deadline = time.monotonic() + GRACE_SECONDS
-            self._wait()
+            self._wait(is_patient=False)
 
     def _kill(self) -> None:
         if not self._has_ended():
