@@ -71,12 +71,12 @@ class Sample:
     def measure(self, term: Term, entry: int = 0) -> tuple[float, float]:
         """The value, and the size of the rounding that it may carry."""
         try:
-            parts = [
-                math.prod(
-                    (math.pow(self._atom(atom, entry), e) for atom, e in monomial), start=float(c)
-                )
-                for monomial, c in term
-            ]
+            parts = []
+            for monomial, c in term.parts.items():
+                part = float(c)
+                for atom, exponent in monomial:
+                    part *= math.pow(self._atom(atom, entry), exponent)
+                parts.append(part)
             return math.fsum(parts), NOISE * math.fsum(map(abs, parts))
         except (ValueError, OverflowError):
             return math.nan, math.nan
@@ -110,19 +110,17 @@ class Sample:
 
     def _compute(self, atom: Atom, entry: int) -> float:
         if atom.op == "param":
-            pool = _pool(atom.bounds, atom.integer)
-            return _generator(self.seed, atom.expr.data).choice(pool)
+            return _drawn(self.seed, atom.expr.data, atom.bounds, atom.integer)
         if atom.op == "function":  # any values will do, if equal arguments get equal ones
             places = range(len(self.x) if atom.args[0].axis == "n" else 1)
             values = [self.value(arg, i) + 0.0 for arg in atom.args for i in places]
             if atom.args[0].axis in (None, "n") and not any(map(math.isnan, values)):
                 name = f"{atom.expr.data} {[round(value, 9) for value in values]}"
-                return _generator(self.seed, name).choice(_pool(atom.bounds, integer=False))
+                return _drawn(self.seed, name, atom.bounds, integer=False)
         if atom.op == "image" and atom.axis == atom.args[0].axis == "n":
             return self.value(atom.args[0], entry)  # each matrix is the identity
         if atom.op == "entry" and not atom.points:
-            pool = _pool(atom.bounds, integer=False)
-            return _generator(self.seed, f"{atom.expr} {entry}").choice(pool)
+            return _drawn(self.seed, f"{atom.expr} {entry}", atom.bounds, integer=False)
         if atom.op == "point" and atom.expr.op in ("point", "index"):
             index = atom.expr.data if atom.expr.op == "index" else entry
             return (self.x if "x" in atom.points else self.z)[index]
@@ -159,6 +157,11 @@ SAMPLING = Limits(_looks_false)  # has the checker skip the conditions that a sa
 
 def _generator(seed: int, name: str) -> random.Random:
     return random.Random(f"{seed} {name}")
+
+
+@lru_cache(maxsize=4096)
+def _drawn(seed: int, name: str, bounds: Interval, integer: bool) -> float:
+    return _generator(seed, name).choice(_pool(bounds, integer))
 
 
 @lru_cache(maxsize=256)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache
+from operator import is_
 from typing import Any, TypeAlias, TypeVar
 
 from kernproof.claim.printer import COMPARISONS as COMPARISONS
@@ -12,6 +14,8 @@ from kernproof.claim.printer import to_text
 
 Operand: TypeAlias = "Expr | int | Fraction"
 Value = TypeVar("Value")
+
+_NO_POINTS: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
@@ -45,8 +49,11 @@ class Expr:
     _hash: int = field(init=False)
 
     def __post_init__(self) -> None:
-        own = frozenset([self.data] if self.op == "point" else [])
-        object.__setattr__(self, "points", own.union(*(arg.points for arg in self.args)))
+        points = frozenset([self.data]) if self.op == "point" else _NO_POINTS
+        for arg in self.args:
+            if not arg.points <= points:
+                points = points | arg.points if points else arg.points
+        object.__setattr__(self, "points", points)
         object.__setattr__(self, "_hash", hash((self.op, self.args, self.data)))
 
     def __hash__(self) -> int:
@@ -117,9 +124,13 @@ class Expr:
         return Expr("index", (self,), index)
 
     def with_args(self, args: Iterable[Expr]) -> Expr:
-        return Expr(self.op, tuple(args), self.data)
+        """Where nothing changes it is the same object, which compares at once."""
+        args = tuple(args)
+        is_same = len(args) == len(self.args) and all(map(is_, args, self.args))
+        return self if is_same else Expr(self.op, args, self.data)
 
 
+@lru_cache(maxsize=4096)
 def number(value: int | Fraction) -> Expr:
     if value < 0:
         return -number(-value)

@@ -16,7 +16,13 @@ from kernproof.engine.assumptions import require_satisfiable
 from kernproof.engine.outcome import Outcome, Proof, Refutation, Undecided
 from kernproof.errors import CertificateError
 from kernproof.samples import SAMPLING
-from kernproof.symbolic.proof.prove import DEFAULT_EFFORT, QUICK_EFFORT, Attempt, find_proof
+from kernproof.symbolic.proof.prove import (
+    DEFAULT_EFFORT,
+    QUICK_EFFORT,
+    Attempt,
+    draft_proof,
+    find_proof,
+)
 
 if TYPE_CHECKING:
     from kernproof.numeric.witness import LoweredSearch, WitnessSearch
@@ -84,8 +90,15 @@ class Searches:
         return None
 
     def prove(self, effort: int) -> Proof | None:
-        self.attempt = find_proof(self.claim, effort)
-        steps = self.attempt.steps
+        try:
+            return self._checked(draft_proof(self.claim, effort))
+        except CertificateError as error:
+            if NOT_STRICT in str(error):
+                raise
+            return self._checked(find_proof(self.claim, effort))
+
+    def _checked(self, attempt: Attempt) -> Proof | None:
+        self.attempt, steps = attempt, attempt.steps
         return None if steps is None else Proof.of(check_proof(self.claim, steps, SAMPLING))
 
     def refute(self) -> Refutation | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import faulthandler
+import gc
 import os
 import pickle
 import select
@@ -17,6 +18,7 @@ READY = b"kernproof worker ready\n"
 MEMORY_LIMIT = 2 * 2**30  # far above any honest search, and well below a laptop's memory
 RECURSION_LIMIT = 10_000  # a formula 100 deep takes some tens of frames a level
 ORPHAN_GRACE = 1.0  # seconds past the deadline; a living parent kills the worker first
+YOUNG_OBJECTS = 20_000  # between collections; the usual 700 slows a search down
 _LENGTH_BYTES = 8
 
 
@@ -46,6 +48,7 @@ def serve() -> None:
     jobs, replies = FileIO(os.dup(0), "r"), FileIO(os.dup(1), "w")
     os.dup2(2, 1)  # whatever a library prints stays out of the replies
     _limit_resources()
+    gc.set_threshold(YOUNG_OBJECTS)
     replies.write(READY)
     with suppress(EOFError, BrokenPipeError):
         while True:

@@ -26,8 +26,8 @@ class Interval(NamedTuple):
 
     @staticmethod
     def of(line: Line) -> Interval:
-        low = -math.inf if line.low is None else line.low
-        high = math.inf if line.high is None else line.high
+        low = -math.inf if line.low is None else int_if_whole(line.low)
+        high = math.inf if line.high is None else int_if_whole(line.high)
         return Interval(low, high, line.low_open, line.high_open)
 
     @property
@@ -50,8 +50,8 @@ class Interval(NamedTuple):
         )
 
     def scaled(self, factor: int | Fraction) -> Interval:
-        if factor == 0:
-            return exactly(0)
+        if factor in (0, 1):
+            return self if factor else exactly(0)
         low, high = _product(self.low, factor), _product(self.high, factor)
         if factor > 0:
             return Interval(low, high, self.low_open, self.high_open)
@@ -146,6 +146,11 @@ NONNEGATIVE = Interval(0)
 POSITIVE = Interval(0, low_open=True)
 
 
+def int_if_whole(value: int | Fraction) -> int | Fraction:
+    """Arithmetic on an int is many times as fast as on a Fraction."""
+    return value.numerator if value.denominator == 1 else value
+
+
 def _sum(a: End, b: End) -> End:
     return a if isinstance(a, float) else b if isinstance(b, float) else a + b
 
@@ -155,7 +160,7 @@ def _product(a: End, b: End) -> End:
         return 0
     if isinstance(a, float) or isinstance(b, float):
         return math.inf if (a > 0) == (b > 0) else -math.inf
-    return a * b
+    return int_if_whole(a * b)
 
 
 def _hull(ends: list[tuple[End, bool]]) -> Interval:

@@ -8,7 +8,14 @@ from fractions import Fraction
 from functools import reduce
 
 from kernproof.checker.algebra.functions import BASIC
-from kernproof.checker.algebra.intervals import ANY, NONNEGATIVE, POSITIVE, Interval, exactly
+from kernproof.checker.algebra.intervals import (
+    ANY,
+    NONNEGATIVE,
+    POSITIVE,
+    Interval,
+    exactly,
+    int_if_whole,
+)
 from kernproof.checker.algebra.solver import BACKSTOP_SECONDS, Query
 from kernproof.checker.algebra.terms import Atom, Monomial, Term
 from kernproof.claim.domains import Domain
@@ -66,8 +73,8 @@ class Signs:
         """Remembers a range, which then also bounds a*term + b."""
         if interval == ANY or not term.atoms:
             return
-        scale, core = _scale_and_primitive(term)
-        interval = interval.plus(exactly(-term.offset)).scaled(1 / Fraction(scale))
+        scale, core = term.varying_part
+        interval = interval.plus(exactly(-term.offset)).scaled(int_if_whole(1 / Fraction(scale)))
         interval = interval.meet(self._learned.get(core, ANY))
         self._learned[core] = interval = interval.integers() if core.integer else interval
         if core.parts == {((core.atoms[0], 1),): 1}:
@@ -75,11 +82,11 @@ class Signs:
 
     def range(self, term: Term) -> Interval:
         """An interval that holds every value of the term."""
-        parts = (self._monomial_range(monomial).scaled(c) for monomial, c in term)
-        interval = reduce(Interval.plus, parts, exactly(0))
         if not term.atoms:
-            return interval
-        scale, core = _scale_and_primitive(term)
+            return exactly(term.offset)
+        parts = [self._monomial_range(monomial).scaled(c) for monomial, c in term]
+        interval = reduce(Interval.plus, parts)
+        scale, core = term.varying_part
         if core not in self._learned:
             return interval
         return interval.meet(self._learned[core].scaled(scale).plus(exactly(term.offset)))
@@ -208,11 +215,6 @@ def gather_sums(term: Term) -> tuple[Term, Term]:
         else:
             rest.append((monomial, coefficient))
     return Term.sum(entries), Term.total(rest)
-
-
-def _scale_and_primitive(term: Term) -> tuple[Fraction | int, Term]:
-    """(a, p) with a*p + offset equal to the term. All such terms share one learned range."""
-    return (term - Term.number(term.offset) if term.offset else term).primitive
 
 
 def _is_bound(fact: Term, relation: str) -> bool:

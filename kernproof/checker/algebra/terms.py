@@ -15,7 +15,7 @@ from typing import TypeAlias
 
 from flint import fmpq_mpoly_ctx
 
-from kernproof.checker.algebra.intervals import ANY, Interval
+from kernproof.checker.algebra.intervals import ANY, Interval, int_if_whole
 from kernproof.checker.failure import UnprovedError
 from kernproof.claim.expr import ONE, Expr, add, call, multiply, number
 from kernproof.claim.shapes import Length
@@ -71,12 +71,12 @@ class Term:
 
     @staticmethod
     def number(value: Rational) -> Term:
-        return Term({(): _int_if_whole(value)} if value else {})
+        return Term({(): int_if_whole(value)} if value else {})
 
     @staticmethod
     def of(powers: Iterable[tuple[Atom, Rational]], coefficient: Rational = 1) -> Term:
         """The coefficient times the product of these powers of atoms."""
-        return Term.total(_reduced(_merged((), tuple(powers)), _int_if_whole(coefficient)))
+        return Term.total(_reduced(_merged((), tuple(powers)), int_if_whole(coefficient)))
 
     @staticmethod
     def total(parts: Iterable[tuple[Monomial, Rational]]) -> Term:
@@ -84,7 +84,7 @@ class Term:
         sums: dict[Monomial, Rational] = {}
         for monomial, coefficient in parts:
             sums[monomial] = sums[monomial] + coefficient if monomial in sums else coefficient
-        return Term({monomial: _int_if_whole(value) for monomial, value in sums.items() if value})
+        return Term({monomial: int_if_whole(value) for monomial, value in sums.items() if value})
 
     @staticmethod
     def sum(terms: Iterable[Term]) -> Term:
@@ -128,7 +128,7 @@ class Term:
         return math.prod(itertools.repeat(self, count), start=UNIT)
 
     def scaled(self, factor: Rational) -> Term:
-        return Term({m: _int_if_whole(c * factor) for m, c in self} if factor else {})
+        return Term({m: int_if_whole(c * factor) for m, c in self} if factor else {})
 
     @cached_property
     def _hash(self) -> int:
@@ -176,11 +176,18 @@ class Term:
         if not self:
             return 1, self
         values = self.parts.values()
-        content = Fraction(
-            math.gcd(*(c.numerator for c in values)), math.lcm(*(c.denominator for c in values))
-        )
-        content = content if self.parts[min(self.parts)] > 0 else -content
-        return _int_if_whole(content), self if content == 1 else self.scaled(1 / content)
+        top = math.gcd(*[c.numerator for c in values])
+        bottom = math.lcm(*[c.denominator for c in values])
+        top = top if self.parts[min(self.parts)] > 0 else -top
+        if top == bottom == 1:
+            return 1, self
+        parts = {m: c.numerator // top * (bottom // c.denominator) for m, c in self}
+        return top if bottom == 1 else Fraction(top, bottom), Term({**parts})
+
+    @cached_property
+    def varying_part(self) -> tuple[Rational, Term]:
+        """(a, p) with a*p + offset equal to the term, and p primitive."""
+        return (Term({m: c for m, c in self if m}) if self.offset else self).primitive
 
     @cached_property
     def fraction(self) -> tuple[Term, Monomial]:
@@ -219,18 +226,13 @@ def unsigned(value: Rational) -> Rational:
     return -value if value < 0 else value
 
 
-def _int_if_whole(value: Rational) -> Rational:
-    """Arithmetic on an int is many times as fast as on a Fraction."""
-    return value.numerator if value.denominator == 1 else value
-
-
 def _merged(left: Monomial, right: Monomial) -> Monomial:
     """The product of two monomials."""
     if not right:
         return left
     powers = dict(left)
     for atom, exponent in right:
-        powers[atom] = _int_if_whole(powers.get(atom, 0) + exponent)
+        powers[atom] = int_if_whole(powers.get(atom, 0) + exponent)
     return tuple(sorted(pair for pair in powers.items() if pair[1]))
 
 
@@ -261,7 +263,7 @@ def _irreducible_factors(term: Term) -> tuple[Rational, tuple[tuple[Term, int], 
 
     def monomial(degree: Iterable[int]) -> Monomial:
         pairs = zip(roots.items(), map(int, degree), strict=True)
-        return tuple((atom, _int_if_whole(Fraction(k, root))) for (atom, root), k in pairs if k)
+        return tuple((atom, int_if_whole(Fraction(k, root))) for (atom, root), k in pairs if k)
 
     sign: Rational = Fraction(int(unit.p), int(unit.q))
     factors = []
@@ -270,7 +272,7 @@ def _irreducible_factors(term: Term) -> tuple[Rational, tuple[tuple[Term, int], 
         content, factor = Term.total(parts).primitive
         sign *= content ** int(count)
         factors.append((factor, int(count)))
-    return _int_if_whole(sign), tuple(factors)
+    return int_if_whole(sign), tuple(factors)
 
 
 def _written(monomial: Monomial, coefficient: Rational) -> Expr:

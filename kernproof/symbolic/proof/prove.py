@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, Literal
 
 from kernproof.checker import UnprovedError
 from kernproof.checker.algebra import Context, Scope, against_zero, explicit, negation
@@ -45,13 +45,21 @@ class Attempt:
 
 
 def find_proof(claim: Claim, effort: int = DEFAULT_EFFORT) -> Attempt:
+    """Its steps hold in a new context, which knows no facts from other branches of the search."""
     try:
-        return _search(claim, effort, replay_each_step=False)
-    except UnprovedError:  # the proof used a fact from another branch of the search
-        return _search(claim, effort, replay_each_step=True)
+        return _search(claim, effort, replays="proof")
+    except UnprovedError:
+        return _search(claim, effort, replays="each step")
 
 
-def _search(claim: Claim, effort: int, replay_each_step: bool) -> Attempt:
+def draft_proof(claim: Claim, effort: int) -> Attempt:
+    """The same without a replay, for a caller who checks the steps anyway. Few drafts fail."""
+    return _search(claim, effort, replays="nothing")
+
+
+def _search(
+    claim: Claim, effort: int, replays: Literal["nothing", "proof", "each step"]
+) -> Attempt:
     try:
         root = Context(Scope(Domain.box(), claim.assumptions), SAMPLING)
     except UnprovedError as error:
@@ -62,7 +70,7 @@ def _search(claim: Claim, effort: int, replay_each_step: bool) -> Attempt:
         return Attempt(None, str(error))
     claim = replace(claim, formula=substitute(claim.formula, derivatives))
     size = sum(1 for _ in walk(claim.formula))
-    search = Search(root, tactics_for, effort + size, replay_each_step)
+    search = Search(root, tactics_for, effort + size, replays == "each step")
     search.derivatives = {formula: node for node, formula in derivatives.items() if formula.points}
     kind, expr = (CND, negated(claim.formula)) if claim.conditional else (PSD, claim.formula)
     if claim.order > 1 or claim.outputs:
@@ -73,7 +81,8 @@ def _search(claim: Claim, effort: int, replay_each_step: bool) -> Attempt:
         goals = list(start.each(_scopes(claim), lambda s: replace(start, context=root.within(s))))
         found = start.first(goals, _as_a_whole) or start.first(goals, _by_cases)
         if found:
-            found.replay()
+            if replays != "nothing":
+                found.replay()
             return Attempt([write_step(step) for step in found.steps()])
         stuck = start.first(goals[-1:], _undefined_part) or ""
     except (OutOfEffortError, RecursionError):
