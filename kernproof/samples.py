@@ -117,6 +117,8 @@ class Sample:
             if atom.args[0].axis in (None, "n") and not any(map(math.isnan, values)):
                 name = f"{atom.expr.data} {[round(value, 9) for value in values]}"
                 return _drawn(self.seed, name, atom.bounds, integer=False)
+        if atom.op == "length" and atom.expr.args[0].args[0].op == "point":
+            return len(self.x)
         if atom.op == "image" and atom.axis == atom.args[0].axis == "n":
             return self.value(atom.args[0], entry)  # each matrix is the identity
         if atom.op == "entry" and not atom.points:

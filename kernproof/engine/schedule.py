@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from kernproof.checker import UnprovedError
 from kernproof.checker.proof import NOT_STRICT, check_proof
 from kernproof.claim import Claim
+from kernproof.claim.binders import has_binder
 from kernproof.engine.assumptions import require_satisfiable
 from kernproof.engine.outcome import Outcome, Proof, Refutation, Undecided
 from kernproof.errors import CertificateError
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 Stage = Callable[[], Proof | Refutation | None]
 
 NOTHING_FOUND = "neither a proof nor a counterexample was found"
-CHEAP_STAGES = 8  # together they cost about a tenth of a full proof search that fails
+CHEAP_STAGES = 9  # together they cost about a tenth of a full proof search that fails
 MAX_STAGES = 50  # more than the witness search has; stops one that raises at every stage
 
 
@@ -63,8 +64,10 @@ class Searches:
         self.exhausted = False
 
     def stages(self) -> Iterator[Stage]:
-        yield self.refute
-        yield partial(self.prove, QUICK_EFFORT)
+        first: list[Stage] = [self.refute, partial(self.prove, QUICK_EFFORT)]
+        yield from (
+            first[::-1] if has_binder(self.claim.formula) else first
+        )  # a series is slow to sum
         yield self.try_counter_parameters
         yield from [self.refute] * CHEAP_STAGES
         yield partial(self.prove, DEFAULT_EFFORT)
@@ -92,7 +95,7 @@ class Searches:
     def prove(self, effort: int) -> Proof | None:
         try:
             return self._checked(draft_proof(self.claim, effort))
-        except CertificateError as error:
+        except (CertificateError, UnprovedError) as error:
             if NOT_STRICT in str(error):
                 raise
             return self._checked(find_proof(self.claim, effort))

@@ -130,6 +130,10 @@ def tidy(context: Context, expr: Expr) -> Expr:
     return min(expr, written(context.term(expr)), key=lambda each: len(str(each)))
 
 
+def is_defined(context: Context, expr: Expr) -> bool:
+    return context.holds(call("==", expr, expr))
+
+
 def _familiar(node: Expr) -> Expr:
     inner = node.args[0] if node.op == "sum" else ZERO
     if inner.op == "^" and inner.args[1] == number(2):

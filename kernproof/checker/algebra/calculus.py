@@ -69,8 +69,14 @@ def require_continuous(context: Context, expr: Expr) -> None:
         if node.op == "^" and node.args[1].points:
             context.require(node.args[0] > 0)  # 0^t jumps at t = 0
         elif node.points and node.op not in ("point", "index", "^", "+", "*", "/", "neg"):
-            continuous = node.op in FUNCTIONS and FUNCTIONS[node.op].continuous
-            insist(continuous, f"cannot show that {node} is continuous")
+            insist(_is_continuous(node), f"cannot show that {node} is continuous")
+
+
+def _is_continuous(node: Expr) -> bool:
+    if node.op not in FUNCTIONS:
+        return False
+    function, last_alone = FUNCTIONS[node.op], not any(arg.points for arg in node.args[:-1])
+    return function.continuous or (function.continuous_in_last and last_alone)
 
 
 def interval_of(context: Context) -> Line:

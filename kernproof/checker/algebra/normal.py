@@ -292,6 +292,8 @@ class Normaliser:
         operands = tuple(map(self.algebra.canonical, terms))
         if op in ("besselj", "besseli"):
             return self._bessel(node, *operands)
+        if op == "besselk" and operands[0].primitive[0] < 0:
+            operands = -operands[0], operands[1]
         bounds = self._range_here(node)
         if not (node.points or bounds.shows("!=")):  # only for a sign: these balls can be slow
             first, *others = map(self.signs.range, operands)

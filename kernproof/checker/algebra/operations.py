@@ -18,7 +18,7 @@ from kernproof.checker.algebra.signs import Signs
 from kernproof.checker.algebra.terms import NOUGHT, UNIT, Atom, Monomial, Rational, Term, unsigned
 from kernproof.checker.failure import insist
 from kernproof.claim.domains import Domain
-from kernproof.claim.expr import PI, Expr, call
+from kernproof.claim.expr import PI, Expr, X, call
 from kernproof.claim.shapes import Length
 
 MAX_EXPANDED = 5000  # monomials; a larger product or power is kept as one atom
@@ -133,6 +133,8 @@ class Algebra:
 
     def _power_of_possible_zero(self, base: Atom, exponent: Term) -> Term:
         """base^exponent for a base >= 0 that may be 0, and so has no logarithm."""
+        if base.op == "power" and self.signs.by_intervals(base.args[0], ">="):
+            return self.magnitude_power(base.args[0], base.args[1] * exponent)
         result = UNIT
         for piece, times in self._exponent_summands(exponent, nonzero_base=False):
             atom = base if piece == UNIT else self._power_atom(base.term, piece)
@@ -339,13 +341,14 @@ class Algebra:
             return self.product(scale, self.product(*halves))
         factor = UNIT
         limit = MAX_GAMMA_SHIFT * (8 if argument.rational else 1)
-        while 1 <= argument.offset <= limit and self.signs.by_intervals(argument - UNIT, ">"):
+        shows = self.signs.by_intervals if argument.points else self.signs.shows
+        while 1 <= argument.offset <= limit and shows(argument - UNIT, ">"):
             argument -= UNIT
             factor = self.product(factor, argument)
         if argument.rational in (1, Fraction(1, 2)):
             return factor * Term.of([(self.pi, 1 - argument.offset)])
         atom = self._function_atom("gamma", argument)
-        atom.bounds = atom.bounds.meet(POSITIVE if self.signs.by_intervals(argument, ">") else ANY)
+        atom.bounds = atom.bounds.meet(POSITIVE if shows(argument, ">") else ANY)
         return factor * atom.term
 
     def _function_atom(self, name: str, argument: Term) -> Atom:
@@ -401,7 +404,8 @@ class Algebra:
             return atom.term + Term.number(sum(each.data for each in others))
         if str(axis).isdigit():
             return Term.number(int(axis))
-        atom = self.atom("length", (), lambda: call("sum", vector**0), Interval(1), key=axis)
+        example = X if axis == "n" and vector.points else vector
+        atom = self.atom("length", (), lambda: call("sum", example**0), Interval(1), key=axis)
         atom.points, atom.integer = frozenset(), True
         return atom.term
 

@@ -107,7 +107,9 @@ class Signs:
             return True
         if (term, relation) not in self._answers:
             shown = not self.looks_false(term, relation) and (
-                self._by_entries(term, relation) or self._by_solver(term, relation)
+                self._by_entries(term, relation)
+                or self._by_cauchy_schwarz(term, relation)
+                or self._by_solver(term, relation)
             )
             self._answers[term, relation] = shown
             if shown:
@@ -168,6 +170,21 @@ class Signs:
             return self.shows(entries, ">=")
         weak = "==" if relation == "==" else ">="
         return self.by_intervals(rest, weak) and self.shows(entries, relation)
+
+    def _by_cauchy_schwarz(self, term: Term, relation: str) -> bool:
+        """It is at least what is left when each square that it subtracts is at its bound."""
+        if relation == "!=" and len(term) == 1:  # such a bound mostly stands under a root
+            unknown = [atom for atom in term.atoms if not atom.bounds.shows("!=")]
+            return all(a.op == "group" and self._by_cauchy_schwarz(a.args[0], ">") for a in unknown)
+        lower = term
+        for monomial, c in term:
+            atom = next((a for a, e in monomial if a.op == "sum" and e == 2), None)
+            if atom is not None and (bound := next(self._square_sums(atom), None)):
+                rest = Term({tuple(power for power in monomial if power[0] != atom): c})
+                if self.by_intervals(-rest, ">="):
+                    lower += rest * (bound[0] * bound[1] - atom.term**2)
+        wanted = ">" if relation == "!=" else relation
+        return relation != "==" and lower != term and self.by_intervals(lower, wanted)
 
     def _by_solver(self, term: Term, relation: str) -> bool:
         if not term.atoms or self._range_is_sharp(term):

@@ -34,11 +34,11 @@ from kernproof.checker.rules import (
     sphere,
     splines,
 )
-from kernproof.checker.rules.bochner import greatest_energy
+from kernproof.checker.rules.bochner import DIAMETER, greatest_energy, mean_projection
 from kernproof.checker.rules.closure import MAX_GRAM_POINTS
 from kernproof.checker.rules.discrete import MAX_LAGS
 from kernproof.checker.rules.domains import MAX_DISTINCT, over_distinct, without_origin
-from kernproof.checker.rules.globe import with_arccosines
+from kernproof.checker.rules.globe import CIRCLE, with_arccosines
 from kernproof.checker.rules.known import formula_of
 from kernproof.checker.rules.mixtures import names_in_use, over_a_fixed_range, variable_of
 from kernproof.checker.rules.order import GREATER, LESSER

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from itertools import pairwise
 
 from kernproof.checker.algebra.calculus import (
@@ -26,7 +27,10 @@ from kernproof.checker.judgements import (
     rule,
 )
 from kernproof.checker.rules.known import known_function
-from kernproof.claim.expr import ZERO, Expr, X, at, call, number
+from kernproof.claim.domains import Line
+from kernproof.claim.expr import PI, ZERO, Expr, X, Z, add, at, call, number
+
+DIAMETER = Line(Fraction(-1), Fraction(1), low_open=False, high_open=False)
 
 
 def dimension_of(kind: Cone) -> int:
@@ -89,6 +93,14 @@ def polya(context: Context, *, kind: Cone, pieces: Expr, knots: Expr = ZERO) -> 
                 -slope(inside, piece) for (inside, _), piece in zip(spans, signed, strict=True)
             ]
     return kind, piecewise(pieces, knots)
+
+
+@rule("it is convex as a function of the root of the distance (Pasenchenko)")
+def polya_in_the_plane(context: Context, *, pieces: Expr, knots: Expr = ZERO) -> Conclusion:
+    """If h meets Pólya's criterion on the line, h(sqrt(r)) is positive definite in the plane: it is
+    a constant plus a mixture of dilations of max(0, 1 - sqrt(r)). Pasenchenko (1996)."""
+    _, h = polya(context, kind=radial(1), pieces=pieces, knots=knots)
+    return radial(2), at(h, call("sqrt", X))
 
 
 def piecewise_spans(context: Context, pieces: Expr, knots: Expr) -> list[tuple[Context, Context]]:
@@ -162,11 +174,13 @@ def turning_bands(context: Context, premise: Judgement, *, f: Expr, weight: Expr
 
 
 @rule("a classical radial function{after}, in a dimension that is low enough")
-def radial_in_dimension(context: Context, *, name: str, a: Expr, phi: Expr) -> Conclusion:
+def radial_in_dimension(
+    context: Context, *, name: str, a: Expr, phi: Expr, b: Expr = ZERO
+) -> Conclusion:
     """A radial function of the table of known functions, at norm(phi(x) - phi(z)), is PSD where its
     condition holds with the length of phi for d. That length may be a parameter."""
     left, right = at_both(context, phi, vector=True)
-    g = known_function(context, radial(1), name, a, call("sum", left**0))
+    g = known_function(context, radial(1), name, a, b, call("sum", left**0))
     return PSD, at(g, call("norm", left - right))
 
 
@@ -183,3 +197,28 @@ def riesz(context: Context, *, phi: Expr, a: Expr) -> Conclusion:
 
 def greatest_energy(d: Expr, a: Expr) -> Expr:
     return call("gamma", 1 - a / 2) * call("gamma", (d + a) / 2) / call("gamma", d / 2)
+
+
+@rule("the mean of {0} over the projections on all lines{after} (turning bands)")
+def projections(
+    context: Context, premise: Judgement, *, phi: Expr, weights: Expr, exponents: Expr
+) -> Conclusion:
+    """If a weighted sum of powers abs(x-z)^a with a >= 0 is PSD on [-1,1], then so on the unit ball
+    is its mean at dot(u,x) and dot(u,z) over the unit vectors u. That is the same sum of the powers
+    of norm(x-z), each times the mean of abs(u[0])^a. Matheron (1973)."""
+    kernel, line = premise_on_any_domain(context, premise, PSD), context.on(DIAMETER)
+    insist(premise.scope.domain == line.scope.domain, "the premise must hold on [-1,1]")
+    fits = weights.op == exponents.op == "list" and len(weights.args) == len(exponents.args)
+    insist(fits, "each exponent needs one weight")
+    require_constant(context, *weights.args, *exponents.args)
+    left, right = at_both(context, phi, vector=True)
+    context.require(call("sum", left**2) <= 1)
+    terms, d = list(zip(weights.args, exponents.args, strict=True)), call("sum", left**0)
+    line.require_equal(kernel, add(c * call("abs", X - Z) ** a for c, a in terms))
+    return PSD, add(c * mean_projection(d, a) * call("norm", left - right) ** a for c, a in terms)
+
+
+def mean_projection(d: Expr, a: Expr) -> Expr:
+    """The mean of abs(u[0])^a over the unit vectors of R^d: a beta integral."""
+    above = call("gamma", d / 2) * call("gamma", (a + 1) / 2)
+    return above / (call("sqrt", PI) * call("gamma", (a + d) / 2))

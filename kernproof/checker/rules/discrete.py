@@ -9,7 +9,7 @@ from kernproof.checker.failure import insist
 from kernproof.checker.judgements import HALF_LINE, PSD, Conclusion, at_both, require_constant, rule
 from kernproof.checker.rules.sphere import gegenbauer_polynomial
 from kernproof.claim.domains import Line
-from kernproof.claim.expr import Expr, X, add, at, call
+from kernproof.claim.expr import ONE, ZERO, Expr, X, add, at, call
 
 MAX_LAGS = 32  # the degree of a polynomial whose sign Z3 must decide
 COSINES = Line(Fraction(-1), Fraction(1), low_open=False, high_open=False)
@@ -48,6 +48,37 @@ def herglotz(context: Context, *, phi: Expr, g: Expr, lags: int) -> Conclusion:
     waves = (2 * at(g, k) * gegenbauer_polynomial(k, 1, X) for k in range(1, lags))
     context.on(COSINES).require(add([at(g, 0), *waves]) >= 0)
     return PSD, at(g, call("abs", left - right))
+
+
+@rule("an autoregression{after}: its spectrum is >= 0")
+def rational_spectrum(context: Context, *, phi: Expr, rows: Expr) -> Conclusion:
+    """A sum of terms r^h (c cos(w*h) + s sin(w*h)) of the lag h = abs(m - n), one for each row
+    [r, w, c, s] with 0 < r < 1, is PSD on the integers where its spectral density is >= 0. That of
+    one term is the real part of (c - is)(1 - p^2)/(1 - 2p cos(u) + p^2), where p = r exp(iw).
+    Herglotz (1911); Brockwell and Davis, Time Series."""
+    left, right = at_both(context, phi)
+    context.require_integer(left)
+    insist(rows.op == "list" and context.shape(rows)[1:] == (4,), "a row is [r, w, c, s]")
+    lag, terms, top, bottom = call("abs", left - right), [], ZERO, ONE
+    for row in rows.args:
+        r, w, c, s = row.args
+        require_constant(context, *row.args)
+        context.require(r > 0, r < 1)
+        terms.append(r**lag * (c * call("cos", w * lag) + s * call("sin", w * lag)))
+        above, below = _density(r * call("cos", w), r * call("sin", w), c, s)
+        if context.equal(w, 0):
+            above, below = c * (1 - r**2), 1 - 2 * r * X + r**2
+        top, bottom = top * below + above * bottom, bottom * below
+    context.on(COSINES).require(top >= 0)
+    return PSD, add(terms)
+
+
+def _density(a: Expr, b: Expr, c: Expr, s: Expr) -> tuple[Expr, Expr]:
+    """For p = a + ib and x = cos(u), as a quotient whose divisor is positive."""
+    real, imaginary = 1 - a**2 + b**2, -2 * a * b
+    above = c * real + s * imaginary, c * imaginary - s * real
+    below = 1 - 2 * a * X + a**2 - b**2, 2 * b * (a - X)
+    return above[0] * below[0] + above[1] * below[1], below[0] ** 2 + below[1] ** 2
 
 
 @rule("Euler's integral of t^f(x) t^f(z), with f(x) = {f}")

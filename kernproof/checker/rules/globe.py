@@ -13,7 +13,10 @@ from kernproof.checker.judgements import (
     premise_on_any_domain,
     rule,
 )
-from kernproof.claim.expr import ZERO, Expr, at, call, substitute, transform, walk
+from kernproof.claim.domains import parse_domain
+from kernproof.claim.expr import PI, ZERO, Expr, X, Z, at, call, substitute, transform, walk
+
+CIRCLE = parse_domain("S^1")
 
 
 @rule("{0}, at the point {phi} of the sphere")
@@ -38,6 +41,22 @@ def in_coordinates(
     there.require_defined(template)
     there.require_equal(with_arccosines(there, template), kernel)
     return premise.kind, formula
+
+
+@rule("{0}, with the line wound around the circle by the angle {phi}")
+def wound(context: Context, premise: Judgement, *, g: Expr, phi: Expr, angle: Expr) -> Conclusion:
+    """If g(acos(dot(x,z))) is PSD, or conditionally negative, on the circle, so is g at the angle
+    between the points (cos(phi), sin(phi)). With u = phi(x) - phi(z) that is acos(cos(u)), and the
+    lesser of mod(u, 2*pi) and 2*pi less that."""
+    kernel = premise_on_any_domain(context, premise, PSD, CND)
+    insist(premise.scope.domain == CIRCLE and "z" not in g.points, "this is about the circle")
+    context.on(CIRCLE).require_equal(kernel, at(g, call("acos", call("dot", X, Z))))
+    left, right = at_both(context, phi)
+    gaps = left - right, right - left, call("abs", left - right)
+    arcs = [call("mod", gap, 2 * PI) for gap in gaps]
+    forms = [call("acos", call("cos", gaps[0])), *(call("min", u, 2 * PI - u) for u in arcs)]
+    insist(any(context.equal(angle, form) for form in forms), f"{angle} is not their angle")
+    return premise.kind, at(g, angle)
 
 
 def with_arccosines(context: Context, expr: Expr) -> Expr:

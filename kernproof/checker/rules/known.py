@@ -17,7 +17,7 @@ from kernproof.claim.parser import POINTS, Parser, parse_expression
 class Known:
     """g(x) lies in its cone wherever it is defined and `conditions` hold throughout the domain.
 
-    `a` is its parameter, an integer if `whole`, and `d` the dimension of a radial function.
+    `a` and `b` are its parameters, `a` an integer if `whole`, and `d` is the dimension.
     """
 
     formula: str
@@ -50,12 +50,18 @@ TABLE: dict[str, dict[str, Known]] = {
             ("a > 0",),
             source="DLMF 10.32.10 and 10.30.2",
         ),
+        "rough matern": Known(
+            "where(x == 0, 2^(a-1)*gamma(a), x^a*besselk(a,x))",
+            ("0 < 2*a <= 1",),
+            source="DLMF 10.32.8, for the order -a",
+        ),
         "besselk": Known("besselk(a, sqrt(x))/sqrt(x)^a", source="DLMF 10.32.10"),
         "beta": Known("gamma(x)/gamma(x+a)", ("a >= 0", "x > 0"), source="DLMF 5.12.1"),
     },
     "bernstein": {
         "identity": Known("x"),
         "power": Known("x^a", ("0 <= a <= 1",), source=f"{_SSV}, chapter 3"),
+        "power sum": Known("(1 + x^a)^(1/a)", ("0 < a <= 1",), source=f"{_SSV}, chapter 7"),
         "log": Known("log(x)"),
         "log cosh": Known(
             "log(cosh(sqrt(x)) + a)", ("-1 < a <= 1",), source="a product over its imaginary zeros"
@@ -66,6 +72,11 @@ TABLE: dict[str, dict[str, Known]] = {
     },
     "radial": {
         "askey": Known("max(0, 1-x)^a", ("2*a >= d + 1",), source="Askey (1973)"),
+        "wendland": Known(
+            "where(x < 1, (1 - x^2)^(a+b)*hyp2f1(a/2, (a+1)/2, a+b+1, 1 - x^2), 0)",
+            ("b >= 0", "2*a >= d + 1 + 2*b"),
+            source="Gneiting (2002); Zastavnyi (2006)",
+        ),
         "cos": Known("cos(x)", ("d <= 1",)),
         "damped cos": Known(
             "exp(-a*x)*cos(x)", ("a*sin(pi/(2*d)) >= cos(pi/(2*d))",), source="Zastavnyi (2000)"
@@ -87,24 +98,26 @@ def _parsed(entry: Known) -> tuple[Expr, tuple[Expr, ...]]:
     return parse_expression(entry.formula), tuple(each for chain in chains for each in chain.args)
 
 
-def formula_of(kind: Cone, name: str, a: Expr) -> Expr:
-    """The function of that name in the table, with `a` for its parameter."""
-    return substitute(_parsed(TABLE[kind.name][name])[0], {parameter("a"): a})
+def formula_of(kind: Cone, name: str, a: Expr, b: Expr = ZERO) -> Expr:
+    """The function of that name in the table, with these values of its parameters."""
+    return substitute(_parsed(TABLE[kind.name][name])[0], {parameter("a"): a, parameter("b"): b})
 
 
 @rule("a classical fact")
-def known(context: Context, *, kind: Cone, name: str, a: Expr = ZERO) -> Conclusion:
+def known(context: Context, *, kind: Cone, name: str, a: Expr = ZERO, b: Expr = ZERO) -> Conclusion:
     """The functions of the table below lie in their cones."""
-    return kind, known_function(context, kind, name, a, number(kind.dimension))
+    return kind, known_function(context, kind, name, a, b, number(kind.dimension))
 
 
-def known_function(context: Context, kind: Cone, name: str, a: Expr, dimension: Expr) -> Expr:
+def known_function(
+    context: Context, kind: Cone, name: str, a: Expr, b: Expr, dimension: Expr
+) -> Expr:
     insist(name in TABLE.get(kind.name, {}), f"no {kind.name} function is called {name!r}")
     entry = TABLE[kind.name][name]
     _, conditions = _parsed(entry)
-    values = {parameter("a"): a, parameter("d"): dimension}
-    require_constant(context, a)
+    values = {parameter("a"): a, parameter("b"): b, parameter("d"): dimension}
+    require_constant(context, a, b)
     if entry.whole:
         context.require_integer(a)
     context.require(*(substitute(condition, values) for condition in conditions))
-    return formula_of(kind, name, a)
+    return formula_of(kind, name, a, b)

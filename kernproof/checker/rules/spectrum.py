@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from itertools import combinations
 
 from kernproof.checker.algebra.calculus import require_continuous, require_nonnegative, slope
@@ -99,16 +100,20 @@ def compact_spectrum(
 
 
 def _require_spectrum(context: Context, spectrum: Term) -> None:
-    """The spectrum is >= 0; dividing it by one of its exponentials can make that plain."""
-    decays = [
-        Term.of((atom, -e) for atom, e in monomial if atom.op == "exp" and atom.points)
-        for monomial, _ in spectrum
-    ]
+    """The spectrum is >= 0; dividing it by a positive factor of one term can make that plain."""
     failure = None
-    for decay in dict.fromkeys(decays):
+    for factor in dict.fromkeys(_positive_factors(spectrum)):
         try:
-            return require_nonnegative(context, (spectrum * decay).expr())
+            return require_nonnegative(context, (spectrum * factor).expr())
         except UnprovedError as error:
-            failure = error
+            failure = failure if failure and any(a.op != "exp" for a in factor.atoms) else error
     if failure:
         raise UnprovedError(NEGATIVE_TRANSFORM, failure.condition)
+
+
+def _positive_factors(spectrum: Term) -> Iterator[Term]:
+    """The reciprocal of each term's exponentials; of two terms, also that of all that varies."""
+    varying = [[(a, -e) for a, e in m if a.points and a.bounds.shows(">")] for m, _ in spectrum]
+    yield from (Term.of(power for power in each if power[0].op == "exp") for each in varying)
+    if len(varying) == 2:
+        yield from map(Term.of, varying)

@@ -46,7 +46,8 @@ def enclose(integrand: Integrand, low: arb, high: arb) -> arb:
     if ctx.prec > MAX_BITS:
         raise ImpreciseError
     integrand(acb(low), False)  # raises for an unknown operation, which must not happen inside Arb
-    total = acb.integral(integrand, low, high, eval_limit=MAX_EVALUATIONS)
+    goal = arb(2) ** -(ctx.prec // 2)  # the full precision is out of reach beside a root's zero
+    total = acb.integral(integrand, low, high, goal, goal, eval_limit=MAX_EVALUATIONS)
     if not (total.is_finite() and total.imag.contains(0)):
         raise ImpreciseError
     return total.real

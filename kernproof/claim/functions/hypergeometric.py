@@ -9,6 +9,7 @@ from kernproof.claim.expr import Expr, call
 from kernproof.claim.functions.elementary import exp
 from kernproof.claim.functions.record import Function, Range, all_of, any_of, whole
 from kernproof.claim.functions.special import POSITIVE, UNIT_RANGE, off_the_poles
+from kernproof.claim.numbers import rational_value
 
 MAX_DEGREE = 1000  # of a polynomial that is summed term by term
 
@@ -20,6 +21,15 @@ def _counts_down(a: Expr) -> Expr:
 def _terminates(a: Expr, below: Expr) -> Expr:
     """The series ends, by its parameter `a`, before it divides by zero."""
     return all_of(_counts_down(a), any_of(a >= below, off_the_poles(below)))
+
+
+def _gauss_slope(a: Expr, b: Expr, c: Expr, t: Expr) -> Expr | None:
+    """Where t^a hyp2f1 is an incomplete beta function, whose derivative is elementary."""
+    for first, other in ((a, b), (b, a)):
+        if rational_value(c - first) == 1:
+            slope = first * ((1 - t) ** -other - call("hyp2f1", a, b, c, t)) / t
+            return slope + 0 * call("log", 1 - t)
+    return None
 
 
 def _expint_ball(n: Any, t: Any) -> Any:
@@ -117,6 +127,7 @@ HYPERGEOMETRIC = (
             (all_of(t <= 1, any_of(all_of(a > 0, c > a), all_of(b > 0, c > b))), POSITIVE),
             (all_of(a >= 0, b >= 0, c > 0, t >= 0), Range(1)),
         ],
+        continuous_in_last=True, derivatives=lambda *args: [None, None, None, _gauss_slope(*args)],
         numpy=lambda np, special, a, b, c, t: np.where(  # SciPy errs where c is a pole
             (c > 0) | (c % 1 != 0), special.hyp2f1(a, b, c, t), np.nan
         ),

@@ -47,6 +47,7 @@ class Function:
     parity: int = 0  # 1 for even, -1 for odd
     rising: bool = False  # strictly, over the whole domain
     continuous: bool = False  # on its domain, in all arguments together
+    continuous_in_last: bool = False  # on its domain, with the other arguments held
     # By each argument, or None. They must be undefined wherever the function is not smooth.
     derivatives: Callable[..., Sequence[Expr | None]] | None = None
     positive_series: bool = False  # on all its domain it is a power series with coefficients >= 0

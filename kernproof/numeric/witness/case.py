@@ -12,6 +12,7 @@ import numpy as np
 
 from kernproof.checker.witness import is_function_of_difference
 from kernproof.claim import Claim, Expr
+from kernproof.claim.binders import has_binder
 from kernproof.claim.expr import COMPARISONS, add, call, parameter, walk
 from kernproof.claim.functions import FUNCTIONS
 from kernproof.claim.shapes import Shapes
@@ -25,6 +26,7 @@ NUMPY_CALL = 8
 FLOAT_OPERATION = 0.004
 BALL_OPERATION = 5
 CONDITIONS_COST = 300
+BINDER_PASSES, BINDER_TERMS = 5, 300  # the body of an integral or a sum is evaluated at many values
 _SLOWNESS = {"^": 3} | {name: function.cost for name, function in FUNCTIONS.items()}
 
 _PROBES = np.geomspace(1e-12, 1e12, 145)
@@ -159,6 +161,8 @@ def _size(formula: Expr, dimension: int) -> tuple[int, float, float]:
             slowness = _SLOWNESS.get(node.op, 1) + max(0, len(operands) - 2)
             floats += entries * slowness
             balls += (1 + entries / 3) * math.pow(slowness, 0.75)
+    if has_binder(formula):
+        return len(nodes) * BINDER_PASSES, floats * BINDER_TERMS, balls * BINDER_TERMS
     return len(nodes), floats, balls
 
 

@@ -39,7 +39,7 @@ def frequencies(referee: Referee, case: Case, rng: np.random.Generator) -> Steps
     for window, waves in _windows(kernel):
         grid = np.arange(0, waves, 0.5) / float(window[0])
         values, sizes = kernel.transforms(window, grid)
-        case.meter.work += 150 * values.size * (1 + 3 * (kernel.dimension > 1))
+        case.meter.work += 8 * values.size
         if not np.isfinite(values).all():
             return
         least, directions = np.linalg.eigh(values)

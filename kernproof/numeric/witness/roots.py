@@ -9,6 +9,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from kernproof.claim.binders import free_variables
 from kernproof.claim.expr import COMPARISONS, PI, ZERO, Expr, call, walk
 from kernproof.claim.functions import FUNCTIONS
 from kernproof.claim.functions.record import conjuncts
@@ -41,6 +42,7 @@ def critical_parts(formula: Expr) -> list[Critical]:
         for part, is_pole in _critical(node)
         for factor in _factors(part)
         if any(leaf.op in ("point", "param") for leaf in walk(factor))
+        if not free_variables(factor)
     )
     return sorted(dict.fromkeys(found), key=lambda each: not each.is_pole)
 

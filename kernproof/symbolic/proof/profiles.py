@@ -156,10 +156,10 @@ class Profile:
 
 def profiles(context: Context, expr: Expr) -> Iterator[tuple[Expr, Expr]]:
     """Pairs (g, core) with a symmetric core, such that the expression is g(core)."""
-    count = 0
+    count, cosines = 0, [node.args[0] for node in walk(expr) if node.op in ("asin", "acos")]
     for core in cores(context, expr):
-        g = Profile(context, core)(expr) if core != expr else None
-        if g is None or count == MAX_CORES:
+        is_tried = core != expr and (count < MAX_CORES or core in cosines)  # as in a deep network
+        if not is_tried or (g := Profile(context, core)(expr)) is None:
             continue
         count += 1
         term, swapped = context.term(core), context.term(at(core, Z, X))
@@ -175,7 +175,9 @@ def embedding(context: Context, core: Expr) -> tuple[Expr, Expr] | None:
     differences = [
         node for node in walk(core) if node.points == BOTH and node.op in ("+", "/", "*")
     ]
-    maps = filter(None, [X, *map(_of_x_alone, differences)])
+    maps = [each for each in (X, *map(_of_x_alone, differences)) if each]
+    if core.op == "^" and core.args[0].op == "+" and not context.shape(core):
+        maps.append(written(by_points(context.term(core.args[0]))["x"]))
     distances = {phi: call("sum", (phi - at(phi, Z)) ** 2) for phi in maps}
     for phi, distance in (*distances.items(), *_circles(context, core)):
         try:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from kernproof.checker.algebra import Term, interior, interval_of, slope
+from kernproof.checker.algebra import Term, interior, interval_of, negation, slope
 from kernproof.checker.rules import (
     BERNSTEIN,
     HALF_LINE,
@@ -15,9 +15,25 @@ from kernproof.checker.rules import (
 )
 from kernproof.claim.domains import REALS
 from kernproof.claim.expr import ONE, ZERO, Expr, X, at, call, number, substitute, transform, walk
-from kernproof.symbolic.forms import HOLE, factors, product, summands, total, written
+from kernproof.symbolic.forms import (
+    HOLE,
+    factors,
+    is_defined,
+    negated,
+    product,
+    summands,
+    tidy,
+    total,
+    written,
+)
 from kernproof.symbolic.proof.search import Derivation, Goal
-from kernproof.symbolic.proof.separation import cancelled, collect, polynomial_degree
+from kernproof.symbolic.proof.separation import (
+    by_points,
+    cancelled,
+    collect,
+    polynomial_degree,
+    ratio,
+)
 from kernproof.symbolic.proof.tactics.closure import joined, scaled
 from kernproof.symbolic.proof.tactics.functions import half_line_function_of
 from kernproof.symbolic.proof.tactics.profile import simplify_substitution
@@ -161,7 +177,7 @@ def quotient_by_power(goal: Goal) -> Derivation | None:
     )
     closed.context.require_equal(at(f, 0), 0)
     closed.context.require_defined(closed.expr)
-    return goal.by("average", closed.with_less_fuel().prove(), f=f, a=number(a))
+    return goal.by("average", closed.with_less_fuel(min(closed.fuel, 1)).prove(), f=f, a=number(a))
 
 
 def remove_singularity(goal: Goal) -> Derivation | None:
@@ -213,11 +229,60 @@ def matern_function(goal: Goal) -> Derivation | None:
     if len(bessel) != 1 or bessel[0].args[0].points:
         return None
     a, u = bessel[0].args
-    square = written(interior(goal.context).term(u**2))
-    names = ["matern", "besselk"] if interval_of(goal.context).low_open else ["matern"]
-    return goal.first(
-        names, lambda name: goal.restate_if_found(half_line_function_of(goal, name, square, a))
-    )
+    context = goal.context
+    square = written(interior(context).term(u**2))
+    options = [("matern", square, a), ("rough matern", u, a)]
+    if context.holds(u > 0):
+        options += [("besselk", square, a), ("besselk", square, negated(a))]
+    for name, inner, order in options:
+        form = at(formula_of(MONOTONE, name, order), inner)
+        if not name.endswith("matern") or context.holds(order > 0):
+            inside = interior(context)
+            c = ratio(inside, inside.term(goal.expr), inside.term(form))
+            if c and (found := _if_proved(goal, name, inner, order)):
+                return scaled(goal, written(c), found)
+    return None
+
+
+def _if_proved(goal: Goal, name: str, inner: Expr, a: Expr) -> Derivation | None:
+    return goal.first([name], lambda each: half_line_function_of(goal, each, inner, a))
+
+
+def continuous_form(goal: Goal) -> Derivation | None:
+    """A function with its own case at 0, where its normal form needs none."""
+    if goal.expr.op != "where" or not goal.first_try("continuous", goal.expr):
+        return None
+    inside = interior(goal.context)
+
+    def upside_down(node: Expr) -> Expr:
+        """A power of what is infinite at 0, as one of its reciprocal, whose range is plain."""
+        if node.op != "^" or node.args[0].op != "+" or is_defined(goal.context, node.args[0]):
+            return node
+        base = written(inside.algebra.canonical(inside.term(1 / node.args[0])))
+        return base ** tidy(inside, -node.args[1])
+
+    def restated(form: Expr) -> Derivation | None:
+        goal.context.require_equal(form, goal.expr)
+        return goal.subgoal(form).attempt()
+
+    test, then, otherwise = goal.expr.args
+    if inside.holds(test) or inside.holds(negation(test)):
+        typed = transform(then if inside.holds(test) else otherwise, upside_down)
+        return goal.first([typed, written(inside.term(typed))], restated)
+    return None
+
+
+def sill_less_monotone(goal: Goal) -> Derivation | None:
+    """A variogram with its own case at 0, which hides that it is a constant less a covariance."""
+    *signs, cases = factors(goal.expr)
+    if cases.op != "where" or any(sign.points for sign in signs):
+        return None
+    sill = written(by_points(interior(goal.context).term(goal.expr))[""])
+    test, *branches = cases.args
+    below = (total([sill, negated(product([*signs, each]))]) for each in branches)
+    covariance = goal.subgoal(call("where", test, *below), MONOTONE).prove()
+    less = goal.subgoal(-covariance.expr).by("negate", covariance)
+    return joined(goal, "plus", [goal.subgoal(sill).prove(), less])
 
 
 def hyperbolic_quotient(goal: Goal) -> Derivation | None:

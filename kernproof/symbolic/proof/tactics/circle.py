@@ -1,13 +1,13 @@
-"""Polynomials in the fractional part of a difference, by their Fourier series."""
+"""Periodic kernels: of the fractional part of a difference, or of the distance around a circle."""
 
 from __future__ import annotations
 
 from kernproof.checker.algebra import NOUGHT
-from kernproof.checker.rules import REPRESENTATIONS
-from kernproof.claim.expr import call, parameter, substitute
-from kernproof.symbolic.forms import BOTH, written
+from kernproof.checker.rules import CIRCLE, COSINE, REPRESENTATIONS
+from kernproof.claim.expr import ONE, PI, Expr, X, at, call, parameter, substitute, transform, walk
+from kernproof.symbolic.forms import BOTH, HOLE, product, total, written
 from kernproof.symbolic.proof.search import Derivation, Goal
-from kernproof.symbolic.proof.separation import collect
+from kernproof.symbolic.proof.separation import by_points, collect
 from kernproof.symbolic.proof.tactics.closure import plus_slack, scaled
 from kernproof.symbolic.proof.tactics.mixtures import represented
 
@@ -33,3 +33,28 @@ def bernoulli_polynomials(goal: Goal) -> Derivation | None:
     if rest.points or not found:
         return None
     return plus_slack(goal, found, rest)
+
+
+def around_a_circle(goal: Goal) -> Derivation | None:
+    """A function of acos(cos(x - z)), or of the lesser of the two arcs between the points."""
+    nodes = (node for node in walk(goal.expr) if node.op in ("acos", "min") and node.points == BOTH)
+    return goal.first(nodes, lambda node: _of_arc(goal, node))
+
+
+def _of_arc(goal: Goal, arc: Expr) -> Derivation | None:
+    context, g = goal.context, substitute(goal.expr, {arc: HOLE})
+    if g.points or context.shape(arc):
+        return None
+    if arc.op == "acos":
+        gaps, scale = [node.args[0] for node in arc.args if node.op == "cos"], ONE
+    else:
+        floors = (atom for atom in context.term(arc).nested_atoms if atom.op == "floor")
+        gaps = [2 * PI * written(atom.args[0]) for atom in floors]
+        scale = written(context.term(total(arc.args) / (2 * PI)))
+    if len(gaps) != 1 or scale.points:
+        return None
+    gap = transform(gaps[0], lambda node: node.args[0] if node.op == "abs" else node)
+    g = substitute(g, {HOLE: product([scale, X])})
+    premise = goal.with_less_fuel().subgoal(at(g, call("acos", COSINE)), on=CIRCLE).prove()
+    phi = written(by_points(context.term(gap))["x"])
+    return goal.by("wound", premise, g=g, phi=phi, angle=product([arc, 1 / scale]))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from kernproof.checker.rules import HALF_LINE, greatest_energy
-from kernproof.claim.expr import ONE, Expr, X, Z, at, call, number, walk
-from kernproof.symbolic.forms import BOTH, negated, powers, product, tidy, total, written
+from kernproof.checker.rules import DIAMETER, DISTANCE, HALF_LINE, greatest_energy, mean_projection
+from kernproof.claim.expr import ONE, ZERO, Expr, X, Z, at, call, number, walk
+from kernproof.symbolic.forms import BOTH, negated, powers, product, raised, tidy, total, written
+from kernproof.symbolic.proof.profiles import Profile
 from kernproof.symbolic.proof.search import Derivation, Goal
-from kernproof.symbolic.proof.separation import by_points, ratio
+from kernproof.symbolic.proof.separation import by_points, collect, polynomial_degree, ratio
 from kernproof.symbolic.proof.tactics.closure import plus_slack, scaled
 
 
@@ -32,6 +33,33 @@ def constant_less_distance(goal: Goal) -> Derivation | None:
         return plus_slack(goal, [scaled(goal, written(weight), found)], slack)
 
     return goal.first(dict.fromkeys(tidy(context, 2 * e) for e in exponents), with_exponent)
+
+
+def powers_on_a_ball(goal: Goal) -> Derivation | None:
+    """A polynomial in the distance, as the turning bands of one on a diameter."""
+    context, ball = goal.context, _enclosing_ball(goal)
+    dimension = context.scope.domain.dimension or 1
+    g = Profile(context, DISTANCE**2)(goal.expr) if ball and dimension > 1 else None
+    if not (g and ball):
+        return None
+    profile = context.on(HALF_LINE).term(at(g, (ball[1] * X) ** 2))
+    if not polynomial_degree(profile):
+        return None
+    parts = collect(profile, lambda atom: atom.points)
+    exponents = [number(monomial[0][1] if monomial else 0) for monomial in parts]
+    weights = [
+        written(c * context.term(1 / mean_projection(number(dimension), a)))
+        for c, a in zip(parts.values(), exponents, strict=True)
+    ]
+    terms = zip(weights, exponents, strict=True)
+    line = total(c if a == ZERO else product([c, raised(call("abs", X - Z), a)]) for c, a in terms)
+    return goal.by(
+        "projections",
+        goal.with_less_fuel().subgoal(line, on=DIAMETER).prove(),
+        phi=product([total([X, negated(ball[0])]), 1 / ball[1]]),
+        weights=call("list", *weights),
+        exponents=call("list", *exponents),
+    )
 
 
 def _enclosing_ball(goal: Goal) -> tuple[Expr, Expr] | None:

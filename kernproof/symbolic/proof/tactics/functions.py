@@ -56,9 +56,11 @@ _SERIES_ON = {"tan": BELOW_HALF_PI} | {
 _MAYBE_EVEN = ("cosh", "sec", "besseli")
 
 
-def known(goal: Goal, kind: Cone, name: str, on: Line, a: Expr = ZERO) -> Derivation:
-    function = goal.subgoal(formula_of(kind, name, a), kind, on)
-    return function.by("known", name=name, **({} if a == ZERO else {"a": a}))
+def known(
+    goal: Goal, kind: Cone, name: str, on: Line, a: Expr = ZERO, b: Expr = ZERO
+) -> Derivation:
+    function = goal.subgoal(formula_of(kind, name, a, b), kind, on)
+    return function.by("known", name=name, **{k: v for k, v in (("a", a), ("b", b)) if v != ZERO})
 
 
 def series_of(goal: Goal, name: str, on: Line, inner: Expr, a: Expr = ZERO) -> Derivation:
@@ -149,7 +151,11 @@ def _power(goal: Goal, base: Expr, exponent: Expr) -> Derivation | None:
         top, bottom = (tidy(context, base.args[0] ** exponent), base.args[1] ** negated(exponent))
         return scaled(goal, top, goal.subgoal(bottom).prove())
     if not goal.kind.multiplicative:
-        return half_line_function_of(goal, "power", base, tidy(context, exponent))
+        if base.op == "+" and not context.holds(exponent <= 1):
+            return _power_of_power_sum(goal, base, exponent) or _bernstein_power(
+                goal, base, exponent
+            )
+        return _bernstein_power(goal, base, exponent)
     if context.holds(exponent <= 0):
         a = tidy(context, negated(exponent))
         ways = [_binomial_series, _reciprocal_power, _by_logarithm, _after_normalising]
@@ -158,6 +164,30 @@ def _power(goal: Goal, base: Expr, exponent: Expr) -> Derivation | None:
         return goal.by("power", goal.subgoal(base).prove(), exponent=exponent)
     goal.search.failures.append(UnprovedError("", call("integer", exponent)))
     return _by_logarithm(goal, base, negated(exponent))
+
+
+def _bernstein_power(goal: Goal, base: Expr, exponent: Expr) -> Derivation | None:
+    return half_line_function_of(goal, "power", base, tidy(goal.context, exponent))
+
+
+def _power_of_power_sum(goal: Goal, base: Expr, exponent: Expr) -> Derivation | None:
+    """(c + w u^a)^p for p up to 1/a, as a power of (1 + v^a)^(1/a) with v a multiple of u."""
+    context, parts = goal.context, summands(base)
+    c = total(part for part in parts if not part.points)
+    varying = [each for part in parts if part.points for each in factors(part)]
+    readings = [list(powers(each)) for each in varying if each.points]
+    if c == ZERO or len(readings) != 1 or not readings[0]:
+        return None
+    u, a = readings[0][-1][0], tidy(context, readings[0][-1][1])
+    if not context.holds(exponent * a <= 1):
+        return None
+    w = tidy(context, product([1 / c, *(each for each in varying if not each.points)]))
+    inner = half_line_function_of(goal, "power sum", u if w == ONE else w ** (1 / a) * u, a)
+    if inner is None:
+        return None
+    function = known(goal, BERNSTEIN, "power", HALF_LINE, tidy(context, exponent * a))
+    found = goal.subgoal(at(function.expr, inner.expr)).by("bernstein_of", function, inner)
+    return scaled(goal, c**exponent, found)
 
 
 def _below_a_constant(goal: Goal, expr: Expr) -> tuple[Expr, Expr] | None:
@@ -276,7 +306,7 @@ def constant_less_root(goal: Goal) -> Derivation | None:
     if len(roots) != 1 or len(parts) < 2:
         return None
     for base, exponent in list(powers(roots[0]))[:1]:
-        if (split := _below_a_constant(goal, base)) and context.holds(exponent < 1):
+        if (split := _below_a_constant(goal, base)) and context.holds(exponent <= 1):
             found = series_of(goal, "root", CLOSED_DISC, split[1], exponent)
             weight = ratio(context, context.term(varying[0]), context.term(found.expr - 1))
             if weight:

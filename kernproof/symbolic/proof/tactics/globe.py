@@ -40,14 +40,15 @@ def from_angles(goal: Goal) -> Derivation | None:
 
 
 def respelled_angle(goal: Goal) -> Derivation | None:
-    """On a sphere, an angle that comes from asin or atan2, or the sine of half an angle."""
+    """An angle from atan2; on a sphere also one from asin, or the sine of half an angle."""
     domain = goal.context.scope.domain
-    if not any(block.kind == "sphere" for block in domain.blocks):
-        return None
     ops = {node.op for node in walk(goal.expr) if node.points}
+    is_sphere = any(block.kind == "sphere" for block in domain.blocks)
+    if not (is_sphere or "atan2" in ops):
+        return None
     if not (ops & {"asin", "atan2"} or ("acos" in ops and ops & {"sin", "cos"})):
         return None
-    plain = _readable(goal.context, goal.expr)
+    plain = (_readable if is_sphere else with_arccosines)(goal.context, goal.expr)
     if goal.context.equal(plain, goal.expr):
         return None
     found = goal.subgoal(plain).prove()

@@ -99,10 +99,14 @@ def of_matrices(goal: Goal) -> Derivation | None:
 
 
 def indicator(goal: Goal) -> Derivation | None:
-    """where(u == 0, 1, 0), for a difference or a conditionally negative u."""
+    """where(u == 0, a, b) with constants, for a difference or a conditionally negative u."""
     expr = goal.expr
-    if expr.op != "where" or expr.args[0].op != "==" or expr.args[1:] != (ONE, ZERO):
+    if expr.op != "where" or expr.args[0].op != "==" or any(arg.points for arg in expr.args[1:]):
         return None
+    test, a, b = expr.args
+    if (a, b) != (ONE, ZERO):
+        rise = product([total([a, negated(b)]), call("where", test, 1, 0)])
+        return goal.subgoal(total([b, rise])).attempt()
     u = expr.args[0].args[0] - expr.args[0].args[1]
     maps = [X, written(by_points(goal.context.term(u))["x"])]
     return goal.first(maps, lambda phi: goal.by("white_noise", phi=phi)) or goal.first(

@@ -18,8 +18,8 @@ from kernproof.checker.algebra import (
     expand_angles,
     gather_sums,
 )
-from kernproof.checker.rules import CND, HALF_LINE, MAX_GRAM_POINTS, POSITIVE_OF, PSD
-from kernproof.claim.expr import Expr, X, Z, at, call, number
+from kernproof.checker.rules import CND, HALF_LINE, MAX_GRAM_POINTS, MONOTONE, POSITIVE_OF, PSD
+from kernproof.claim.expr import Expr, X, Z, at, call, multiply, number, transform
 from kernproof.symbolic.forms import negated, product, raised, total, written
 from kernproof.symbolic.proof.search import Derivation, Goal
 from kernproof.symbolic.proof.separation import (
@@ -179,6 +179,56 @@ def homogenise_on_simplex(goal: Goal) -> Derivation | None:
     return narrowed(goal, box.subgoal(form).prove())
 
 
+def constant_among_entries(goal: Goal) -> Derivation | None:
+    """A constant beside a sum over n entries, as the sum of its n-th parts."""
+    context, (entries, rest) = goal.context, gather_sums(goal.term)
+    if not (entries.axis == "n" and rest) or rest.points or not goal.first_try("mean", goal.term):
+        return None
+    count = call("sum", X**0)
+    scaled_up = context.term(count) * entries + rest
+    if any(atom.op == "length" for atom in scaled_up.atoms):
+        return None
+    return scaled(goal, 1 / count, goal.subgoal(call("sum", written(scaled_up))).prove())
+
+
+def between_its_ends(goal: Goal) -> Derivation | None:
+    """What is affine in a bounded constant is a mean of its values at the two bounds."""
+    term = goal.term
+    inner = {each for atom in term.atoms for arg in atom.args for each in arg.nested_atoms}
+    for atom in term.atoms:
+        low, high = atom.bounds[:2]
+        if atom.op not in ("param", "sin", "cos") or atom.points or atom in inner:
+            continue
+        parts = collect(term, atom.__eq__)
+        if isinstance(low, float) or isinstance(high, float) or low == high:
+            continue
+        if parts.keys() == {(), ((atom, 1),)} and goal.first_try("ends", term):
+            shares = (high - atom.expr, low), (atom.expr - low, high)
+            found = []
+            for share, end in shares:
+                value = written(parts[()] + parts[(atom, 1),].scaled(end))
+                found.append(scaled(goal, share / (high - low), goal.subgoal(value).prove()))
+            return joined(goal, "plus", found)
+    return None
+
+
+def with_signed_lag(goal: Goal) -> Derivation | None:
+    """abs(abs(x-z) - 1) beside abs(x-z) + 1, as in fractional noise, with x - z for abs(x-z)."""
+    lags = [call(op, gap) for op in ("abs", "norm") for gap in (X - Z, Z - X)]
+
+    def signed(node: Expr) -> Expr:
+        if node.op != "+" or not any(arg in lags for arg in node.args):
+            return node
+        return call("abs", total(X - Z if arg in lags else arg for arg in node.args))
+
+    def plain(node: Expr) -> Expr:
+        return node.args[0] if node.op == "abs" and node.args[0].op == "abs" else signed(node)
+
+    if goal.context.shape(X) or (form := transform(goal.expr, plain)) == goal.expr:
+        return None
+    return goal.subgoal(form).attempt() if goal.context.equal(form, goal.expr) else None
+
+
 def rewritten_without_derivatives(goal: Goal) -> Derivation | None:
     """Derivatives read better when they are taken of the formula as typed."""
     return rewritten(replace(goal, fuel=0))
@@ -190,8 +240,12 @@ def _other_forms(goal: Goal, term: Term) -> Iterator[Expr]:
     if len(term) == 1 or len(pieces) > 2 or pieces[-1][1] > 1:
         yield written_product(pieces)
         yield _with_exponentials_apart(pieces)
+        if parts["xz"] and any(atom.op == "exp" for piece, _ in parts["x"] for atom in piece.atoms):
+            yield product(map(written_product, parts.values()))
     if len(term) == 1:
-        yield _with_bases_joined(term)
+        yield with_bases_joined(term)
+    if len(term) > 1 and goal.kind == MONOTONE:
+        yield from _with_slowest_decay_outside(term)
     if len(term) > 1:
         varying = is_joint if goal.kind == PSD else lambda atom: atom.points
         groups = collect(term, varying)
@@ -203,7 +257,15 @@ def _other_forms(goal: Goal, term: Term) -> Iterator[Expr]:
             )
 
 
-def _with_bases_joined(term: Term) -> Expr:
+def _with_slowest_decay_outside(term: Term) -> Iterator[Expr]:
+    """exp(-u) - exp(-2*u) as exp(-u)*(1 - exp(-u))."""
+    decays = [atom for atom in term.atoms if atom.op == "exp" and atom.points]
+    if len(decays) == 1 and (rate := max(dict(m).get(decays[0], 0) for m in term.parts)) < 0:
+        outside, inverse = (Term.of([(decays[0], sign * rate)]) for sign in (1, -1))
+        yield multiply([written(outside), written(term * inverse)])
+
+
+def with_bases_joined(term: Term) -> Expr:
     """(1-x)^a (1+x)^a as (1-x^2)^a."""
     ((monomial, c),) = term
     bases: dict[Rational, Term] = {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 
-from kernproof.checker.algebra import NOUGHT, Term, expand_angles
+from kernproof.checker.algebra import NOUGHT, Interval, Term, expand_angles
 from kernproof.checker.rules import (
     BERNSTEIN,
     CND,
@@ -21,16 +21,20 @@ from kernproof.checker.rules import (
     sphere_dimension,
 )
 from kernproof.claim.domains import REALS, Line
-from kernproof.claim.expr import ONE, Expr, X, Z, at, call, substitute, transform, walk
+from kernproof.claim.expr import ONE, ZERO, Expr, X, Z, at, call, substitute, transform, walk
 from kernproof.symbolic.forms import (
     BOTH,
     HOLE,
+    distributed,
     factors,
+    is_defined,
     negated,
     powers,
     product,
     raised,
+    summands,
     tidy,
+    total,
     written,
 )
 from kernproof.symbolic.proof.profiles import Profile, embedding, profiles
@@ -76,15 +80,45 @@ def _by_series(goal: Goal, profile: Expr, inner: Expr) -> Derivation | None:
                 function = goal.subgoal(
                     simplify_substitution(g, nonnegative=False),
                     SERIES,
-                    _series_interval(goal, core),
+                    series_interval(goal, core),
                 )
                 function.context.require_defined(function.expr)
                 found = function.attempt_doubtful()  # a core further out may still need the effort
+                if found and not is_defined(context, goal.expr):
+                    # It may be defined by the bound on the core, which earlier forms did not have.
+                    context.normal.learn(core, Interval.of(function.context.scope.domain.lines[0]))
                 return found and goal.by("series", found, kernel)
     return None
 
 
-def _series_interval(goal: Goal, kernel: Expr) -> Line:
+def below_a_sill(goal: Goal) -> Derivation | None:
+    """g(c - k), for a kernel k whose diagonal is c, where -g is a Bernstein function."""
+    roots = (node.args[0] for node in walk(goal.expr) if node.op == "sqrt" or _is_root(node))
+    gaps = (each for root in roots for each in factors(root) if each.op == "+")
+    return goal.first(
+        dict.fromkeys(gap for gap in gaps if gap.points == BOTH), lambda gap: _by_sill(goal, gap)
+    )
+
+
+def _is_root(node: Expr) -> bool:
+    return node.op == "^" and not node.args[1].points and node.args[1].op != "num"
+
+
+def _by_sill(goal: Goal, gap: Expr) -> Derivation | None:
+    context, g = goal.context, substitute(goal.expr, {gap: HOLE})
+    c = total(part for part in summands(gap) if not part.points)
+    if g.points or c == ZERO or context.shape(gap) or context.term(at(gap, X, X)):
+        return None
+    floor = tidy(context, substitute(g, {HOLE: c}))
+    context.require(floor >= 0)
+    function = goal.subgoal(negated(substitute(g, {HOLE: X})), BERNSTEIN, HALF_LINE).prove()
+    kernel = goal.subgoal(total(negated(part) for part in summands(gap) if part.points)).prove()
+    rise = goal.subgoal(total([goal.expr, negated(floor)]))
+    found = rise.by("increment", function, kernel, f=tidy(context, c / 2))
+    return goal.by("plus", goal.subgoal(floor).prove(), found)
+
+
+def series_interval(goal: Goal, kernel: Expr) -> Line:
     """An interval for a series that holds the values of a PSD kernel."""
     context, diagonal = goal.context, at(kernel, X, X)
     bounds = context.signs.range(context.term(diagonal))
@@ -219,6 +253,8 @@ def _varying_scale(goal: Goal, quotient: Expr) -> Derivation | None:
     scale = product(
         1 / part if part.op != "/" else part.args[1] for part in joint if part != gaps[0]
     )
+    if scale.op == "/" and scale.args[1].op == "+":
+        scale = written(context.algebra.canonical(context.term(scale)))
     for base, exponent in [(gaps[0], ONE), *powers(gaps[0])]:
         if found := embedding(context, base):
             c, phi = found
@@ -232,7 +268,8 @@ def _varying_scale(goal: Goal, quotient: Expr) -> Derivation | None:
 def _gneiting(goal: Goal, quotient: Expr, t: Expr, psi: Expr, phi: Expr) -> Derivation | None:
     """`quotient` is the function `t` of norm(phi(x) - phi(z))^2/psi."""
     context = goal.context
-    inside = [part for part in factors(goal.expr) if quotient in walk(part)]
+    parts = [each for part in factors(goal.expr) for each in _exponentials_apart(part)]
+    inside = [part for part in parts if quotient in walk(part)]
     g = substitute(product(inside), {quotient: HOLE})
     length = context.term(call("sum", phi**0))
     if g.points or length.expr().points:
@@ -241,13 +278,19 @@ def _gneiting(goal: Goal, quotient: Expr, t: Expr, psi: Expr, phi: Expr) -> Deri
     weight = raised(psi, written(length.scaled(Fraction(1, 2))))
     mixture = goal.subgoal(product([*inside, 1 / weight]))
     found = [mixture.by("gneiting", function, goal.subgoal(psi, CND).prove(), phi=phi)]
-    outside = [part for part in factors(goal.expr) if part not in inside]
+    outside = [part for part in parts if part not in inside]
     rest = written(context.algebra.canonical(context.term(product([*outside, weight]))))
     for base, exponent in powers(product(outside)):
         if base == psi and rest != ONE:  # a normal form would take its whole powers apart
             rest = psi ** tidy(context, exponent + written(length) / 2)
     found += [] if rest == ONE else [goal.with_less_fuel().subgoal(rest).prove()]
     return joined(goal, "times", found)
+
+
+def _exponentials_apart(factor: Expr) -> list[Expr]:
+    if factor.op != "exp":
+        return [factor]
+    return [call("exp", part) for part in distributed(factor.args[0])]
 
 
 def poisson(goal: Goal) -> Derivation | None:

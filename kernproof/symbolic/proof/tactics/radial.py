@@ -23,8 +23,8 @@ from kernproof.symbolic.proof.tactics.functions import known
 from kernproof.symbolic.proof.tactics.profile import simplify_substitution
 
 
-def _dilated(goal: Goal, name: str, rate: Expr, a: Expr = ZERO) -> Derivation:
-    found = known(goal, goal.kind, name, HALF_LINE, a)
+def _dilated(goal: Goal, name: str, rate: Expr, *parameters: Expr) -> Derivation:
+    found = known(goal, goal.kind, name, HALF_LINE, *parameters)
     rate = tidy(goal.context, rate if goal.context.holds(rate >= 0) else call("abs", rate))
     if rate == ONE:
         return found
@@ -56,14 +56,23 @@ def in_every_dimension(goal: Goal) -> Derivation | None:
 
 def pieces_of(goal: Goal) -> tuple[list[Expr], list[Expr]]:
     """The smooth pieces of the function, and the places where they meet, in order."""
-    context, knots = goal.context, []
-    for atom in goal.term.nested_atoms:
-        if atom.op in ("abs", ">", "where") and atom.points:
-            knots += [knot for knot in _roots(context, atom.args[0]) if knot not in knots]
+    context = goal.context
+    kinks = [
+        a.args[0] for a in goal.term.nested_atoms if a.op in ("abs", ">", "where") and a.points
+    ]
+    for atom in (atom for atom in goal.term.nested_atoms if atom.op == "where"):  # it hides more
+        kinks += goal.each(walk(atom.expr), lambda node: _kink(context, node))
+    knots = list(dict.fromkeys(knot for kink in kinks for knot in _roots(context, kink)))
     knots = sorted(knots, key=lambda knot: sum(context.holds(other < knot) for other in knots))
     bounds = [[X > ZERO], *([X > knot] for knot in knots)]
     spans = [[*low, X < high] for low, high in zip(bounds, knots, strict=False)] + bounds[-1:]
     return [_piece(context.given(*span), goal.expr) for span in spans], knots
+
+
+def _kink(context: Context, node: Expr) -> Term | None:
+    sides = node.args[0].args if node.op == "where" else node.args
+    is_kink = node.op in ("where", "min", "max") and node.points
+    return context.term(sides[0] - sides[-1]) if is_kink else None
 
 
 def _piece(context: Context, expr: Expr) -> Expr:
@@ -105,12 +114,21 @@ def polya(goal: Goal) -> Derivation | None:
     return goal.by("polya", pieces=call("list", *pieces), **data)
 
 
+def polya_in_the_plane(goal: Goal) -> Derivation | None:
+    if goal.kind.dimension != 2 or any(a.op in ("sin", "cos") for a in goal.term.nested_atoms):
+        return None
+    pieces, knots = pieces_of(goal)
+    roots = [tidy(goal.context, call("sqrt", knot)) for knot in knots]
+    data = {"knots": call("list", *roots)} if knots else {}
+    return goal.by("polya_in_the_plane", pieces=at(call("list", *pieces), X**2), **data)
+
+
 def compact_support(goal: Goal) -> Derivation | None:
     pieces, knots = pieces_of(goal)
     if len(knots) != 1 or pieces[1] != ZERO:
         return None
     return goal.first(
-        [_askey, _euclid_hat, _montee, _minus_askey],
+        [_askey, _wendland, _euclid_hat, _montee, _minus_askey],
         lambda way: goal.restate_if_found(way(goal, pieces[0], knots[0])),
     )
 
@@ -127,6 +145,18 @@ def _askey(goal: Goal, piece: Expr, end: Expr) -> Derivation | None:
     if a is None:
         return None
     return scaled(goal, tidy(goal.context, at(piece, 0)), _dilated(goal, "askey", 1 / end, a))
+
+
+def _wendland(goal: Goal, piece: Expr, end: Expr) -> Derivation | None:
+    """Wendland's function of any smoothness, which is hypergeometric."""
+    context, inside = goal.context, goal.context.given(X > 0, X < end)
+    gauss = next((node for node in walk(piece) if node.op == "hyp2f1" and node.points), None)
+    if gauss is None or not inside.equal(gauss.args[3], 1 - (X / end) ** 2):
+        return None
+    a = tidy(context, gauss.args[0] + gauss.args[1] - ONE / 2)
+    found = _dilated(goal, "wendland", 1 / end, a, tidy(context, gauss.args[2] - a - 1))
+    c = ratio(inside, inside.term(piece), inside.term(found.expr))
+    return scaled(goal, written(c), found) if c else None
 
 
 def _euclid_hat(goal: Goal, piece: Expr, end: Expr) -> Derivation | None:

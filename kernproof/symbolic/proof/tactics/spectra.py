@@ -7,9 +7,9 @@ from collections import defaultdict
 from fractions import Fraction
 from functools import partial
 
-from kernproof.checker.algebra import NOUGHT, UNIT, Context, Monomial, Term
-from kernproof.checker.rules import WAVES, radial
-from kernproof.claim.expr import ZERO, Expr, X, Z, call, transform, walk
+from kernproof.checker.algebra import NOUGHT, UNIT, Context, Monomial, Term, interior
+from kernproof.checker.rules import HALF_LINE, WAVES, radial
+from kernproof.claim.expr import ZERO, Expr, X, Z, at, call, transform, walk
 from kernproof.symbolic.forms import written
 from kernproof.symbolic.proof.search import Derivation, Goal
 from kernproof.symbolic.proof.separation import by_points, collect, formal_inverse, ratio
@@ -27,6 +27,26 @@ def known_transform(goal: Goal) -> Derivation | None:
     if not members:
         return None
     return goal.by("bochner", **table(list(members)), weights=weights(members, list(members)))
+
+
+def autoregression(goal: Goal) -> Derivation | None:
+    """On the integers, a sum of damped waves of the lag."""
+    domain = goal.context.scope.domain
+    if domain.dimension != 1 or not domain.lines[0].integer:
+        return None
+    line = goal.context.on(HALF_LINE)
+    members = members_of(line, line.term(at(goal.expr, X, ZERO))) or {}
+    if not members or any(family not in ("cos", "sin") or k for family, k, _, _ in members):
+        return None
+    sums: dict[tuple[Term, Term], list[Term]] = defaultdict(lambda: [NOUGHT, NOUGHT])
+    for (family, _, a, b), weight in members.items():
+        sign = -1 if b.primitive[0] < 0 else 1
+        sums[a, b.scaled(sign)][family == "sin"] += weight.scaled(sign if family == "sin" else 1)
+    rows = (
+        call("list", *map(written, (line.algebra.exp(-a), b, *pair)))
+        for (a, b), pair in sums.items()
+    )
+    return goal.by("rational_spectrum", phi=X, rows=call("list", *rows))
 
 
 def members_of(context: Context, function: Term) -> Members | None:
@@ -149,7 +169,9 @@ def piecewise_transform(goal: Goal) -> Derivation | None:
     if not (goal.fuel and knots and pieces[-1] == ZERO and dimension in WAVES):
         return None
     context = goal.context
-    expansions = [_waves(context, context.term(piece * WAVES[dimension])) for piece in pieces[:-1]]
+    away = interior(context)  # a piece further out may have a pole at 0
+    integrands = (written(away.term(piece * WAVES[dimension])) for piece in pieces[:-1])
+    expansions = [_waves(context, context.term(each)) for each in integrands]
     if any(each is None for each in expansions):
         return None
     orders: dict[Term, int] = defaultdict(int)
