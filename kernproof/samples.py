@@ -68,6 +68,11 @@ class Sample:
     z: Point
     _values: dict[tuple[Atom, int], float] = field(default_factory=dict)
 
+    def moved(self, x: Point, z: Point) -> Sample:
+        """At other points, with the values that the parameters have had here."""
+        kept = {key: value for key, value in self._values.items() if key[0].op == "param"}
+        return Sample(self.seed, x, z, kept)
+
     def measure(self, term: Term, entry: int = 0) -> tuple[float, float]:
         """The value, and the size of the rounding that it may carry."""
         try:

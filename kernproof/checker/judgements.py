@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ParamSpec
 
 from kernproof.checker.algebra.calculus import interval_of
 from kernproof.checker.algebra.context import Context, Scope
 from kernproof.checker.failure import insist
 from kernproof.claim.domains import NAMED_LINES, Line
-from kernproof.claim.expr import Expr, X, Z, at
+from kernproof.claim.expr import Expr, X, Z, add, at, number, parameter
 
 
 @dataclass(frozen=True)
@@ -25,16 +25,27 @@ class Cone:
                that starts at 0 or is symmetric about it.
     monotone   g is completely monotone on (0,inf), and continuous at 0 if its domain holds 0.
     bernstein  g' is completely monotone, with the same continuity; g may be negative.
-    radial     g is continuous on [0,inf), and g(norm(x-z)) is PSD on R^dimension.
+    radial     g is continuous on [0,inf), and g(norm(x-z)) is PSD on R^dimension. The dimension
+               is a number, or a whole parameter from 1 with or without a number added.
     order m    k is symmetric, and w'Kw >= 0 for all weights that annihilate the polynomials of
                degree below m.
     """
 
     name: str
-    dimension: int = 0
+    dimension: int = 0  # where it has a name, the least that it can be
+    named: str = ""  # a whole parameter from 1; the dimension is then that plus `dimension` - 1
+
+    @property
+    def dimension_formula(self) -> Expr:
+        if not self.named:
+            return number(self.dimension)
+        return add([parameter(self.named), *[number(self.dimension - 1)] * (self.dimension > 1)])
+
+    def higher(self, dimensions: int) -> Cone:
+        return replace(self, dimension=self.dimension + dimensions)
 
     def __str__(self) -> str:
-        return f"{self.name} {self.dimension}" if self.dimension else self.name
+        return f"{self.name} {self.dimension_formula}" if self.dimension else self.name
 
     @property
     def of_kernels(self) -> bool:
@@ -63,8 +74,8 @@ def of_order(order: int) -> Cone:
     return Cone(f"order {order}")
 
 
-def radial(dimension: int) -> Cone:
-    return Cone("radial", dimension)
+def radial(dimension: int, named: str = "") -> Cone:
+    return Cone("radial", dimension, named)
 
 
 @dataclass(frozen=True)
@@ -87,6 +98,9 @@ def require_well_formed(context: Context, kind: Cone, expr: Expr) -> None:
     if kind.of_kernels:
         return
     insist("z" not in expr.points, f"{expr} is not a function of one number")
+    if kind.named:
+        context.require_integer(parameter(kind.named))
+        context.require(parameter(kind.named) >= 1)
     line = interval_of(context)
     if kind == SERIES:
         mirrored = line.high is not None and line.low == -line.high

@@ -115,6 +115,8 @@ def _read_kind(text: str) -> Cone:
     match = re.fullmatch(r"radial ([1-9][0-9]{0,5})", text)
     if match and int(match[1]) <= MAX_DIMENSION:
         return judgements.radial(int(match[1]))
+    if match := re.fullmatch(r"radial (dim\(x\)|[^\W\d]\w*)(?: ?\+ ?([1-9][0-9]?))?", text):
+        return judgements.radial(1 + int(match[2] or 0), match[1])
     if Cone(text) not in _KINDS:
         raise InputError(f"a step cannot state that something is {text[:40]!r}")
     return Cone(text)

@@ -271,12 +271,6 @@ def _moving_average(node: Graded) -> int:
     return STRICT * (node.holds(at(node.datum("g"), 0) > 0) and node.is_one_to_one())
 
 
-@_for("moments")
-def _moments(node: Graded) -> int:
-    """different powers of t are independent"""
-    return STRICT * node.is_one_to_one("f")
-
-
 @_for("series")
 def _series(node: Graded) -> int:
     """its features tell the points apart"""

@@ -1,4 +1,4 @@
-"""Hands the proof or the witness of a certificate to the checker. No search runs."""
+"""Hands the proof or the witness of a certificate to the checker."""
 
 from __future__ import annotations
 
@@ -12,13 +12,15 @@ from kernproof.engine.assumptions import require_satisfiable
 from kernproof.engine.outcome import Outcome, Proof, Refutation, Undecided
 from kernproof.errors import BrokenCertificateError, CertificateError, InputError
 from kernproof.samples import SAMPLING
+from kernproof.symbolic.proof.retired import without_retired_rules
 
 
 def replay(claim: Claim, status: str, body: Any) -> Outcome:
     try:
         require_satisfiable(claim)
         if status == "proved":
-            return Proof.of(check_proof(claim, body, SAMPLING))
+            steps = without_retired_rules(body, claim.assumptions)
+            return Proof.of(check_proof(claim, steps, SAMPLING))
         return Refutation.of(check_witness(claim, ExactWitness.from_dict(body)))
     except InputError as error:
         raise BrokenCertificateError(*error.args) from None

@@ -60,7 +60,7 @@ def _statement(step: Step, claim: Claim, variable: Expr) -> Pieces:
     elif step.kind.order:
         pieces.append(f" is conditionally positive of order {step.kind.order}")
     elif step.kind not in (PSD, BLOCK):
-        pieces.append(_PREDICATES[step.kind.name].format(step.kind.dimension))
+        pieces.append(_PREDICATES[step.kind.name].format(step.kind.dimension_formula))
     domain = step.scope.domain
     elsewhere = step.kind.of_kernels and domain != claim.space
     if elsewhere or (step.kind == SERIES and domain != Domain.box()):

@@ -26,16 +26,25 @@ from kernproof.checker.judgements import (
     require_constant,
     rule,
 )
-from kernproof.checker.rules.known import known_function
 from kernproof.claim.domains import Line
-from kernproof.claim.expr import PI, ZERO, Expr, X, Z, add, at, call, number
+from kernproof.claim.expr import PI, ZERO, Expr, X, Z, add, at, call
 
 DIAMETER = Line(Fraction(-1), Fraction(1), low_open=False, high_open=False)
 
 
 def dimension_of(kind: Cone) -> int:
-    insist(kind.name == "radial", "this is a rule about radial functions")
+    insist(not _radial(kind).named, "this needs a dimension that is a number")
     return kind.dimension
+
+
+def _radial(kind: Cone) -> Cone:
+    insist(kind.name == "radial", "this is a rule about radial functions")
+    return kind
+
+
+def _two_lower(kind: Cone) -> Cone:
+    insist(_radial(kind).dimension >= 3, "the premise needs three dimensions or more")
+    return kind.higher(-2)
 
 
 @rule("{function} at the distance{after}")
@@ -43,8 +52,9 @@ def isotropic(context: Context, function: Judgement, *, phi: Expr) -> Conclusion
     """If g is positive definite in dimension d and phi maps into R^d or a lower dimension,
     g(norm(phi(x) - phi(z))) is PSD."""
     left, right = at_both(context, phi, vector=True)
-    length = context.length(phi)
-    insist(length and length <= dimension_of(function.kind), f"{phi} has too many dimensions")
+    length = context.length(phi) or call("sum", left**0)
+    fits = context.holds(_radial(function.kind).dimension_formula >= length)
+    insist(fits, f"{phi} has too many dimensions")
     return PSD, at(premise_on_any_domain(context, function), call("norm", left - right))
 
 
@@ -52,7 +62,7 @@ def isotropic(context: Context, function: Judgement, *, phi: Expr) -> Conclusion
 def every_dimension(context: Context, premise: Judgement, *, kind: Cone) -> Conclusion:
     """g(r^2) is positive definite in every dimension if g is completely monotone on [0,inf).
     Schoenberg (1938); Wendland, Theorem 7.13."""
-    return radial(dimension_of(kind)), at(premise_in_scope(context, premise, MONOTONE), X**2)
+    return _radial(kind), at(premise_in_scope(context, premise, MONOTONE), X**2)
 
 
 @rule("{0}, in a subspace")
@@ -67,7 +77,7 @@ def dilate(context: Context, premise: Judgement, *, factor: Expr) -> Conclusion:
     """If g(r) is positive definite, so is g(a*r) for a >= 0."""
     require_constant(context, factor)
     context.require(factor >= 0)
-    return radial(dimension_of(premise.kind)), at(premise_in_scope(context, premise), factor * X)
+    return _radial(premise.kind), at(premise_in_scope(context, premise), factor * X)
 
 
 @rule("its derivatives alternate in sign far enough (Pólya, Askey)")
@@ -131,12 +141,11 @@ def montee(context: Context, premise: Judgement, *, piece: Expr, end: Expr) -> C
     """If h is positive definite in dimension d + 2 and vanishes from b on, the integral of s h(s)
     from r to b is positive definite in dimension d: they have the same Fourier transform.
     Wendland, Theorem 9.6."""
-    h, dimension = premise_in_scope(context, premise), dimension_of(premise.kind) - 2
-    insist(dimension >= 1, "the premise needs three dimensions or more")
+    h, kind = premise_in_scope(context, premise), _two_lower(premise.kind)
     inside = _support(context, piece, end)
     inside.require_equal(-slope(inside, piece), X * h)
     context.given(X > end).require_equal(h, 0)
-    return radial(dimension), call("where", X < end, piece, 0)
+    return kind, call("where", X < end, piece, 0)
 
 
 @rule("the volume that two balls share (Euclid's hat)")
@@ -145,7 +154,7 @@ def euclid_hat(context: Context, *, kind: Cone, piece: Expr, end: Expr, a: Expr)
     positive definite in dimension d if 2a >= d - 1: for 2a = d - 1 it is the volume that two
     balls share, and beyond that a mixture of those. Gneiting (1999)."""
     require_constant(context, a)
-    context.require(2 * a >= number(dimension_of(kind) - 1))
+    context.require(2 * a >= _radial(kind).dimension_formula - 1)
     inside = _support(context, piece, end)
     inside.require_equal(-slope(inside, piece), (end**2 - X**2) ** a)
     return kind, call("where", X < end, piece, 0)
@@ -163,25 +172,13 @@ def _support(context: Context, piece: Expr, end: Expr) -> Context:
 def turning_bands(context: Context, premise: Judgement, *, f: Expr, weight: Expr) -> Conclusion:
     """If g is positive definite in dimension d + 2, then g + c r g' is so in dimension d for
     0 <= c <= 1/d. The continuous f must equal it for r > 0. Matheron (1973); Gneiting (1999)."""
-    g, dimension = premise_in_scope(context, premise), dimension_of(premise.kind) - 2
+    g, kind = premise_in_scope(context, premise), _two_lower(premise.kind)
     require_constant(context, weight)
-    insist(dimension >= 1, "the premise needs three dimensions or more")
-    context.require(weight >= 0, weight * dimension <= 1)
+    context.require(weight >= 0, weight * kind.dimension_formula <= 1)
     require_continuous(context, f)
     inside = interior(context)
     inside.require_equal(f, g + weight * X * slope(inside, g))
-    return radial(dimension), f
-
-
-@rule("a classical radial function{after}, in a dimension that is low enough")
-def radial_in_dimension(
-    context: Context, *, name: str, a: Expr, phi: Expr, b: Expr = ZERO
-) -> Conclusion:
-    """A radial function of the table of known functions, at norm(phi(x) - phi(z)), is PSD where its
-    condition holds with the length of phi for d. That length may be a parameter."""
-    left, right = at_both(context, phi, vector=True)
-    g = known_function(context, radial(1), name, a, b, call("sum", left**0))
-    return PSD, at(g, call("norm", left - right))
+    return kind, f
 
 
 @rule("a large enough constant less a power of the distance, on a ball{after} (Riesz)")

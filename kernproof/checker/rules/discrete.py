@@ -1,4 +1,4 @@
-"""Kernels on the integers, and moments."""
+"""Kernels on the integers."""
 
 from __future__ import annotations
 
@@ -79,13 +79,3 @@ def _density(a: Expr, b: Expr, c: Expr, s: Expr) -> tuple[Expr, Expr]:
     above = c * real + s * imaginary, c * imaginary - s * real
     below = 1 - 2 * a * X + a**2 - b**2, 2 * b * (a - X)
     return above[0] * below[0] + above[1] * below[1], below[0] ** 2 + below[1] ** 2
-
-
-@rule("Euler's integral of t^f(x) t^f(z), with f(x) = {f}")
-def moments(context: Context, *, f: Expr) -> Conclusion:
-    """gamma(f(x) + f(z)) is PSD for f > 0: it is the integral of t^f(x) t^f(z) exp(-t)/t, which
-    converges at every pair. This gives binomial(x+z, x), as Vandermonde's identity does.
-    Bhatia (2006)."""
-    left, right = at_both(context, f)
-    context.require(left > 0)
-    return PSD, call("gamma", left + right)

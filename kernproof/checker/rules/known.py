@@ -8,7 +8,7 @@ from functools import cache
 from kernproof.checker.algebra.context import Context
 from kernproof.checker.failure import insist
 from kernproof.checker.judgements import Conclusion, Cone, require_constant, rule
-from kernproof.claim.expr import ZERO, Expr, number, parameter, substitute
+from kernproof.claim.expr import ZERO, Expr, parameter, substitute
 from kernproof.claim.functions import FUNCTIONS
 from kernproof.claim.parser import POINTS, Parser, parse_expression
 
@@ -106,18 +106,12 @@ def formula_of(kind: Cone, name: str, a: Expr, b: Expr = ZERO) -> Expr:
 @rule("a classical fact")
 def known(context: Context, *, kind: Cone, name: str, a: Expr = ZERO, b: Expr = ZERO) -> Conclusion:
     """The functions of the table below lie in their cones."""
-    return kind, known_function(context, kind, name, a, b, number(kind.dimension))
-
-
-def known_function(
-    context: Context, kind: Cone, name: str, a: Expr, b: Expr, dimension: Expr
-) -> Expr:
     insist(name in TABLE.get(kind.name, {}), f"no {kind.name} function is called {name!r}")
     entry = TABLE[kind.name][name]
     _, conditions = _parsed(entry)
-    values = {parameter("a"): a, parameter("b"): b, parameter("d"): dimension}
+    values = {parameter("a"): a, parameter("b"): b, parameter("d"): kind.dimension_formula}
     require_constant(context, a, b)
     if entry.whole:
         context.require_integer(a)
     context.require(*(substitute(condition, values) for condition in conditions))
-    return formula_of(kind, name, a, b)
+    return kind, formula_of(kind, name, a, b)

@@ -30,7 +30,7 @@ from kernproof.checker.judgements import (
 )
 from kernproof.claim.domains import Domain, Line
 from kernproof.claim.domains.line import bounds_of
-from kernproof.claim.expr import ONE, ZERO, Expr, X, Z, add, at, call
+from kernproof.claim.expr import Expr, X, Z, add, at, call
 
 
 @rule("the change of {0} over a step of {step}")
@@ -204,28 +204,6 @@ def average(context: Context, premise: Judgement, *, f: Expr, a: Expr) -> Conclu
     return MONOTONE, call("where", call("==", X, 0), at(h, 0) / a, f / X**a)
 
 
-@rule("minus a convex power of f(x) + f(z), with f(x) = {f}")
-def convex_of_sum(context: Context, *, f: Expr, a: Expr) -> Conclusion:
-    """With t = f(x) + f(z) and f >= 0, -t^a is conditionally negative for 1 < a <= 2, and so is
-    its limit -t log(t), for which a is 1. Berg, Christensen and Ressel, Corollary 3.2.11."""
-    left, right = at_both(context, f)
-    require_constant(context, a)
-    context.require(left >= 0, a >= 1, a <= 2)
-    t = left + right
-    return CND, -(call("where", call("==", t, 0), 0, t * call("log", t)) if a == ONE else t**a)
-
-
-@rule("a Löwner matrix: a mixture of 1/((x+s)*(z+s)){after}")
-def loewner(context: Context, *, phi: Expr, a: Expr) -> Conclusion:
-    """The divided differences of t^a are PSD on (0,inf) for 0 < a <= 1, and so are those of
-    log(t), for which a is 0. Löwner (1934); Bhatia, Positive Definite Matrices."""
-    s, t = at_both(context, phi)
-    require_constant(context, a)
-    context.require(s > 0, a >= 0, a <= 1)
-    rise, limit = (call("log", s / t), 1 / s) if a == ZERO else (s**a - t**a, a * s ** (a - 1))
-    return PSD, call("where", call("==", s, t), limit, rise / (s - t))
-
-
 @rule("a mixture of plane waves{after}, damped by {1}, and scaled as {function}")
 def gneiting(context: Context, function: Judgement, inner: Judgement, *, phi: Expr) -> Conclusion:
     """psi^(-d/2) g(norm(phi(x) - phi(z))^2/psi) is PSD if g is completely monotone on [0,inf),
@@ -238,17 +216,3 @@ def gneiting(context: Context, function: Judgement, inner: Judgement, *, phi: Ex
     left, right = at_both(context, phi, vector=True)
     dimension = call("sum", left**0)
     return PSD, at(g, call("sum", (left - right) ** 2) / psi) / psi ** (dimension / 2)
-
-
-@rule("a mixture of plane waves{after}, damped by exp(-|w|*psi) with psi from {0}")
-def poisson(context: Context, inner: Judgement, *, phi: Expr, a: Expr) -> Conclusion:
-    """psi/(psi^2 + norm(phi(x) - phi(z))^2)^a is PSD if psi > 0 is conditionally negative, phi maps
-    into R^d and 2a >= d + 1. It is the integral of exp(-psi*w) times a Bessel function of
-    w*norm(phi(x) - phi(z)) that is positive definite in dimension 2a - 1.
-    Cressie and Huang (1999)."""
-    insist(inner.kind == CND, "this needs a conditionally negative kernel")
-    psi = _premise_in_half_line(context, inner, OPEN_HALF_LINE)
-    left, right = at_both(context, phi, vector=True)
-    require_constant(context, a)
-    context.require(2 * a >= call("sum", left**0) + 1)
-    return PSD, psi / (psi**2 + call("sum", (left - right) ** 2)) ** a

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from kernproof.claim import Expr
-from kernproof.claim.expr import X, Z, at, call
+from kernproof.claim.expr import X, Z, call
 from kernproof.features.construction import measures
 from kernproof.features.construction.columns import (
     Array,
@@ -150,13 +150,6 @@ def _zonal(node: Node, drawing: Drawing) -> Columns:
     return lambda points: Values(scale * drawing.gram(node.states, points, poles))
 
 
-def _moments(node: Node, drawing: Drawing) -> Columns:
-    t, weights = half_line(2 * drawing.at(node["f"], drawing.usual), drawing)
-    return lambda points: Values(
-        np.exp((drawing.at(node["f"], points) - 0.5) * np.log(t) - t / 2) * np.sqrt(weights)
-    )
-
-
 def divisors(phi: Expr, power: float, drawing: Drawing) -> Columns:
     """For gcd^power, which is the sum of Jordan's totient over the common divisors."""
     from sympy import primefactors
@@ -177,23 +170,12 @@ def _autoregression(node: Node, drawing: Drawing) -> Columns:
     return lambda points: Values(phase=drawing.at(node["phi"], points) @ frequencies)
 
 
-def _in_named_dimension(node: Node, drawing: Drawing) -> Columns:
-    """Its profile is the kernel between a point and those along a line from it, if phi is x."""
-    if node["phi"] != X:
-        raise node.refusal()
-    rest = [0] * (drawing.usual.shape[1] - 1)
-    profile = at(node.states, call("list", X, *rest), call("list", 0, *rest))
-    return radial_waves(profile, X, drawing)
-
-
 LEAVES: dict[str, Callable[[Node, Drawing], Columns]] = {
     "isotropic": lambda node, drawing: radial_waves(node.premises[0].states, node["phi"], drawing),
-    "radial_in_dimension": _in_named_dimension,
     "minimum": _minimum,
     "markov": _markov,
     "white_noise": _white_noise,
     "varying_noise": _white_noise,
     "gegenbauer": _zonal,
-    "moments": _moments,
     "autoregression": _autoregression,
 }

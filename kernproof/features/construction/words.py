@@ -287,11 +287,6 @@ def _each_value(writer: Writer, node: Node) -> Family:
     )
 
 
-def _moments(writer: Writer, node: Node) -> Family:
-    t = writer.index("t")
-    return Family((t ** node["f"],), ("for ", t, " > 0, with the weight ", call("exp", -t) / t))
-
-
 def _autoregression(writer: Writer, node: Node) -> Family:
     w, r = writer.index("w"), node["base"]
     density = (1 - r**2) / (2 * PI * (1 - 2 * r * call("cos", w) + r**2))
@@ -353,13 +348,11 @@ _FAMILIES: dict[str, Callable[[Writer, Node], Family]] = {
     "minimum": _indicator,
     "markov": _indicator,
     "isotropic": _radial,
-    "radial_in_dimension": _radial,
     "white_noise": _each_value,
     "varying_noise": _each_value,
     "gegenbauer": lambda _, node: in_words(
         "the spherical harmonics of degree ", node["degree"], ", all with one scale"
     ),
-    "moments": _moments,
     "autoregression": _autoregression,
     "mixture": _mixture,
 }

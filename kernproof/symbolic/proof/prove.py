@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, Literal
@@ -10,7 +11,7 @@ from typing import Any, Literal
 from kernproof.checker import UnprovedError
 from kernproof.checker.algebra import Context, Scope, against_zero, explicit, negation
 from kernproof.checker.proof import write_step
-from kernproof.checker.rules import BLOCK, CND, NEGATIVE_TRANSFORM, PSD, of_order
+from kernproof.checker.rules import BLOCK, CND, NEGATIVE_TRANSFORM, PSD, Cone, of_order
 from kernproof.claim.claim import Claim
 from kernproof.claim.domains import Domain
 from kernproof.claim.expr import COMPARISONS, ZERO, Expr, parameter, parameters, substitute, walk
@@ -93,6 +94,17 @@ def _search(
     spectra = tuple(dict.fromkeys(each.args[0] for each in transforms if each))
     stuck = stuck or _describe_dead_end(search, claim)
     return Attempt(None, stuck, conditions, tuple(filter(None, values)), spectra)
+
+
+def derive(scope: Scope, kind: Cone, expr: Expr) -> Derivation:
+    """One statement in any cone and scope. Raises UnprovedError if no derivation is found."""
+    root = Context(Scope(Domain.box(), scope.assumptions), SAMPLING)
+    search = Search(root, tactics_for, DEFAULT_EFFORT, replay_each_step=True)
+    goal = Goal(search, root.within(scope), kind, expr, FUEL)
+    with suppress(OutOfEffortError):
+        if found := _as_a_whole(goal) or _by_cases(goal):
+            return found
+    raise UnprovedError("no derivation was found")
 
 
 def _derivatives(root: Context, claim: Claim) -> dict[Expr, Expr]:

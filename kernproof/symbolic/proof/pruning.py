@@ -33,8 +33,8 @@ def numeric_failures(context: Context, kind: Cone, expr: Expr) -> list[bool]:
         return [True]
     if not (term.points and samples_of(context.signs)) or len(term) > MAX_SIZE:
         return [False]
-    seeds = _representative_seeds(samples_of(context.signs), term)
-    return [_fails(_entry_sampler(context, kind, seed), term, kind) for seed in seeds]
+    chosen = _representatives(samples_of(context.signs), term)
+    return [_fails(_entry_sampler(context, kind, sample), term, kind) for sample in chosen]
 
 
 def _has_angles(expr: Expr) -> bool:
@@ -47,25 +47,25 @@ def _has_angles(expr: Expr) -> bool:
     )
 
 
-def _representative_seeds(samples: list[Sample], term: Term) -> list[int]:
+def _representatives(samples: list[Sample], term: Term) -> list[Sample]:
     """The first sample of the parameters, and those with the least and greatest sum."""
     total = Term.sum(atom.term for atom in term.nested_atoms if atom.op == "param")
     ends = (pick(samples, key=lambda sample: sample.value(total)) for pick in (min, max))
-    return list(dict.fromkeys(sample.seed for sample in (samples[0], *ends)))
+    return list({sample.seed: sample for sample in (samples[0], *ends)}.values())
 
 
-def _entry_sampler(context: Context, kind: Cone, seed: int) -> Callable[[int, int], Sample]:
+def _entry_sampler(context: Context, kind: Cone, sample: Sample) -> Callable[[int, int], Sample]:
     """The point at which to evaluate entry (i, j) of the goal's test matrix."""
     domain = context.scope.domain
     if kind.of_kernels:
-        return lambda i, j: Sample(seed, point_of(domain, i), point_of(domain, j))
+        return lambda i, j: sample.moved(point_of(domain, i), point_of(domain, j))
     if kind.name == "series":
         (line,) = domain.lines
         reach = float(min(line.high or 1, 1))
         places = [abs(t) if line.low == 0 else t for t in _UNIT_INTERVAL]
-        return lambda i, j: Sample(seed, [reach * places[i] * places[j]], [0])
+        return lambda i, j: sample.moved([reach * places[i] * places[j]], [0])
     sign = -1 if kind.dimension else 1
-    return lambda i, j: Sample(seed, [abs(_HALF_LINE[i] + sign * _HALF_LINE[j])], [0])
+    return lambda i, j: sample.moved([abs(_HALF_LINE[i] + sign * _HALF_LINE[j])], [0])
 
 
 def _fails(place: Callable[[int, int], Sample], term: Term, kind: Cone) -> bool:

@@ -1,4 +1,4 @@
-"""Powers of the distance on bounded sets, and radial functions in a dimension that has a name."""
+"""Powers of the distance on bounded sets."""
 
 from __future__ import annotations
 
@@ -72,31 +72,3 @@ def _enclosing_ball(goal: Goal) -> tuple[Expr, Expr] | None:
         return number(0), ONE
     square = (high - low) ** 2 * Fraction(block.size or 1, 4)
     return number((low + high) / 2), tidy(goal.context, call("sqrt", number(square)))
-
-
-def in_a_named_dimension(goal: Goal) -> Derivation | None:
-    """Askey's function or a Bessel function, where a parameter bounds the dimension."""
-    context = goal.context
-    if not context.scope.domain.named_dimension:
-        return None
-    line = context.on(HALF_LINE)
-    profile = at(goal.expr, X, 0)
-    options: list[tuple[str, Expr, Expr]] = []
-    for node in walk(profile):
-        if node.op == "^" and node.args[0].op == "max" and not node.args[1].points:
-            inside = next(arg for arg in node.args[0].args if arg.points)
-            options.append(("askey", node.args[1], 1 - inside))
-        elif node.op == "besselj":
-            options.append(("besselj", node.args[0], node.args[1]))
-
-    def by(option: tuple[str, Expr, Expr]) -> Derivation | None:
-        name, a, argument = option
-        rate = ratio(line, line.term(argument), line.term(X))
-        if not rate:
-            return None
-        found = goal.stating("radial_in_dimension", name=name, a=a, phi=product([written(rate), X]))
-        away = context.given(call("norm", X - Z) > 0)
-        factor = ratio(away, away.term(goal.expr), away.term(found.expr))
-        return scaled(goal, written(factor), found) if factor else None
-
-    return goal.first(options, by)

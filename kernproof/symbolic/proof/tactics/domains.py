@@ -7,7 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
-from kernproof.checker.algebra import Interval, is_generic, negation
+from kernproof.checker.algebra import NOUGHT, Interval, Term, is_generic, negation
 from kernproof.checker.rules import (
     CND,
     HALF_LINE,
@@ -43,8 +43,8 @@ from kernproof.symbolic.forms import (
     written,
 )
 from kernproof.symbolic.proof.search import Derivation, Goal
-from kernproof.symbolic.proof.separation import by_points, is_joint, ratio
-from kernproof.symbolic.proof.tactics.closure import joined, scaled
+from kernproof.symbolic.proof.separation import by_points, collect, is_joint, ratio
+from kernproof.symbolic.proof.tactics.closure import joined
 
 
 def over_entries(goal: Goal) -> Derivation | None:
@@ -218,6 +218,9 @@ def _origins(goal: Goal) -> Iterator[tuple[Goal, Expr]]:
 def _centred(goal: Goal, wide: Goal, origin: Expr) -> Derivation | None:
     kernel, o = goal.expr, origin_point(wide.context, origin)
     rest = wide.context.term(at(kernel, X, o) + at(kernel, o, Z) - at(kernel, o, o))
+    if any(atom.op == "where" for atom in rest.atoms):  # its cases may cancel
+        corner = at(kernel, o, o)
+        rest = wide.context.term(corner) if wide.context.equal(at(kernel, X, o), corner) else rest
     if rest.points:
         return None
     psi = wide.subgoal(negated(kernel), CND)
@@ -232,26 +235,24 @@ def _without_lone_summands(expr: Expr) -> Expr:
     return total(part for part in distributed(expr) if len(part.points) == 2)
 
 
-def entropy(goal: Goal) -> Derivation | None:
-    """With t = f(x) + f(z): -t log(t), or that function centred at f = 0, where its formula has no
-    value. These give the kernels of Jensen and Shannon."""
-    context = goal.context
-    sums = [atom.args[0] for atom in goal.term.atoms if atom.op == "log" and is_joint(atom)]
-    if len(sums) != 1 or by_points(sums[0])["xz"] or context.shape(X):
+def with_logarithms_filled_in(goal: Goal) -> Derivation | None:
+    """Terms u log(u) as continuous at u = 0, where a kernel of entropies is centred."""
+    context, line = goal.context, goal.context.scope.domain.lines[0]
+    parts = collect(goal.term, lambda atom: atom.op == "log" and atom.points)
+    rest = parts.pop((), NOUGHT)
+    if context.shape(X) or line.low != 0 or not any(is_joint(a) for m in parts for a, _ in m):
         return None
-    f = written(context.term(at(written(sums[0]), X, X) / 2))
-
-    def t_log_t(t: Expr) -> Expr:
-        return call("where", call("==", t, 0), 0, t * call("log", t))
-
-    wide = goal.subgoal(-t_log_t(X + Z), CND, on=HALF_LINE)
-    found = wide.by("convex_of_sum", f=X, a=ONE)
-    if goal.kind == PSD:
-        centred = wide.subgoal(t_log_t(X + Z) - t_log_t(X) - t_log_t(Z), PSD)
-        found = centred.by("centre", found, origin=ZERO)
-    moved = goal.subgoal(at(found.expr, f, at(f, Z)))
-    c = ratio(context, goal.term, moved.term)
-    return scaled(goal, written(c), moved.by("compose", found, phi=f)) if c else None
+    terms = [written(rest)]
+    for monomial, c in parts.items():
+        u = written(monomial[0][0].args[0])
+        weight = ratio(context, Term({monomial: 1}) * c, context.term(u * call("log", u)))
+        if weight is None:
+            return None
+        terms.append(
+            product([written(weight), call("where", call("==", u, 0), 0, u * call("log", u))])
+        )
+    wide = widened(goal.with_less_fuel(), HALF_LINE)
+    return narrowed(goal, wide.subgoal(total(terms)).prove())
 
 
 def apart_from_the_origin(goal: Goal) -> Derivation | None:

@@ -149,15 +149,12 @@ def noise_of_varying_size(goal: Goal) -> Derivation | None:
     return goal.first(ways, lambda way: way())
 
 
-def gamma_of_sum(goal: Goal) -> Derivation | None:
-    op, args = goal.expr.op, goal.expr.args
-    if op == "binomial":
-        a, b = args
-        below = (1 / call("factorial", written(goal.context.term(each))) for each in (b, a - b))
-        return goal.subgoal(product([call("factorial", a), *below])).attempt()
-    if op not in ("gamma", "factorial"):
+def binomial_by_factorials(goal: Goal) -> Derivation | None:
+    if goal.expr.op != "binomial":
         return None
-    return goal.by("moments", f=half_of(goal, args[0] + int(op == "factorial")))
+    a, b = goal.expr.args
+    below = (1 / call("factorial", written(goal.context.term(each))) for each in (b, a - b))
+    return goal.subgoal(product([call("factorial", a), *below])).attempt()
 
 
 def zonal_polynomial(goal: Goal) -> Derivation | None:
@@ -196,13 +193,6 @@ def moving_average(goal: Goal) -> Derivation | None:
     if not lags or lags[-1] == MAX_LAGS:
         return None
     return goal.by("herglotz", phi=X, g=g, lags=lags[-1])
-
-
-def divided_difference(goal: Goal) -> Derivation | None:
-    if goal.expr.op != "where" or goal.context.scope.domain.dimension != 1:
-        return None
-    exponents = [a for node in walk(goal.expr) for base, a in powers(node) if base == X]
-    return goal.first([*exponents, ZERO], lambda a: goal.by("loewner", phi=X, a=a))
 
 
 def squared_distance(goal: Goal) -> Derivation | None:
@@ -252,11 +242,3 @@ def _planar_norm(goal: Goal, gap: Expr, p: Expr) -> Derivation | None:
         return goal.by("planar_norm", phi=X, p=p)
     entries = [written(by_points(goal.context.term(e))["x"]) for e in goal.context.entries(gap)]
     return goal.by("planar_norm", phi=call("list", *entries), p=p)
-
-
-def convex_power(goal: Goal) -> Derivation | None:
-    """-(f(x) + f(z))^a."""
-    inner = goal.expr.args[0] if goal.expr.op == "neg" else ZERO
-    return goal.first(
-        powers(inner), lambda pair: goal.by("convex_of_sum", f=half_of(goal, pair[0]), a=pair[1])
-    )

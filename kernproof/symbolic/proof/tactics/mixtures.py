@@ -41,7 +41,13 @@ from kernproof.symbolic.forms import (
 )
 from kernproof.symbolic.proof.profiles import embedding
 from kernproof.symbolic.proof.search import Derivation, Goal
-from kernproof.symbolic.proof.separation import by_points, formal_inverse, ratio
+from kernproof.symbolic.proof.separation import (
+    by_points,
+    factors_by_points,
+    formal_inverse,
+    ratio,
+    written_product,
+)
 from kernproof.symbolic.proof.tactics.closure import joined, scaled
 
 # A row of the table, and its arguments in alphabetical order.
@@ -49,6 +55,7 @@ Reading = tuple[str, tuple[Expr, ...]]
 
 # The rows whose arguments are those of the function itself.
 _ROWS = {
+    "gamma": ("gamma",),
     "zeta": ("zeta",),
     "beta": ("beta",),
     "expint": ("expint",),
@@ -131,7 +138,20 @@ def special_function(goal: Goal) -> Derivation | None:
 
 def elementary_function(goal: Goal) -> Derivation | None:
     """The same for functions that other rules mostly take care of."""
-    return _by_readings(goal, _elementary_readings(goal))
+    readings = (_elementary_readings, _divided_differences, _poisson_kernels)
+    return _by_readings(goal, (each for read in readings for each in read(goal)))
+
+
+def convex_function(goal: Goal) -> Derivation | None:
+    """Minus a power above 1, or minus u log(u): mixtures of what is linear in u or exp(-t*u)."""
+    nodes = [node for node in _outer_nodes(goal.expr) if node.points == BOTH]
+    readings: list[tuple[Reading, Expr]] = []
+    for node in nodes if len(nodes) == 1 or goal.expr.op != "+" else ():
+        if node.op == "log":
+            readings.append((("entropy", node.args), node))
+        elif node.op == "^" and not node.args[1].points and goal.context.holds(goal.expr <= 0):
+            readings.append((("convex power", node.args[::-1]), node))
+    return _by_readings(goal, iter(readings))
 
 
 def _by_readings(goal: Goal, readings: Iterator[tuple[Reading, Expr]]) -> Derivation | None:
@@ -184,7 +204,11 @@ def _special_readings(goal: Goal) -> Iterator[tuple[Reading, Expr]]:
         if (c := ratio(context, context.term(far), context.term(near))) and not order.points:
             yield ("expint band", (order, ONE, written(c), near)), first
     for node in nodes:
+        if node.op in ("gamma", "factorial") and node != goal.expr:
+            continue  # in a product it is tried as a factor
         yield from (((row, node.args), node) for row in _ROWS.get(node.op, ()))
+        if node.op == "factorial":
+            yield ("gamma", (node.args[0] + 1,)), node
         if node.op == "besselk" and node.args[0].points and goal.kind == PSD:
             yield ("matern", node.args), node
             for b in _wave_orders(goal, node):
@@ -221,6 +245,38 @@ def _elementary_readings(goal: Goal) -> Iterator[tuple[Reading, Expr]]:
             if base.op == "+" and goal.context.holds(exponent < 0):
                 a = tidy(goal.context, negated(exponent))
                 yield from ((("binomial", (a, u, v)), base) for u, v in _dominated(goal, base))
+
+
+def _divided_differences(goal: Goal) -> Iterator[tuple[Reading, Expr]]:
+    """Of a power or of the logarithm, at f(x) and f(z)."""
+    tests = (node.args[0] for node in factors(goal.expr) if node.op == "where")
+    for test in (test for test in tests if test.op in ("==", "!=") and test.points == BOTH):
+        gap = by_points(goal.context.term(test.args[0] - test.args[1]))
+        u = written(gap["x"].primitive[1])
+        if gap["xz"] or goal.context.shape(test):
+            continue
+        for node in walk(goal.expr):
+            if node.op == "log" and node.points:
+                yield ("log quotient", (u, at(u, Z))), node
+            for base, a in powers(node):
+                if base == u:
+                    yield ("power quotient", (a, u, at(u, Z))), test
+
+
+def _poisson_kernels(goal: Goal) -> Iterator[tuple[Reading, Expr]]:
+    """u/(u^2 + a squared distance)^a, in space and time or on a half-plane."""
+    parts = factors(goal.expr)
+    if len(parts) < 2 or any(part.points != BOTH for part in parts):
+        return
+    for divisor in (part for part in parts if part.op in ("/", "^")):
+        u = product(part for part in parts if part is not divisor)
+        for base, exponent in (pair for pair in powers(divisor) if pair[0].op == "+"):
+            pieces = factors_by_points(goal.context.term(base - u**2))
+            square = written_product(pieces["x"] + pieces["z"] + pieces["xz"])
+            if square.points and (found := embedding(goal.context, square)):
+                c, phi = product([written_product(pieces[""]), found[0]]), found[1]
+                v = product([tidy(goal.context, call("sqrt", c)), call("norm", phi - at(phi, Z))])
+                yield ("poisson", (tidy(goal.context, -exponent - Fraction(3, 2)), u, v)), divisor
 
 
 def _bessel_series(goal: Goal, bessel: Expr) -> Iterator[tuple[Reading, Expr]]:

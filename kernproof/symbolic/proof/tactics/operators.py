@@ -175,6 +175,9 @@ def first_order(goal: Goal) -> Derivation | None:
     if not kernels:
         return None
     lone = [node for node in walk(goal.expr) if node.points == {"x"} and len(str(node)) < 60]
+    is_bare = all(node.op in ("point", "index", "slice") for node in lone)
+    if is_bare and not goal.context.term(at(goal.expr, X, X)).points:
+        return None  # a coefficient x would show on the diagonal
     return goal.first(kernels, lambda k: _stein(goal, k, lone) or _directional(goal, k, lone))
 
 

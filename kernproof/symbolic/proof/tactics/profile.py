@@ -15,6 +15,7 @@ from kernproof.checker.rules import (
     OPEN_HALF_LINE,
     PSD,
     SERIES,
+    Cone,
     gegenbauer_coefficients,
     mean_power,
     radial,
@@ -66,7 +67,9 @@ def _by_half_line(goal: Goal, profile: Expr, inner: Expr) -> Derivation | None:
             line = OPEN_HALF_LINE if context.holds(diagonal > 0) else HALF_LINE
             function = goal.subgoal(simplify_substitution(g), kind, line)
             function.context.require_defined(function.expr)
-            return goal.by(rule, function.prove(), psi)
+            is_doubtful = context.scope.domain.named_dimension  # the dimension is likely to matter
+            found = function.attempt_doubtful() if is_doubtful else function.attempt()
+            return found and goal.by(rule, found, psi)
     return None
 
 
@@ -141,15 +144,23 @@ def series_interval(goal: Goal, kernel: Expr) -> Line:
 
 def _by_distance(goal: Goal, g: Expr, core: Expr) -> Derivation | None:
     found = embedding(goal.context, core)
-    dimension = found and goal.context.length(found[1])
-    if not (found and dimension):
+    kind = found and _radial_cone(goal, found[1])
+    if not (found and kind):
         return None
     c, phi = found
-    function = goal.subgoal(
-        simplify_substitution(at(g, product([c, X**2]))), radial(dimension), HALF_LINE
-    )
+    function = goal.subgoal(simplify_substitution(at(g, product([c, X**2]))), kind, HALF_LINE)
     function.context.require_defined(function.expr)
     return goal.by("isotropic", function.prove(), phi=phi)
+
+
+def _radial_cone(goal: Goal, phi: Expr) -> Cone | None:
+    if length := goal.context.length(phi):
+        return radial(length)
+    named = goal.context.scope.domain.named_dimension
+    if named is None:
+        return None
+    name, *others = named.args or [named]
+    return radial(1 + sum(int(each.data) for each in others), name.data)
 
 
 def simplify_substitution(function: Expr, nonnegative: bool = True) -> Expr:
@@ -291,24 +302,3 @@ def _exponentials_apart(factor: Expr) -> list[Expr]:
     if factor.op != "exp":
         return [factor]
     return [call("exp", part) for part in distributed(factor.args[0])]
-
-
-def poisson(goal: Goal) -> Derivation | None:
-    """psi/(psi^2 + a squared distance)^a, in space and time or on a half-plane."""
-    parts = factors(goal.expr)
-    below = [part for part in parts if part.op == "/" or part.op == "^"]
-    if len(parts) < 2 or any(part.points != BOTH for part in parts):
-        return None
-    options = ((part, *pair) for part in below for pair in powers(part) if pair[0].op == "+")
-
-    def with_divisor(option: tuple[Expr, Expr, Expr]) -> Derivation | None:
-        divisor, base, exponent = option
-        psi = product(part for part in parts if part is not divisor)
-        found = embedding(goal.context, written(goal.context.term(base - psi**2)))
-        if found is None:
-            return None
-        phi = found[1] if found[0] == ONE else call("sqrt", found[0]) * found[1]
-        a = tidy(goal.context, negated(exponent))
-        return goal.by("poisson", goal.subgoal(psi, CND).prove(), phi=phi, a=a)
-
-    return goal.first(options, with_divisor)

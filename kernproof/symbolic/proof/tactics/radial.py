@@ -115,7 +115,7 @@ def polya(goal: Goal) -> Derivation | None:
 
 
 def polya_in_the_plane(goal: Goal) -> Derivation | None:
-    if goal.kind.dimension != 2 or any(a.op in ("sin", "cos") for a in goal.term.nested_atoms):
+    if goal.kind != radial(2) or any(a.op in ("sin", "cos") for a in goal.term.nested_atoms):
         return None
     pieces, knots = pieces_of(goal)
     roots = [tidy(goal.context, call("sqrt", knot)) for knot in knots]
@@ -178,7 +178,7 @@ def _montee(goal: Goal, piece: Expr, end: Expr) -> Derivation:
     goal.context.given(X < end).require_defined(lower)
     endless = any(atom.op == "exp" and atom.args[0].fraction[1] for atom in fall.atoms)
     insist(not endless, "this has derivatives of every order at its end")
-    premise = goal.subgoal(call("where", X < end, lower, 0), radial(goal.kind.dimension + 2))
+    premise = goal.subgoal(call("where", X < end, lower, 0), goal.kind.higher(2))
     return goal.subgoal(call("where", X < end, piece, 0)).by(
         "montee", premise.prove(), piece=piece, end=end
     )
@@ -241,8 +241,8 @@ def turning_bands(goal: Goal) -> Derivation | None:
         weight = ratio(inside, inside.term(goal.expr - g), inside.term(X * slope(inside, g)))
         if not weight:
             return None
-        context.require(written(weight) >= 0, written(weight) * goal.kind.dimension <= 1)
-        premise = goal.with_less_fuel(3).subgoal(g, radial(goal.kind.dimension + 2)).prove()
+        context.require(written(weight) >= 0, written(weight) * goal.kind.dimension_formula <= 1)
+        premise = goal.with_less_fuel(3).subgoal(g, goal.kind.higher(2)).prove()
         return goal.by("turning_bands", premise, f=goal.expr, weight=written(weight))
 
     return goal.first([*shifted, *(node for node in nodes if node.op == "exp")], of)

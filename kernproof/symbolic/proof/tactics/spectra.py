@@ -166,7 +166,7 @@ def _frequency(context: Context, angle: Term) -> Term | None:
 def piecewise_transform(goal: Goal) -> Derivation | None:
     pieces, knots = pieces_of(goal)
     dimension = goal.kind.dimension | 1
-    if not (goal.fuel and knots and pieces[-1] == ZERO and dimension in WAVES):
+    if goal.kind.named or not (goal.fuel and knots and pieces[-1] == ZERO and dimension in WAVES):
         return None
     context = goal.context
     away = interior(context)  # a piece further out may have a pole at 0
