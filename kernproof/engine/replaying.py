@@ -10,9 +10,9 @@ from kernproof.checker.witness import check_witness
 from kernproof.claim import Claim
 from kernproof.engine.assumptions import require_satisfiable
 from kernproof.engine.outcome import Outcome, Proof, Refutation, Undecided
+from kernproof.engine.retired_steps import without_retired_rules
 from kernproof.errors import BrokenCertificateError, CertificateError, InputError
 from kernproof.samples import SAMPLING
-from kernproof.symbolic.proof.retired import without_retired_rules
 
 
 def replay(claim: Claim, status: str, body: Any) -> Outcome:

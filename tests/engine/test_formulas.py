@@ -11,6 +11,7 @@ import kernproof as kp
 from kernproof.checker.rules.known import TABLE
 from kernproof.checker.steps import RULES
 from kernproof.engine import jobs, worker
+from kernproof.engine.retired_steps import RETIRED
 from kernproof.engine.verdict import Witness, attributed_to, observed
 from kernproof.errors import BrokenCertificateError
 from kernproof.files.certificates import as_certificate
@@ -104,7 +105,7 @@ def test_stored_proofs_hold_for_good(record):
 
 def test_every_rule_and_known_function_is_in_a_stored_proof():
     steps = [step for record in PROOFS for step in as_certificate(record).body]
-    assert {step["rule"] for step in steps} == set(RULES)
+    assert {step["rule"] for step in steps} == {*RULES, *RETIRED}
     known = {(step["is"].split()[0], step["name"]) for step in steps if step["rule"] == "known"}
     assert known == {(kind, name) for kind, names in TABLE.items() for name in names}
 

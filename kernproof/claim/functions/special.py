@@ -98,7 +98,7 @@ SPECIAL = (
         numpy="special.zeta", symbol="ζ", cost=100,
     ),
     Function(
-        "atan2", 2, lambda b, a: any_of(call("!=", b, 0), call("!=", a, 0), a**2 + b**2 > 0),
+        "atan2", 2, lambda b, a: any_of(call("!=", b, 0), call("!=", a, 0), a * a + b * b > 0),
         failure="is the angle of the origin", synonyms=("arctan2",),
         definition=lambda b, a: call(
             "where", a > 0, call("atan", b / a),

@@ -16,7 +16,9 @@ from tests.witness_search import find_witness
 
 ROWS = read_table("rules/steps.txt")
 
-_STATEMENT = re.compile(r"(.*?)(?: is (\w+(?: \d+)?))?(?: on (.*?))?(?: if (.*?))?( generic)?")
+_STATEMENT = re.compile(
+    r"(.*?)(?: is (\w+(?: \d+| d(?: \+ \d)?)?))?(?: on (.*?))?(?: if (.*?))?( generic)?"
+)
 
 
 def record_of(statement):
@@ -79,7 +81,7 @@ def consequences(judgement):
     if order := judgement.kind.order:
         return [Claim(g, domain, assumed, conditional=True, higher_order=order)]
     if kind == "radial":
-        space = Domain.box(size=judgement.kind.dimension)
+        space = Domain.box(size=judgement.kind.dimension)  # the least, if it has a name
         return [Claim(at(g, call("norm", X - Z)), space, assumed)]
     if kind == "series":
         (line,) = domain.lines

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import product as each_of
 
+from kernproof.checker.algebra import Atom, Term
 from kernproof.checker.rules import CND, origin_point
 from kernproof.claim.domains import REALS, Line
 from kernproof.claim.expr import ZERO, Expr, X, Z, at, call, number, walk
@@ -57,7 +58,10 @@ def _stencils(goal: Goal) -> Iterator[Stencil]:
 def _combined(goal: Goal, kernel: Expr, stencil: Stencil) -> Derivation | None:
     wide, pairs = widened(goal.with_less_fuel(), REALS), list(zip(*stencil, strict=True))
     whole = total(v * w * at(kernel, p, at(q, Z)) for p, v in pairs for q, w in pairs)
-    c = ratio(goal.context, goal.term, goal.context.term(whole))
+    term = goal.context.term(whole)
+    if _divisors(term) != _divisors(goal.term):  # a common denominator would be large, and in vain
+        return None
+    c = ratio(goal.context, goal.term, term)
     if not c:
         return None
     if goal.context.signs.shows(c, ">="):
@@ -68,6 +72,10 @@ def _combined(goal: Goal, kernel: Expr, stencil: Stencil) -> Derivation | None:
     tidied = written(wide.context.term(whole))
     found = wide.subgoal(tidied).by("combine", premise, maps=maps, weights=weights)
     return scaled(goal, written(c), narrowed(goal.subgoal(tidied), found))
+
+
+def _divisors(term: Term) -> set[Atom]:
+    return {a for m, _ in term for a, e in m if e < 0 and a.op == "group" and a.points == BOTH}
 
 
 def conditioned(goal: Goal) -> Derivation | None:

@@ -133,12 +133,12 @@ def _cut_off(total: Expr, kernel: Expr) -> Expr:
 
 def special_function(goal: Goal) -> Derivation | None:
     """A special function that the table represents, times anything else in the cone."""
-    return _by_readings(goal, _special_readings(goal))
+    return _by_readings(goal, chain(_special_readings(goal), _poisson_kernels(goal)))
 
 
 def elementary_function(goal: Goal) -> Derivation | None:
     """The same for functions that other rules mostly take care of."""
-    readings = (_elementary_readings, _divided_differences, _poisson_kernels)
+    readings = (_elementary_readings, _divided_differences)
     return _by_readings(goal, (each for read in readings for each in read(goal)))
 
 
@@ -266,15 +266,19 @@ def _divided_differences(goal: Goal) -> Iterator[tuple[Reading, Expr]]:
 def _poisson_kernels(goal: Goal) -> Iterator[tuple[Reading, Expr]]:
     """u/(u^2 + a squared distance)^a, in space and time or on a half-plane."""
     parts = factors(goal.expr)
-    if len(parts) < 2 or any(part.points != BOTH for part in parts):
+    if goal.kind != PSD or len(parts) < 2 or any(part.points != BOTH for part in parts):
         return
     for divisor in (part for part in parts if part.op in ("/", "^")):
         u = product(part for part in parts if part is not divisor)
         for base, exponent in (pair for pair in powers(divisor) if pair[0].op == "+"):
+            if not goal.context.holds(call("==", at(base - u**2, X, X), 0)):
+                continue
             pieces = factors_by_points(goal.context.term(base - u**2))
-            square = written_product(pieces["x"] + pieces["z"] + pieces["xz"])
+            c, square = written_product(pieces.pop("")), written_product([*chain(*pieces.values())])
+            if not goal.context.holds(c >= 0):
+                c, square = negated(c), negated(square)
             if square.points and (found := embedding(goal.context, square)):
-                c, phi = product([written_product(pieces[""]), found[0]]), found[1]
+                c, phi = product([c, found[0]]), found[1]
                 v = product([tidy(goal.context, call("sqrt", c)), call("norm", phi - at(phi, Z))])
                 yield ("poisson", (tidy(goal.context, -exponent - Fraction(3, 2)), u, v)), divisor
 
