@@ -17,6 +17,7 @@ import kernproof as kp
 from benchmarks.measure import Row, seconds
 from kernproof.claim import Block, Claim
 from kernproof.claim.reading import claim_from_dict
+from kernproof.errors import InputError
 from kernproof.numeric.evaluate import constant, gram
 from tests.corpus import read_claims
 
@@ -52,6 +53,7 @@ def rows() -> Iterator[Row]:
     yield Row(f"`kp.verify`, {len(replays)} certificates", *spread(replays), "median at most 50 ms")
     yield from accuracy(records, verdicts)
     yield from held_out()
+    yield from catalogues()
     advised = [
         timed(partial(getattr, each, "hints")) for each in verdicts if each.status != "proved"
     ]
@@ -127,6 +129,34 @@ def held_out() -> Iterator[Row]:
         decided = sum(verdict.status != "undecided" for _, verdict in own)
         wrong = f"{sum(is_wrong(*pair) for pair in own)} wrong"
         yield Row(f"held-out {tier} claims decided", f"{decided} of {len(own)}", "", wrong, target)
+
+
+def catalogues() -> Iterator[Row]:
+    targets = {
+        "literature": ("95%", "median at most 0.1 s, 95% within 3 s"),
+        "catalogues": ("", ""),
+    }
+    for name, (count_target, time_target) in targets.items():
+        records = read_claims(name)
+        checks = [timed(partial(status_of, record)) for record in records]
+        statuses = [status for status, _ in checks]
+        wrong = sum(
+            status == ("refuted" if record["valid"] else "proved")
+            for record, status in zip(records, statuses, strict=True)
+        )
+        decided = f"{len(records) - statuses.count('undecided')} of {len(records)}"
+        yield Row(f"entries of `{name}.jsonl` decided", decided, "", f"{wrong} wrong", count_target)
+        yield Row(
+            f"warm `kp.check`, `{name}.jsonl`", *spread([took for _, took in checks]), time_target
+        )
+
+
+def status_of(record: dict[str, Any]) -> str:
+    """An entry that the language cannot state counts as undecided."""
+    try:
+        return decide(record).status
+    except InputError:
+        return "undecided"
 
 
 def eigenvalues_pass(matrix: np.ndarray, tolerance: float) -> bool:

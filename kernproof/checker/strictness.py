@@ -88,7 +88,7 @@ def strict_steps(root: Context, steps: Sequence[Step]) -> dict[int, str]:
 
 
 def _grades(node: Graded) -> Iterator[tuple[int, str]]:
-    for rules, criterion in _CRITERIA.items():
+    for rules, criterion in _CRITERIA:
         if node.step.rule in rules.split():
             with suppress(UnprovedError):
                 yield criterion(node), " ".join((criterion.__doc__ or "").split())
@@ -151,11 +151,11 @@ def _is_invertible(context: Context, node: Expr, inner: Expr) -> bool:
 
 # The criteria. A docstring is the reason that a proof shows.
 
-_CRITERIA: dict[str, Callable[[Graded], int]] = {}
+_CRITERIA: list[tuple[str, Callable[[Graded], int]]] = []
 
 
 def _for(rules: str) -> Callable[[Callable[[Graded], int]], None]:
-    return lambda criterion: _CRITERIA.update({rules: criterion})
+    return lambda criterion: _CRITERIA.append((rules, criterion))
 
 
 @_for("plus")
@@ -353,3 +353,13 @@ def _mixture(node: Graded) -> int:
     inside, _ = over_a_fixed_range(node.context, total)
     grade = min(node.best, SEPARATES) if node.step.kind == MONOTONE else node.best
     return grade * ("weight" not in node.step.data or inside.holds(node.datum("weight") > 0))
+
+
+@_for("mixture")
+def _moments(node: Graded) -> int:
+    """different powers of t are independent"""
+    if node.step.data.get("row") != "gamma" or node.step.kind != PSD:
+        return NOTHING
+    (u,) = node.datum("arguments").args
+    is_additive = node.context.equal(2 * u, at(u, X, X) + at(u, Z, Z))
+    return STRICT * (is_additive and is_one_to_one(node.context, at(u, X, X)))

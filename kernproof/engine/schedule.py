@@ -64,12 +64,12 @@ class Searches:
         self.exhausted = False
 
     def stages(self) -> Iterator[Stage]:
-        first: list[Stage] = [self.refute, partial(self.prove, QUICK_EFFORT)]
-        yield from (
-            first[::-1] if has_binder(self.claim.formula) else first
-        )  # a series is slow to sum
-        yield self.try_counter_parameters
-        yield from [self.refute] * CHEAP_STAGES
+        if has_binder(self.claim.formula):  # no value of an integral or a series is cheap
+            yield from (partial(self.prove, QUICK_EFFORT), self.refute)
+        else:
+            yield from (self.refute, partial(self.prove, QUICK_EFFORT))
+            yield self.try_counter_parameters
+            yield from [self.refute] * CHEAP_STAGES
         yield partial(self.prove, DEFAULT_EFFORT)
         yield self.try_counter_parameters
         yield from self.remaining_stages()

@@ -12,6 +12,7 @@ from kernproof.numeric.float_functions import Array
 
 NODES = 12  # of Gauss-Legendre, in a panel that holds about one wave
 HALVINGS = 30  # of the first panel, for what happens near 0
+END_HALVINGS = 10  # of the last panel, where a kernel may end like a fractional power
 PANELS = 64  # at least; 1/2, 1/4, ... of the radius are then ends of panels, where kinks tend to be
 
 
@@ -30,7 +31,9 @@ def _rule(dimension: int, frequencies: tuple[float, ...]) -> tuple[Array, Array,
     """On the unit ball: the radii, their weights, and the mean of each wave over each sphere."""
     count = PANELS * math.ceil(max(1.0, max(frequencies) / (4 * PANELS)))
     near = 1 / count / 2.0 ** np.arange(HALVINGS, 0, -1)
-    ends = np.concatenate([[0], near, np.arange(1, count + 1) / count])
+    ends = np.concatenate(
+        [[0], near, np.arange(1, count) / count, 1 - near[: -END_HALVINGS - 1 : -1], [1]]
+    )
     nodes, weights = np.polynomial.legendre.leggauss(NODES)
     widths = np.diff(ends)[:, None] / 2
     r = (ends[:-1, None] + widths * (nodes + 1)).ravel()

@@ -7,11 +7,12 @@ from scipy.special import jv
 
 import kernproof as kp
 from kernproof.kernels import Formula
-from tests.corpus import read_claims
+from tests.corpus import UNDECIDED, read_claims
 from tests.reference_arrays import gram_at
 from tests.reference_evaluator import real
 from tests.sampling import sampled
 
+ENTRIES = read_claims("literature") + read_claims("catalogues")
 QUESTIONS = ("domain", "assume", "conditional", "variogram", "strict")
 DAMPED = "exp(-a*abs(x-z))*(cos(b*(x-z)) + c*sin(b*abs(x-z)))"
 BIVARIATE = "[[exp(-abs(x-z)), r*exp(-2*abs(x-z))], [r*exp(-2*abs(x-z)), exp(-3*abs(x-z))]]"
@@ -41,9 +42,16 @@ def test_a_claim_gets_its_answer_and_its_certificate_replays(record):
     assert kp.verify(verdict.to_dict(hints=False), timeout=None).status == verdict.status
 
 
+@pytest.mark.parametrize(
+    "record", sampled([r for r in ENTRIES if r["id"] not in UNDECIDED], 16, by_id)
+)
+def test_an_entry_of_a_catalogue_gets_its_answer(record):
+    assert decide(record).status == ("proved" if record["valid"] else "refuted")
+
+
 @pytest.mark.thorough
-@pytest.mark.parametrize("record", read_claims("literature"), ids=by_id)
-def test_no_entry_of_a_catalogue_gets_the_wrong_answer(record):
+@pytest.mark.parametrize("record", [r for r in ENTRIES if r["id"] in UNDECIDED], ids=by_id)
+def test_no_other_entry_gets_the_wrong_answer(record):
     if record.get("conditional") and record["formula"].startswith("[["):
         pytest.skip("a conditional claim has one output")
     assert decide(record, timeout=10).status != ("refuted" if record["valid"] else "proved")

@@ -107,7 +107,8 @@ def rewritten(record, names, seed=0):
     for name in names:
         claim = claim_from_dict(record)
         record = {**record, "formula": f"k(x, z) = {REWRITINGS[name](claim, generator)}"}
-    own = "|".join(claim_from_dict(record).parameters) or "no parameter"
+    claim = claim_from_dict(record)
+    own = "|".join(set(claim.parameters) - set(claim.domain.parameters)) or "no parameter"
 
     def rename(text):
         return re.sub(rf"\b({own})\b(?!\()", r"\1_σ", text)

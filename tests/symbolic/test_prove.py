@@ -5,7 +5,7 @@ from kernproof.claim import parse_claim
 from kernproof.claim.reading import claim_from_dict
 from kernproof.report.narration import narrate
 from kernproof.symbolic.proof.prove import QUICK_EFFORT, find_proof
-from tests.corpus import read_claims
+from tests.corpus import UNDECIDED, read_claims
 from tests.sampling import sampled
 from tests.symbolic.rewritings import rewritten
 
@@ -14,6 +14,7 @@ VALID = [record for record in CORPUS if record["valid"]]
 # Valid, and beyond the search: docs/rules.md lists their kinds.
 OUT_OF_REACH = {"survey-152"}
 MORE = [record for record in read_claims("true") if record["id"] not in OUT_OF_REACH]
+(GASPARI_COHN,) = (r["formula"] for r in read_claims("literature") if "gasparicohn" in r["id"])
 RECIPES = [
     ["expanded", "reordered"],
     ["factored", "swapped"],
@@ -42,6 +43,34 @@ def test_valid_claims_are_proved(record):
 def test_a_claim_is_proved_however_it_is_written(record):
     claim = claim_from_dict(rewritten(record, RECIPES[VALID.index(record) % len(RECIPES)]))
     assert proof_of(claim).claim == claim
+
+
+# Multiplied out, these no longer show the quotient or the layer on which their proofs rest.
+ONLY_AS_TYPED = {"lsq-bart-depth1", "rf-ave", "nt-relu-ntk-depth2"}
+RESPELLED = [
+    (record, RECIPES[index % len(RECIPES)])
+    for index, record in enumerate(r for r in read_claims("literature") if r["valid"])
+    if record["id"] not in UNDECIDED | ONLY_AS_TYPED
+]
+
+
+@pytest.mark.parametrize("case", sampled(RESPELLED, 12, lambda case: case[0]["id"]))
+def test_an_entry_of_a_catalogue_is_proved_however_it_is_written(case):
+    claim = claim_from_dict(rewritten(*case))
+    assert proof_of(claim).claim == claim
+
+
+@pytest.mark.parametrize(
+    ("rule", "formula", "domain"),
+    [
+        ("polya", "where(abs(x-z) < 1, 1 - abs(x-z)/2, 1/(2*abs(x-z)))", "R"),
+        ("every_dimension", "(1 - norm(x-z)^2)*(1 + norm(x-z)^2)^(-3)", "R^2"),
+        ("lower_dimension", GASPARI_COHN, "R^2"),
+        ("even_series", "cosh(sqrt(dot(x,z)))", "(0,inf)^n"),
+    ],
+)
+def test_the_search_reaches_a_rare_rule(rule, formula, domain):
+    assert rule in {step["rule"] for step in proof_of(parse_claim(formula, domain)).steps}
 
 
 FALSE = [record for record in CORPUS if not record["valid"]]

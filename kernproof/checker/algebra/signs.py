@@ -173,7 +173,8 @@ class Signs:
 
     def _by_cauchy_schwarz(self, term: Term, relation: str) -> bool:
         """It is at least what is left when each square that it subtracts is at its bound."""
-        if relation == "!=" and len(term) == 1:  # such a bound mostly stands under a root
+        is_factored = len(term) == 1 and relation in (">", "!=") and self.by_intervals(term, ">=")
+        if is_factored:  # such a bound mostly stands under a root
             unknown = [atom for atom in term.atoms if not atom.bounds.shows("!=")]
             return all(a.op == "group" and self._by_cauchy_schwarz(a.args[0], ">") for a in unknown)
         lower = term

@@ -54,7 +54,7 @@ def windowed_transform(claim: Claim, witness: ExactWitness) -> arb:
     decay = 1 / _ball(widths[0]) ** 2 if widths else arb(0)
 
     def integrand(r: acb, analytic: bool) -> acb:
-        wave = (-((w * r) ** 2) / 4).hypgeom_0f1(acb(dimension) / 2)  # its mean over a sphere
+        wave = _mean_wave(w * r, acb(dimension) / 2)
         return g(r, analytic) * wave * (-decay * r * r).exp() * r ** (dimension - 1)
 
     ends = [_ball(end) for end in _panels(radius, abs(frequency), bool(widths))]
@@ -64,6 +64,13 @@ def windowed_transform(claim: Claim, witness: ExactWitness) -> arb:
     half = arb(dimension) / 2
     tail = (decay * ends[-1] ** 2).gamma_upper(half) / (2 * decay**half)
     return total + abs(ball(value(at(profile, 0)))) * tail
+
+
+def _mean_wave(t: acb, half: acb) -> acb:
+    """The mean of cos(t*u[0]) over the unit vectors. Far out its series cancels, and J does not."""
+    if t.real > 1:
+        return half.gamma() * (2 / t) ** (half - 1) * t.bessel_j(half - 1)
+    return (-(t**2) / 4).hypgeom_0f1(half)
 
 
 def _mixed(formula: Expr, labels: Block, witness: ExactWitness) -> Expr:

@@ -12,6 +12,7 @@ from kernproof.claim.functions.special import POSITIVE, UNIT_RANGE, off_the_pole
 from kernproof.claim.numbers import rational_value
 
 MAX_DEGREE = 1000  # of a polynomial that is summed term by term
+MAX_TRICOMI = 100  # of a parameter of hyperu; past it SciPy and Arb can take minutes
 
 
 def _counts_down(a: Expr) -> Expr:
@@ -42,7 +43,14 @@ def _expint_ball(n: Any, t: Any) -> Any:
 def _hyperu_ball(a: Any, b: Any, t: Any) -> Any:
     if a.is_integer() and a <= 0:  # DLMF 13.2.7 and 13.6.19
         return (-1) ** -a * (1 - a).gamma() * t.laguerre_l(-a, b - 1)
+    if not (abs(a) <= MAX_TRICOMI and abs(b) <= MAX_TRICOMI):
+        return type(t)("nan")
     return (1 - b).gamma() * (a - b + 1).rgamma() if t.is_zero() else t.hypgeom_u(a, b)
+
+
+def _hyperu_floats(np: Any, special: Any, a: Any, b: Any, t: Any) -> Any:
+    is_quick = (abs(a) <= MAX_TRICOMI) & (abs(b) <= MAX_TRICOMI) & (t > 0)
+    return special.hyperu(*(np.where(is_quick, each, np.nan) for each in (a, b, t)))
 
 
 def _series_ball(above: list[Any], below: Any, t: Any) -> Any:
@@ -137,7 +145,7 @@ HYPERGEOMETRIC = (
     Function(
         "hyperu", 3, lambda a, b, t: any_of(_counts_down(a), all_of(t >= 0, b < 1), t > 0),
         ranges=lambda a, b, t: [(a > 0, POSITIVE)],
-        numpy=lambda np, special, a, b, t: np.where(t > 0, special.hyperu(a, b, t), np.nan),
+        numpy=_hyperu_floats,
         sympy=lambda sympy, a, b, t: sympy.Function("hyperu")(a, b, t),
         arb=_hyperu_ball, symbol="U", cost=100,
     ),

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from itertools import combinations_with_replacement
 
 from kernproof.checker import UnprovedError
-from kernproof.checker.algebra import Context, Term
+from kernproof.checker.algebra import Atom, Context, Term
 from kernproof.checker.rules import BERNSTEIN, MONOTONE, Cone
 from kernproof.claim.expr import Expr, walk
 from kernproof.samples import Sample, point_of, samples_of
@@ -27,14 +27,19 @@ def numeric_failures(context: Context, kind: Cone, expr: Expr) -> list[bool]:
         term = context.term(expr)
     except UnprovedError:
         return [False]
-    if kind in (MONOTONE, BERNSTEIN) and any(
-        a.op in ("sin", "cos") and a.points for a in term.atoms
-    ):
+    if kind in (MONOTONE, BERNSTEIN) and any(map(_waves_or_kinks, term.atoms)):
         return [True]
     if not (term.points and samples_of(context.signs)) or len(term) > MAX_SIZE:
         return [False]
     chosen = _representatives(samples_of(context.signs), term)
     return [_fails(_entry_sampler(context, kind, sample), term, kind) for sample in chosen]
+
+
+def _waves_or_kinks(atom: Atom) -> bool:
+    """A completely monotone function does neither; one with its own case at 0 has no kink."""
+    if atom.op in ("abs", ">") or (atom.op == "where" and atom.expr.args[0].op != "=="):
+        return bool(atom.args[0].points) and any(not Term({m: c}).points for m, c in atom.args[0])
+    return atom.op in ("sin", "cos") and bool(atom.points)
 
 
 def _has_angles(expr: Expr) -> bool:

@@ -110,6 +110,7 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
         blocks.on_rational_ends,
         variograms.with_nugget,
         variograms.with_sill,
+        variograms.sill_inside_cases,
         mixtures.typed_total,
         domains.over_entries,
         functions.power,
@@ -141,6 +142,7 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
         outputs.scaled_outputs,
         outputs.delayed,
         outputs.by_spectra,
+        outputs.between_its_ends,
     ),
     "order": (
         splines.polynomial,
@@ -187,7 +189,6 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
         *_PARTS,
         normal_form.rewritten_without_derivatives,
         calculus.continuous_form,
-        calculus.sill_less_monotone,
         normal_form.opposite,
         calculus.bernstein_by_derivative,
         normal_form.rewritten,

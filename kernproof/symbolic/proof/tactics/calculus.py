@@ -28,7 +28,6 @@ from kernproof.symbolic.forms import (
 )
 from kernproof.symbolic.proof.search import Derivation, Goal
 from kernproof.symbolic.proof.separation import (
-    by_points,
     cancelled,
     collect,
     polynomial_degree,
@@ -270,19 +269,6 @@ def continuous_form(goal: Goal) -> Derivation | None:
         typed = transform(then if inside.holds(test) else otherwise, upside_down)
         return goal.first([typed, written(inside.term(typed))], restated)
     return None
-
-
-def sill_less_monotone(goal: Goal) -> Derivation | None:
-    """A variogram with its own case at 0, which hides that it is a constant less a covariance."""
-    *signs, cases = factors(goal.expr)
-    if cases.op != "where" or any(sign.points for sign in signs):
-        return None
-    sill = written(by_points(interior(goal.context).term(goal.expr))[""])
-    test, *branches = cases.args
-    below = (total([sill, negated(product([*signs, each]))]) for each in branches)
-    covariance = goal.subgoal(call("where", test, *below), MONOTONE).prove()
-    less = goal.subgoal(-covariance.expr).by("negate", covariance)
-    return joined(goal, "plus", [goal.subgoal(sill).prove(), less])
 
 
 def hyperbolic_quotient(goal: Goal) -> Derivation | None:

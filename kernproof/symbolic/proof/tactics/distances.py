@@ -5,12 +5,24 @@ from __future__ import annotations
 from fractions import Fraction
 
 from kernproof.checker.rules import DIAMETER, DISTANCE, HALF_LINE, greatest_energy, mean_projection
+from kernproof.claim.domains import REALS
 from kernproof.claim.expr import ONE, ZERO, Expr, X, Z, at, call, number, walk
-from kernproof.symbolic.forms import BOTH, negated, powers, product, raised, tidy, total, written
+from kernproof.symbolic.forms import (
+    BOTH,
+    negated,
+    powers,
+    product,
+    raised,
+    summands,
+    tidy,
+    total,
+    written,
+)
 from kernproof.symbolic.proof.profiles import Profile
 from kernproof.symbolic.proof.search import Derivation, Goal
 from kernproof.symbolic.proof.separation import by_points, collect, polynomial_degree, ratio
 from kernproof.symbolic.proof.tactics.closure import plus_slack, scaled
+from kernproof.symbolic.proof.tactics.domains import narrowed, widened
 
 
 def constant_less_distance(goal: Goal) -> Derivation | None:
@@ -32,7 +44,16 @@ def constant_less_distance(goal: Goal) -> Derivation | None:
         slack = constant - weight * context.term(energy)
         return plus_slack(goal, [scaled(goal, written(weight), found)], slack)
 
-    return goal.first(dict.fromkeys(tidy(context, 2 * e) for e in exponents), with_exponent)
+    found = goal.first(dict.fromkeys(tidy(context, 2 * e) for e in exponents), with_exponent)
+    return found or _cut_off_at_zero(goal)
+
+
+def _cut_off_at_zero(goal: Goal) -> Derivation | None:
+    """What is >= 0 on a bounded set is there its positive part, which may be valid everywhere."""
+    if len(summands(goal.expr)) != 2 or not goal.context.holds(goal.expr >= 0):
+        return None
+    wide = widened(goal.with_less_fuel(2), REALS)
+    return narrowed(goal, wide.subgoal(call("max", 0, goal.expr)).prove())
 
 
 def powers_on_a_ball(goal: Goal) -> Derivation | None:

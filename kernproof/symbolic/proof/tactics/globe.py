@@ -60,7 +60,8 @@ def compactly_supported(goal: Goal) -> Derivation | None:
     """A function of the angle that vanishes from some range on. Its factors are no kernels."""
     angle = call("acos", COSINE)
     nodes = list(walk(goal.expr))
-    if angle not in nodes or not any(node.op in _KINKS for node in nodes):
+    ops = {node.op for node in nodes if node.points}
+    if "acos" not in ops or ops.isdisjoint(_KINKS) or not goal.context.shape(X):
         return None
     g, line = Profile(goal.context, angle)(goal.expr), goal.context.on(HALF_LINE)
     if g is None:

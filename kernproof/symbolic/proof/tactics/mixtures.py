@@ -207,6 +207,8 @@ def _special_readings(goal: Goal) -> Iterator[tuple[Reading, Expr]]:
         if node.op in ("gamma", "factorial") and node != goal.expr:
             continue  # in a product it is tried as a factor
         yield from (((row, node.args), node) for row in _ROWS.get(node.op, ()))
+        if node.op == "besselj" and node.args[0] == ZERO and goal.kind == PSD:
+            yield from _bessel_series(goal, node)
         if node.op == "factorial":
             yield ("gamma", (node.args[0] + 1,)), node
         if node.op == "besselk" and node.args[0].points and goal.kind == PSD:
@@ -238,8 +240,6 @@ def _elementary_readings(goal: Goal) -> Iterator[tuple[Reading, Expr]]:
             yield from (((row, node.args), node) for row in _ELEMENTARY_ROWS["erfc"])
         if node.op == "besselk":
             yield ("besselk", node.args), node
-        if node.op == "besselj" and node.args[0] == ZERO:
-            yield from _bessel_series(goal, node)
     for part in factors(goal.expr):
         for base, exponent in list(powers(part))[-1:]:
             if base.op == "+" and goal.context.holds(exponent < 0):
@@ -284,7 +284,7 @@ def _poisson_kernels(goal: Goal) -> Iterator[tuple[Reading, Expr]]:
 
 
 def _bessel_series(goal: Goal, bessel: Expr) -> Iterator[tuple[Reading, Expr]]:
-    if goal.expr.op == "where":
+    if goal.expr.op == "where" and goal.expr.args[1].op == "besseli":
         left, right = goal.expr.args[0].args
         yield ("bessel series", (tidy(goal.context, left - right),)), bessel
     cosine = call("dot", X, Z)

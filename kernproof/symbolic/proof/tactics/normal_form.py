@@ -18,7 +18,15 @@ from kernproof.checker.algebra import (
     expand_angles,
     gather_sums,
 )
-from kernproof.checker.rules import CND, HALF_LINE, MAX_GRAM_POINTS, MONOTONE, POSITIVE_OF, PSD
+from kernproof.checker.rules import (
+    BERNSTEIN,
+    CND,
+    HALF_LINE,
+    MAX_GRAM_POINTS,
+    MONOTONE,
+    POSITIVE_OF,
+    PSD,
+)
 from kernproof.claim.expr import Expr, X, Z, at, call, multiply, number, transform
 from kernproof.symbolic.forms import negated, product, raised, total, written
 from kernproof.symbolic.proof.search import Derivation, Goal
@@ -244,6 +252,8 @@ def _other_forms(goal: Goal, term: Term) -> Iterator[Expr]:
             yield product(map(written_product, parts.values()))
     if len(term) == 1:
         yield with_bases_joined(term)
+    if goal.kind in (MONOTONE, BERNSTEIN) and any(atom.op == "exp" for atom in term.atoms):
+        yield written(goal.context.algebra.divide_out(term))
     if len(term) > 1 and goal.kind == MONOTONE:
         yield from _with_slowest_decay_outside(term)
     if len(term) > 1:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from kernproof.checker.algebra import NOUGHT, Atom, Term
+from kernproof.checker.algebra import NOUGHT, Atom, Context, Term
 from kernproof.checker.rules import SERIES
-from kernproof.claim.expr import Expr, X, Z, at, call, substitute
+from kernproof.claim.expr import Expr, X, Z, at, call, substitute, transform
 from kernproof.symbolic.forms import HOLE, product, tidy, total, written
 from kernproof.symbolic.proof.search import Derivation, Goal
 from kernproof.symbolic.proof.separation import (
@@ -55,12 +55,23 @@ def _in_cosine(goal: Goal, leaf: Atom, shift: Expr, f: Expr) -> Derivation | Non
     if parts["xz"] or split is None:
         return None
     profile = inside.term(written_product(parts[""]))
-    monomials = (substitute(Term({m: c}).expr(), {HOLE: X}) for m, c in profile)
     cosine = product([total([written(leaf.term), shift]), 1 / f, 1 / at(f, Z)])
     line = goal.subgoal(X, SERIES, series_interval(goal, cosine))
-    g = total(with_bases_joined(line.context.term(each)) for each in monomials)
+    g = _with_whole_roots(line.context, substitute(profile.expr(), {HOLE: X}))
     found = goal.subgoal(at(g, cosine)).by(
         "series", line.subgoal(g).prove(), goal.subgoal(cosine).prove()
     )
     conjugated = goal.subgoal(product([split[1], found.expr, at(split[1], Z)]))
     return scaled(goal, split[0], conjugated.by("conjugate", found, f=split[1]))
+
+
+def _with_whole_roots(context: Context, g: Expr) -> Expr:
+    """With sqrt(1 - x^2) for sqrt(1-x)*sqrt(1+x), which does not factor at the cosine."""
+
+    def joined(expr: Expr) -> Expr:
+        return total(with_bases_joined(Term({m: c})) for m, c in context.term(expr))
+
+    def inside(node: Expr) -> Expr:
+        return call(node.op, joined(*node.args)) if node.op in ("atan", "asin", "log") else node
+
+    return transform(joined(g), inside)

@@ -3,10 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from kernproof.checker.algebra import NOUGHT, Term, rows_of
 from kernproof.checker.rules import BLOCK, HALF_LINE, PSD
-from kernproof.claim.expr import ZERO, Expr, X, Z, at, call, transform, walk
+from kernproof.claim.expr import (
+    ZERO,
+    Expr,
+    X,
+    Z,
+    at,
+    call,
+    number,
+    parameter,
+    parameters,
+    substitute,
+    transform,
+    walk,
+)
 from kernproof.symbolic.forms import (
     BOTH,
     distributed,
@@ -20,7 +34,7 @@ from kernproof.symbolic.forms import (
 from kernproof.symbolic.proof.search import Derivation, Goal
 from kernproof.symbolic.proof.separation import by_points, ratio
 from kernproof.symbolic.proof.tactics import spectra
-from kernproof.symbolic.proof.tactics.closure import joined
+from kernproof.symbolic.proof.tactics.closure import joined, scaled
 from kernproof.symbolic.proof.tactics.leaves import map_of
 
 
@@ -152,3 +166,19 @@ def by_spectra(goal: Goal) -> Derivation | None:
     members = list(dict.fromkeys(member for each in sums for member in each or ()))
     weights = call("list", *(spectra.weights(each or {}, members) for each in sums))
     return goal.by("cramer", **spectra.table(members), weights=weights)
+
+
+def between_its_ends(goal: Goal) -> Derivation | None:
+    """A matrix that is affine in a bounded parameter is a mean of its values at the two bounds."""
+    context = goal.context
+    for a in map(parameter, parameters(goal.expr)):
+        low, high = context.signs.range(context.term(a))[:2]
+        if isinstance(low, float) or isinstance(high, float) or low == high:
+            continue
+        shares = (high - a) / (high - low), (a - low) / (high - low)
+        ends = [substitute(goal.expr, {a: number(end)}) for end in (low, high)]
+        mean = context.entries(shares[0] * ends[0] + shares[1] * ends[1])
+        if all(map(context.equal, mean, context.entries(goal.expr))):
+            found = (goal.subgoal(end).prove() for end in ends)
+            return goal.by("plus", *map(partial(scaled, goal), shares, found))
+    return None

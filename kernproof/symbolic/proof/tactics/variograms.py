@@ -6,9 +6,10 @@ from kernproof.checker.algebra import against_zero
 from kernproof.checker.rules import DISTANCE, HALF_LINE, PSD
 from kernproof.claim.expr import ZERO, Expr, X, Z, at, call, transform, walk
 from kernproof.samples import Sample, samples_of
-from kernproof.symbolic.forms import factors, negated, summands, written
+from kernproof.symbolic.forms import factors, is_defined, negated, product, summands, total, written
 from kernproof.symbolic.proof.profiles import Profile
 from kernproof.symbolic.proof.search import Derivation, Goal
+from kernproof.symbolic.proof.separation import by_points
 from kernproof.symbolic.proof.tactics import profile
 from kernproof.symbolic.proof.tactics.closure import joined, scaled
 
@@ -89,4 +90,19 @@ def with_sill(goal: Goal) -> Derivation | None:
     if found is None:
         return None
     less = goal.subgoal(negated(covariance.expr)).by("negate", found)
+    return joined(goal, "plus", [goal.subgoal(written(sill)).prove(), less])
+
+
+def sill_inside_cases(goal: Goal) -> Derivation | None:
+    """A constant less a covariance, both inside a formula with its own case for x = z."""
+    *constants, cases = factors(goal.expr)
+    if cases.op != "where" or any(each.points for each in constants):
+        return None
+    sill = by_points(goal.context.given(DISTANCE > 0).term(goal.expr))[""]
+    if not sill or is_defined(goal.context, apart(goal, goal.expr)):
+        return None
+    test, *branches = cases.args
+    below = (total([written(sill), negated(product([*constants, each]))]) for each in branches)
+    covariance = goal.subgoal(call("where", test, *below), PSD).prove()
+    less = goal.subgoal(-covariance.expr).by("negate", covariance)
     return joined(goal, "plus", [goal.subgoal(written(sill)).prove(), less])
