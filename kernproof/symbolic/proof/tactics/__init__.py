@@ -99,6 +99,7 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
         domains.with_logarithms_filled_in,
         leaves.noise_of_varying_size,
         variograms.with_nugget,
+        leaves.hidden_constant,
         mixtures.elementary_function,
         normal_form.between_its_ends,
     ),

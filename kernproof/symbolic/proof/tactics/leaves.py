@@ -114,6 +114,14 @@ def indicator(goal: Goal) -> Derivation | None:
     )
 
 
+def hidden_constant(goal: Goal) -> Derivation | None:
+    """Cases that all have one value, as those of a divided difference of x do."""
+    if all(atom.op != "where" for atom in goal.term.atoms):
+        return None
+    value = goal.context.term(at(goal.expr, X, X))
+    return None if value.points else goal.by("constant", value=written(value))
+
+
 def same_side(goal: Goal) -> Derivation | None:
     """where(f(x)*f(z) > 0, a, b), by the indicators of f > 0 and of f < 0."""
     if goal.expr.op != "where" or goal.expr.args[0].op not in ("<", "<=", ">", ">="):
