@@ -19,6 +19,7 @@ import inspect
 import math
 import os
 import pickle
+import random
 import shutil
 import signal
 import subprocess
@@ -278,6 +279,7 @@ def main() -> int:
     parser.add_argument("--tests", nargs="+", default=["tests/checker"])
     parser.add_argument("--only", type=Path, help="an earlier report: try its survivors again")
     parser.add_argument("--seconds", type=float, default=math.inf, help="to spend on one mutant")
+    parser.add_argument("--sample", type=int, help="run this many, drawn with a fixed seed")
     parser.add_argument("--list", action="store_true", help="count the mutants, and run none")
     options, harmless = parser.parse_args(), read_harmless()
     every = [mutant for path in options.files for mutant in mutants(path)]
@@ -290,6 +292,8 @@ def main() -> int:
     if options.only:
         earlier = options.only.read_text(encoding="utf-8")
         every = [mutant for mutant in every if f": {mutant.name}\n" in earlier]
+    if options.sample:
+        every = random.Random(0).sample(every, min(options.sample, len(every)))
     chosen = [mutant for mutant in every if not names_of(mutant) & harmless]
     if options.list:
         print(f"{len(every)} mutants, of which {len(every) - len(chosen)} are listed as harmless")

@@ -106,7 +106,7 @@ def _require_spectrum(context: Context, spectrum: Term) -> None:
         try:
             return require_nonnegative(context, (spectrum * factor).expr())
         except UnprovedError as error:
-            failure = failure if failure and any(a.op != "exp" for a in factor.atoms) else error
+            failure = failure or error
     if failure:
         raise UnprovedError(NEGATIVE_TRANSFORM, failure.condition)
 
