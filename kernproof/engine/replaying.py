@@ -1,4 +1,4 @@
-"""Hands the proof or the witness of a certificate to the checker. No search runs."""
+"""Hands the proof or the witness of a certificate to the checker."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from kernproof.checker.witness import check_witness
 from kernproof.claim import Claim
 from kernproof.engine.assumptions import require_satisfiable
 from kernproof.engine.outcome import Outcome, Proof, Refutation, Undecided
+from kernproof.engine.retired_steps import without_retired_rules
 from kernproof.errors import BrokenCertificateError, CertificateError, InputError
 from kernproof.samples import SAMPLING
 
@@ -18,7 +19,8 @@ def replay(claim: Claim, status: str, body: Any) -> Outcome:
     try:
         require_satisfiable(claim)
         if status == "proved":
-            return Proof.of(check_proof(claim, body, SAMPLING))
+            steps = without_retired_rules(body, claim.assumptions)
+            return Proof.of(check_proof(claim, steps, SAMPLING))
         return Refutation.of(check_witness(claim, ExactWitness.from_dict(body)))
     except InputError as error:
         raise BrokenCertificateError(*error.args) from None

@@ -12,11 +12,18 @@ from typing import TYPE_CHECKING, Any
 from kernproof.checker import UnprovedError
 from kernproof.checker.proof import NOT_STRICT, check_proof
 from kernproof.claim import Claim
+from kernproof.claim.binders import has_binder
 from kernproof.engine.assumptions import require_satisfiable
 from kernproof.engine.outcome import Outcome, Proof, Refutation, Undecided
 from kernproof.errors import CertificateError
 from kernproof.samples import SAMPLING
-from kernproof.symbolic.proof.prove import DEFAULT_EFFORT, QUICK_EFFORT, Attempt, find_proof
+from kernproof.symbolic.proof.prove import (
+    DEFAULT_EFFORT,
+    QUICK_EFFORT,
+    Attempt,
+    draft_proof,
+    find_proof,
+)
 
 if TYPE_CHECKING:
     from kernproof.numeric.witness import LoweredSearch, WitnessSearch
@@ -24,7 +31,7 @@ if TYPE_CHECKING:
 Stage = Callable[[], Proof | Refutation | None]
 
 NOTHING_FOUND = "neither a proof nor a counterexample was found"
-CHEAP_STAGES = 8  # together they cost about a tenth of a full proof search that fails
+CHEAP_STAGES = 9  # together they cost about a tenth of a full proof search that fails
 MAX_STAGES = 50  # more than the witness search has; stops one that raises at every stage
 
 
@@ -57,10 +64,12 @@ class Searches:
         self.exhausted = False
 
     def stages(self) -> Iterator[Stage]:
-        yield self.refute
-        yield partial(self.prove, QUICK_EFFORT)
-        yield self.try_counter_parameters
-        yield from [self.refute] * CHEAP_STAGES
+        if has_binder(self.claim.formula):  # no value of an integral or a series is cheap
+            yield from (partial(self.prove, QUICK_EFFORT), self.refute)
+        else:
+            yield from (self.refute, partial(self.prove, QUICK_EFFORT))
+            yield self.try_counter_parameters
+            yield from [self.refute] * CHEAP_STAGES
         yield partial(self.prove, DEFAULT_EFFORT)
         yield self.try_counter_parameters
         yield from self.remaining_stages()
@@ -84,8 +93,15 @@ class Searches:
         return None
 
     def prove(self, effort: int) -> Proof | None:
-        self.attempt = find_proof(self.claim, effort)
-        steps = self.attempt.steps
+        try:
+            return self._checked(draft_proof(self.claim, effort))
+        except (CertificateError, UnprovedError) as error:
+            if NOT_STRICT in str(error):
+                raise
+            return self._checked(find_proof(self.claim, effort))
+
+    def _checked(self, attempt: Attempt) -> Proof | None:
+        self.attempt, steps = attempt, attempt.steps
         return None if steps is None else Proof.of(check_proof(self.claim, steps, SAMPLING))
 
     def refute(self) -> Refutation | None:

@@ -60,3 +60,12 @@ def test_a_kill_is_put_down_to_memory(shell):
 def test_an_audit_goes_on_and_its_status_is_its_own(shell):
     status, out, _ = shell("audit mine.py --dimensions 1 --timeout 100 --json")
     assert (status, json.loads(out)["counts"]) == (1, {"refuted": 1, "left out": 1})
+
+
+def test_a_library_may_take_longer_than_the_limit_to_load(shell, tmp_path):
+    (folder := tmp_path / "site-packages").mkdir()
+    (folder / "heavy.py").write_text("import time\ntime.sleep(1.6)\n")
+    source = "import sys\nsys.path.append('site-packages')\nimport heavy\n"
+    (tmp_path / "user.py").write_text(source)
+    status, _, err = shell("audit user.py --timeout 0.1")
+    assert (status, "no kernel was found" in err) == (2, True)

@@ -26,7 +26,8 @@ from tests.sampling import sampled
 POINTS = np.random.default_rng(0).normal(size=(8, 2))
 OUT_OF_REACH = {"mixed-03", "mixed-08", "mixed-10", "sphere-01"}
 VALID = [r for r in read_claims("claims") if has_values(r) and r["id"] not in OUT_OF_REACH]
-MIXTURES = [
+OTHERS = [
+    {"id": "warp", "formula": "exp(-norm(tanh(x)-tanh(z))^2)^2", "domain": "R^2", "assume": []},
     {"id": "integral", "formula": "integral(t*cos(t*(x-z)), t, 0, 2)", "domain": "R", "assume": []},
     {"id": "series", "formula": "sum(cos(j*(x-z))/2^j, j, 1, inf)", "domain": "R", "assume": []},
 ]
@@ -36,7 +37,7 @@ def relative_error(features, expected):
     return np.abs(features @ features.T - expected).max() / (np.diag(expected).max() or 1)
 
 
-@pytest.mark.parametrize("record", [*sampled(VALID, 5, lambda record: record["id"]), *MIXTURES])
+@pytest.mark.parametrize("record", [*sampled(VALID, 5, lambda record: record["id"]), *OTHERS])
 def test_sampled_features_reproduce_a_gram_matrix(record):
     assert sample_error(record, timeout=None) < 0.1
 

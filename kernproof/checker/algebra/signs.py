@@ -8,7 +8,14 @@ from fractions import Fraction
 from functools import reduce
 
 from kernproof.checker.algebra.functions import BASIC
-from kernproof.checker.algebra.intervals import ANY, NONNEGATIVE, POSITIVE, Interval, exactly
+from kernproof.checker.algebra.intervals import (
+    ANY,
+    NONNEGATIVE,
+    POSITIVE,
+    Interval,
+    exactly,
+    int_if_whole,
+)
 from kernproof.checker.algebra.solver import BACKSTOP_SECONDS, Query
 from kernproof.checker.algebra.terms import Atom, Monomial, Term
 from kernproof.claim.domains import Domain
@@ -66,8 +73,8 @@ class Signs:
         """Remembers a range, which then also bounds a*term + b."""
         if interval == ANY or not term.atoms:
             return
-        scale, core = _scale_and_primitive(term)
-        interval = interval.plus(exactly(-term.offset)).scaled(1 / Fraction(scale))
+        scale, core = term.varying_part
+        interval = interval.plus(exactly(-term.offset)).scaled(int_if_whole(1 / Fraction(scale)))
         interval = interval.meet(self._learned.get(core, ANY))
         self._learned[core] = interval = interval.integers() if core.integer else interval
         if core.parts == {((core.atoms[0], 1),): 1}:
@@ -75,11 +82,11 @@ class Signs:
 
     def range(self, term: Term) -> Interval:
         """An interval that holds every value of the term."""
-        parts = (self._monomial_range(monomial).scaled(c) for monomial, c in term)
-        interval = reduce(Interval.plus, parts, exactly(0))
         if not term.atoms:
-            return interval
-        scale, core = _scale_and_primitive(term)
+            return exactly(term.offset)
+        parts = [self._monomial_range(monomial).scaled(c) for monomial, c in term]
+        interval = reduce(Interval.plus, parts)
+        scale, core = term.varying_part
         if core not in self._learned:
             return interval
         return interval.meet(self._learned[core].scaled(scale).plus(exactly(term.offset)))
@@ -100,7 +107,9 @@ class Signs:
             return True
         if (term, relation) not in self._answers:
             shown = not self.looks_false(term, relation) and (
-                self._by_entries(term, relation) or self._by_solver(term, relation)
+                self._by_entries(term, relation)
+                or self._by_cauchy_schwarz(term, relation)
+                or self._by_solver(term, relation)
             )
             self._answers[term, relation] = shown
             if shown:
@@ -162,6 +171,22 @@ class Signs:
         weak = "==" if relation == "==" else ">="
         return self.by_intervals(rest, weak) and self.shows(entries, relation)
 
+    def _by_cauchy_schwarz(self, term: Term, relation: str) -> bool:
+        """It is at least what is left when each square that it subtracts is at its bound."""
+        is_factored = len(term) == 1 and relation in (">", "!=") and self.by_intervals(term, ">=")
+        if is_factored:  # such a bound mostly stands under a root
+            unknown = [atom for atom in term.atoms if not atom.bounds.shows("!=")]
+            return all(a.op == "group" and self._by_cauchy_schwarz(a.args[0], ">") for a in unknown)
+        lower = term
+        for monomial, c in term:
+            atom = next((a for a, e in monomial if a.op == "sum" and e == 2), None)
+            if atom is not None and (bound := next(self._square_sums(atom), None)):
+                rest = Term({tuple(power for power in monomial if power[0] != atom): c})
+                if self.by_intervals(-rest, ">="):
+                    lower += rest * (bound[0] * bound[1] - atom.term**2)
+        wanted = ">" if relation == "!=" else relation
+        return relation != "==" and lower != term and self.by_intervals(lower, wanted)
+
     def _by_solver(self, term: Term, relation: str) -> bool:
         if not term.atoms or self._range_is_sharp(term):
             return False
@@ -208,11 +233,6 @@ def gather_sums(term: Term) -> tuple[Term, Term]:
         else:
             rest.append((monomial, coefficient))
     return Term.sum(entries), Term.total(rest)
-
-
-def _scale_and_primitive(term: Term) -> tuple[Fraction | int, Term]:
-    """(a, p) with a*p + offset equal to the term. All such terms share one learned range."""
-    return (term - Term.number(term.offset) if term.offset else term).primitive
 
 
 def _is_bound(fact: Term, relation: str) -> bool:

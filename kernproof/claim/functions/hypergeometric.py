@@ -9,8 +9,10 @@ from kernproof.claim.expr import Expr, call
 from kernproof.claim.functions.elementary import exp
 from kernproof.claim.functions.record import Function, Range, all_of, any_of, whole
 from kernproof.claim.functions.special import POSITIVE, UNIT_RANGE, off_the_poles
+from kernproof.claim.numbers import rational_value
 
 MAX_DEGREE = 1000  # of a polynomial that is summed term by term
+MAX_TRICOMI = 100  # of a parameter of hyperu; past it SciPy and Arb can take minutes
 
 
 def _counts_down(a: Expr) -> Expr:
@@ -20,6 +22,15 @@ def _counts_down(a: Expr) -> Expr:
 def _terminates(a: Expr, below: Expr) -> Expr:
     """The series ends, by its parameter `a`, before it divides by zero."""
     return all_of(_counts_down(a), any_of(a >= below, off_the_poles(below)))
+
+
+def _gauss_slope(a: Expr, b: Expr, c: Expr, t: Expr) -> Expr | None:
+    """Where t^a hyp2f1 is an incomplete beta function, whose derivative is elementary."""
+    for first, other in ((a, b), (b, a)):
+        if rational_value(c - first) == 1:
+            slope = first * ((1 - t) ** -other - call("hyp2f1", a, b, c, t)) / t
+            return slope + 0 * call("log", 1 - t)
+    return None
 
 
 def _expint_ball(n: Any, t: Any) -> Any:
@@ -32,7 +43,14 @@ def _expint_ball(n: Any, t: Any) -> Any:
 def _hyperu_ball(a: Any, b: Any, t: Any) -> Any:
     if a.is_integer() and a <= 0:  # DLMF 13.2.7 and 13.6.19
         return (-1) ** -a * (1 - a).gamma() * t.laguerre_l(-a, b - 1)
+    if not (abs(a) <= MAX_TRICOMI and abs(b) <= MAX_TRICOMI):
+        return type(t)("nan")
     return (1 - b).gamma() * (a - b + 1).rgamma() if t.is_zero() else t.hypgeom_u(a, b)
+
+
+def _hyperu_floats(np: Any, special: Any, a: Any, b: Any, t: Any) -> Any:
+    is_quick = (abs(a) <= MAX_TRICOMI) & (abs(b) <= MAX_TRICOMI) & (t > 0)
+    return special.hyperu(*(np.where(is_quick, each, np.nan) for each in (a, b, t)))
 
 
 def _series_ball(above: list[Any], below: Any, t: Any) -> Any:
@@ -117,6 +135,7 @@ HYPERGEOMETRIC = (
             (all_of(t <= 1, any_of(all_of(a > 0, c > a), all_of(b > 0, c > b))), POSITIVE),
             (all_of(a >= 0, b >= 0, c > 0, t >= 0), Range(1)),
         ],
+        continuous_in_last=True, derivatives=lambda *args: [None, None, None, _gauss_slope(*args)],
         numpy=lambda np, special, a, b, c, t: np.where(  # SciPy errs where c is a pole
             (c > 0) | (c % 1 != 0), special.hyp2f1(a, b, c, t), np.nan
         ),
@@ -126,7 +145,7 @@ HYPERGEOMETRIC = (
     Function(
         "hyperu", 3, lambda a, b, t: any_of(_counts_down(a), all_of(t >= 0, b < 1), t > 0),
         ranges=lambda a, b, t: [(a > 0, POSITIVE)],
-        numpy=lambda np, special, a, b, t: np.where(t > 0, special.hyperu(a, b, t), np.nan),
+        numpy=_hyperu_floats,
         sympy=lambda sympy, a, b, t: sympy.Function("hyperu")(a, b, t),
         arb=_hyperu_ball, symbol="U", cost=100,
     ),

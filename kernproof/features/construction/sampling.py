@@ -113,6 +113,10 @@ def _exponential(kernel: Node, rates: Array, drawing: Drawing) -> Columns:
         return product([waves, _growth(kernel, rates, drawing)])
     if kernel.rule == "plus":
         return product([_exponential(each, rates, drawing) for each in kernel.premises])
+    if kernel.rule == "sum_of_entries":
+        return _over_entries(partial(_exponential, kernel.premises[0], rates), kernel, drawing)
+    if kernel.rule == "compose":
+        return drawing.through(kernel["phi"], partial(_exponential, kernel.premises[0], rates))
     if kernel.rule == "common_divisors" and not np.ndim(rates):
         return leaves.divisors(kernel["phi"], rates, drawing)
     usual = max(np.nanquantile(drawing.at(kernel.states, drawing.usual), 0.8), 1e-9)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, Literal
 
 from kernproof.checker import UnprovedError
 from kernproof.checker.algebra import Context, Scope, against_zero, explicit, negation
 from kernproof.checker.proof import write_step
-from kernproof.checker.rules import BLOCK, CND, NEGATIVE_TRANSFORM, PSD, of_order
+from kernproof.checker.rules import BLOCK, CND, NEGATIVE_TRANSFORM, PSD, Cone, of_order
 from kernproof.claim.claim import Claim
 from kernproof.claim.domains import Domain
 from kernproof.claim.expr import COMPARISONS, ZERO, Expr, parameter, parameters, substitute, walk
@@ -45,13 +46,21 @@ class Attempt:
 
 
 def find_proof(claim: Claim, effort: int = DEFAULT_EFFORT) -> Attempt:
+    """Its steps hold in a new context, which knows no facts from other branches of the search."""
     try:
-        return _search(claim, effort, replay_each_step=False)
-    except UnprovedError:  # the proof used a fact from another branch of the search
-        return _search(claim, effort, replay_each_step=True)
+        return _search(claim, effort, replays="proof")
+    except UnprovedError:
+        return _search(claim, effort, replays="each step")
 
 
-def _search(claim: Claim, effort: int, replay_each_step: bool) -> Attempt:
+def draft_proof(claim: Claim, effort: int) -> Attempt:
+    """The same without a replay, for a caller who checks the steps anyway. Few drafts fail."""
+    return _search(claim, effort, replays="nothing")
+
+
+def _search(
+    claim: Claim, effort: int, replays: Literal["nothing", "proof", "each step"]
+) -> Attempt:
     try:
         root = Context(Scope(Domain.box(), claim.assumptions), SAMPLING)
     except UnprovedError as error:
@@ -62,7 +71,7 @@ def _search(claim: Claim, effort: int, replay_each_step: bool) -> Attempt:
         return Attempt(None, str(error))
     claim = replace(claim, formula=substitute(claim.formula, derivatives))
     size = sum(1 for _ in walk(claim.formula))
-    search = Search(root, tactics_for, effort + size, replay_each_step)
+    search = Search(root, tactics_for, effort + size, replays == "each step")
     search.derivatives = {formula: node for node, formula in derivatives.items() if formula.points}
     kind, expr = (CND, negated(claim.formula)) if claim.conditional else (PSD, claim.formula)
     if claim.order > 1 or claim.outputs:
@@ -73,7 +82,8 @@ def _search(claim: Claim, effort: int, replay_each_step: bool) -> Attempt:
         goals = list(start.each(_scopes(claim), lambda s: replace(start, context=root.within(s))))
         found = start.first(goals, _as_a_whole) or start.first(goals, _by_cases)
         if found:
-            found.replay()
+            if replays != "nothing":
+                found.replay()
             return Attempt([write_step(step) for step in found.steps()])
         stuck = start.first(goals[-1:], _undefined_part) or ""
     except (OutOfEffortError, RecursionError):
@@ -84,6 +94,17 @@ def _search(claim: Claim, effort: int, replay_each_step: bool) -> Attempt:
     spectra = tuple(dict.fromkeys(each.args[0] for each in transforms if each))
     stuck = stuck or _describe_dead_end(search, claim)
     return Attempt(None, stuck, conditions, tuple(filter(None, values)), spectra)
+
+
+def derive(scope: Scope, kind: Cone, expr: Expr) -> Derivation:
+    """One statement in any cone and scope. Raises UnprovedError if no derivation is found."""
+    root = Context(Scope(Domain.box(), scope.assumptions), SAMPLING)
+    search = Search(root, tactics_for, DEFAULT_EFFORT, replay_each_step=True)
+    goal = Goal(search, root.within(scope), kind, expr, FUEL)
+    with suppress(OutOfEffortError):
+        if found := _as_a_whole(goal) or _by_cases(goal):
+            return found
+    raise UnprovedError("no derivation was found")
 
 
 def _derivatives(root: Context, claim: Claim) -> dict[Expr, Expr]:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from itertools import combinations_with_replacement
 
 from kernproof.checker import UnprovedError
-from kernproof.checker.algebra import Context, Term
+from kernproof.checker.algebra import Atom, Context, Term
 from kernproof.checker.rules import BERNSTEIN, MONOTONE, Cone
 from kernproof.claim.expr import Expr, walk
 from kernproof.samples import Sample, point_of, samples_of
@@ -27,14 +27,19 @@ def numeric_failures(context: Context, kind: Cone, expr: Expr) -> list[bool]:
         term = context.term(expr)
     except UnprovedError:
         return [False]
-    if kind in (MONOTONE, BERNSTEIN) and any(
-        a.op in ("sin", "cos") and a.points for a in term.atoms
-    ):
+    if kind in (MONOTONE, BERNSTEIN) and any(map(_waves_or_kinks, term.atoms)):
         return [True]
     if not (term.points and samples_of(context.signs)) or len(term) > MAX_SIZE:
         return [False]
-    seeds = _representative_seeds(samples_of(context.signs), term)
-    return [_fails(_entry_sampler(context, kind, seed), term, kind) for seed in seeds]
+    chosen = _representatives(samples_of(context.signs), term)
+    return [_fails(_entry_sampler(context, kind, sample), term, kind) for sample in chosen]
+
+
+def _waves_or_kinks(atom: Atom) -> bool:
+    """A completely monotone function does neither; one with its own case at 0 has no kink."""
+    if atom.op in ("abs", ">") or (atom.op == "where" and atom.expr.args[0].op != "=="):
+        return bool(atom.args[0].points) and any(not Term({m: c}).points for m, c in atom.args[0])
+    return atom.op in ("sin", "cos") and bool(atom.points)
 
 
 def _has_angles(expr: Expr) -> bool:
@@ -47,25 +52,25 @@ def _has_angles(expr: Expr) -> bool:
     )
 
 
-def _representative_seeds(samples: list[Sample], term: Term) -> list[int]:
+def _representatives(samples: list[Sample], term: Term) -> list[Sample]:
     """The first sample of the parameters, and those with the least and greatest sum."""
     total = Term.sum(atom.term for atom in term.nested_atoms if atom.op == "param")
     ends = (pick(samples, key=lambda sample: sample.value(total)) for pick in (min, max))
-    return list(dict.fromkeys(sample.seed for sample in (samples[0], *ends)))
+    return list({sample.seed: sample for sample in (samples[0], *ends)}.values())
 
 
-def _entry_sampler(context: Context, kind: Cone, seed: int) -> Callable[[int, int], Sample]:
+def _entry_sampler(context: Context, kind: Cone, sample: Sample) -> Callable[[int, int], Sample]:
     """The point at which to evaluate entry (i, j) of the goal's test matrix."""
     domain = context.scope.domain
     if kind.of_kernels:
-        return lambda i, j: Sample(seed, point_of(domain, i), point_of(domain, j))
+        return lambda i, j: sample.moved(point_of(domain, i), point_of(domain, j))
     if kind.name == "series":
         (line,) = domain.lines
         reach = float(min(line.high or 1, 1))
         places = [abs(t) if line.low == 0 else t for t in _UNIT_INTERVAL]
-        return lambda i, j: Sample(seed, [reach * places[i] * places[j]], [0])
+        return lambda i, j: sample.moved([reach * places[i] * places[j]], [0])
     sign = -1 if kind.dimension else 1
-    return lambda i, j: Sample(seed, [abs(_HALF_LINE[i] + sign * _HALF_LINE[j])], [0])
+    return lambda i, j: sample.moved([abs(_HALF_LINE[i] + sign * _HALF_LINE[j])], [0])
 
 
 def _fails(place: Callable[[int, int], Sample], term: Term, kind: Cone) -> bool:

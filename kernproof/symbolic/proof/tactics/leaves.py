@@ -99,15 +99,27 @@ def of_matrices(goal: Goal) -> Derivation | None:
 
 
 def indicator(goal: Goal) -> Derivation | None:
-    """where(u == 0, 1, 0), for a difference or a conditionally negative u."""
+    """where(u == 0, a, b) with constants, for a difference or a conditionally negative u."""
     expr = goal.expr
-    if expr.op != "where" or expr.args[0].op != "==" or expr.args[1:] != (ONE, ZERO):
+    if expr.op != "where" or expr.args[0].op != "==" or any(arg.points for arg in expr.args[1:]):
         return None
+    test, a, b = expr.args
+    if (a, b) != (ONE, ZERO):
+        rise = product([total([a, negated(b)]), call("where", test, 1, 0)])
+        return goal.subgoal(total([b, rise])).attempt()
     u = expr.args[0].args[0] - expr.args[0].args[1]
     maps = [X, written(by_points(goal.context.term(u))["x"])]
     return goal.first(maps, lambda phi: goal.by("white_noise", phi=phi)) or goal.first(
         (u, negated(u)), lambda psi: goal.by("geometric", goal.subgoal(psi, CND).prove(), base=ZERO)
     )
+
+
+def hidden_constant(goal: Goal) -> Derivation | None:
+    """Cases that all have one value, as those of a divided difference of x do."""
+    if all(atom.op != "where" for atom in goal.term.atoms):
+        return None
+    value = goal.context.term(at(goal.expr, X, X))
+    return None if value.points else goal.by("constant", value=written(value))
 
 
 def same_side(goal: Goal) -> Derivation | None:
@@ -145,15 +157,12 @@ def noise_of_varying_size(goal: Goal) -> Derivation | None:
     return goal.first(ways, lambda way: way())
 
 
-def gamma_of_sum(goal: Goal) -> Derivation | None:
-    op, args = goal.expr.op, goal.expr.args
-    if op == "binomial":
-        a, b = args
-        below = (1 / call("factorial", written(goal.context.term(each))) for each in (b, a - b))
-        return goal.subgoal(product([call("factorial", a), *below])).attempt()
-    if op not in ("gamma", "factorial"):
+def binomial_by_factorials(goal: Goal) -> Derivation | None:
+    if goal.expr.op != "binomial":
         return None
-    return goal.by("moments", f=half_of(goal, args[0] + int(op == "factorial")))
+    a, b = goal.expr.args
+    below = (1 / call("factorial", written(goal.context.term(each))) for each in (b, a - b))
+    return goal.subgoal(product([call("factorial", a), *below])).attempt()
 
 
 def zonal_polynomial(goal: Goal) -> Derivation | None:
@@ -192,13 +201,6 @@ def moving_average(goal: Goal) -> Derivation | None:
     if not lags or lags[-1] == MAX_LAGS:
         return None
     return goal.by("herglotz", phi=X, g=g, lags=lags[-1])
-
-
-def divided_difference(goal: Goal) -> Derivation | None:
-    if goal.expr.op != "where" or goal.context.scope.domain.dimension != 1:
-        return None
-    exponents = [a for node in walk(goal.expr) for base, a in powers(node) if base == X]
-    return goal.first([*exponents, ZERO], lambda a: goal.by("loewner", phi=X, a=a))
 
 
 def squared_distance(goal: Goal) -> Derivation | None:
@@ -248,11 +250,3 @@ def _planar_norm(goal: Goal, gap: Expr, p: Expr) -> Derivation | None:
         return goal.by("planar_norm", phi=X, p=p)
     entries = [written(by_points(goal.context.term(e))["x"]) for e in goal.context.entries(gap)]
     return goal.by("planar_norm", phi=call("list", *entries), p=p)
-
-
-def convex_power(goal: Goal) -> Derivation | None:
-    """-(f(x) + f(z))^a."""
-    inner = goal.expr.args[0] if goal.expr.op == "neg" else ZERO
-    return goal.first(
-        powers(inner), lambda pair: goal.by("convex_of_sum", f=half_of(goal, pair[0]), a=pair[1])
-    )

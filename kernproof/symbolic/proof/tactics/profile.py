@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 
-from kernproof.checker.algebra import NOUGHT, Term, expand_angles
+from kernproof.checker.algebra import NOUGHT, Interval, Term, expand_angles
 from kernproof.checker.rules import (
     BERNSTEIN,
     CND,
@@ -15,22 +15,27 @@ from kernproof.checker.rules import (
     OPEN_HALF_LINE,
     PSD,
     SERIES,
+    Cone,
     gegenbauer_coefficients,
     mean_power,
     radial,
     sphere_dimension,
 )
 from kernproof.claim.domains import REALS, Line
-from kernproof.claim.expr import ONE, Expr, X, Z, at, call, substitute, transform, walk
+from kernproof.claim.expr import ONE, ZERO, Expr, X, Z, at, call, substitute, transform, walk
 from kernproof.symbolic.forms import (
     BOTH,
     HOLE,
+    distributed,
     factors,
+    is_defined,
     negated,
     powers,
     product,
     raised,
+    summands,
     tidy,
+    total,
     written,
 )
 from kernproof.symbolic.proof.profiles import Profile, embedding, profiles
@@ -62,7 +67,9 @@ def _by_half_line(goal: Goal, profile: Expr, inner: Expr) -> Derivation | None:
             line = OPEN_HALF_LINE if context.holds(diagonal > 0) else HALF_LINE
             function = goal.subgoal(simplify_substitution(g), kind, line)
             function.context.require_defined(function.expr)
-            return goal.by(rule, function.prove(), psi)
+            is_doubtful = context.scope.domain.named_dimension  # the dimension is likely to matter
+            found = function.attempt_doubtful() if is_doubtful else function.attempt()
+            return found and goal.by(rule, found, psi)
     return None
 
 
@@ -76,15 +83,45 @@ def _by_series(goal: Goal, profile: Expr, inner: Expr) -> Derivation | None:
                 function = goal.subgoal(
                     simplify_substitution(g, nonnegative=False),
                     SERIES,
-                    _series_interval(goal, core),
+                    series_interval(goal, core),
                 )
                 function.context.require_defined(function.expr)
                 found = function.attempt_doubtful()  # a core further out may still need the effort
+                if found and not is_defined(context, goal.expr):
+                    # It may be defined by the bound on the core, which earlier forms did not have.
+                    context.normal.learn(core, Interval.of(function.context.scope.domain.lines[0]))
                 return found and goal.by("series", found, kernel)
     return None
 
 
-def _series_interval(goal: Goal, kernel: Expr) -> Line:
+def below_a_sill(goal: Goal) -> Derivation | None:
+    """g(c - k), for a kernel k whose diagonal is c, where -g is a Bernstein function."""
+    roots = (node.args[0] for node in walk(goal.expr) if node.op == "sqrt" or _is_root(node))
+    gaps = (each for root in roots for each in factors(root) if each.op == "+")
+    return goal.first(
+        dict.fromkeys(gap for gap in gaps if gap.points == BOTH), lambda gap: _by_sill(goal, gap)
+    )
+
+
+def _is_root(node: Expr) -> bool:
+    return node.op == "^" and not node.args[1].points and node.args[1].op != "num"
+
+
+def _by_sill(goal: Goal, gap: Expr) -> Derivation | None:
+    context, g = goal.context, substitute(goal.expr, {gap: HOLE})
+    c = total(part for part in summands(gap) if not part.points)
+    if g.points or c == ZERO or context.shape(gap) or context.term(at(gap, X, X)):
+        return None
+    floor = tidy(context, substitute(g, {HOLE: c}))
+    context.require(floor >= 0)
+    function = goal.subgoal(negated(substitute(g, {HOLE: X})), BERNSTEIN, HALF_LINE).prove()
+    kernel = goal.subgoal(total(negated(part) for part in summands(gap) if part.points)).prove()
+    rise = goal.subgoal(total([goal.expr, negated(floor)]))
+    found = rise.by("increment", function, kernel, f=tidy(context, c / 2))
+    return goal.by("plus", goal.subgoal(floor).prove(), found)
+
+
+def series_interval(goal: Goal, kernel: Expr) -> Line:
     """An interval for a series that holds the values of a PSD kernel."""
     context, diagonal = goal.context, at(kernel, X, X)
     bounds = context.signs.range(context.term(diagonal))
@@ -107,15 +144,23 @@ def _series_interval(goal: Goal, kernel: Expr) -> Line:
 
 def _by_distance(goal: Goal, g: Expr, core: Expr) -> Derivation | None:
     found = embedding(goal.context, core)
-    dimension = found and goal.context.length(found[1])
-    if not (found and dimension):
+    kind = found and _radial_cone(goal, found[1])
+    if not (found and kind):
         return None
     c, phi = found
-    function = goal.subgoal(
-        simplify_substitution(at(g, product([c, X**2]))), radial(dimension), HALF_LINE
-    )
+    function = goal.subgoal(simplify_substitution(at(g, product([c, X**2]))), kind, HALF_LINE)
     function.context.require_defined(function.expr)
     return goal.by("isotropic", function.prove(), phi=phi)
+
+
+def _radial_cone(goal: Goal, phi: Expr) -> Cone | None:
+    if length := goal.context.length(phi):
+        return radial(length)
+    named = goal.context.scope.domain.named_dimension
+    if named is None:
+        return None
+    name, *others = named.args or [named]
+    return radial(1 + sum(int(each.data) for each in others), name.data)
 
 
 def simplify_substitution(function: Expr, nonnegative: bool = True) -> Expr:
@@ -219,6 +264,8 @@ def _varying_scale(goal: Goal, quotient: Expr) -> Derivation | None:
     scale = product(
         1 / part if part.op != "/" else part.args[1] for part in joint if part != gaps[0]
     )
+    if scale.op == "/" and scale.args[1].op == "+":
+        scale = written(context.algebra.canonical(context.term(scale)))
     for base, exponent in [(gaps[0], ONE), *powers(gaps[0])]:
         if found := embedding(context, base):
             c, phi = found
@@ -232,7 +279,8 @@ def _varying_scale(goal: Goal, quotient: Expr) -> Derivation | None:
 def _gneiting(goal: Goal, quotient: Expr, t: Expr, psi: Expr, phi: Expr) -> Derivation | None:
     """`quotient` is the function `t` of norm(phi(x) - phi(z))^2/psi."""
     context = goal.context
-    inside = [part for part in factors(goal.expr) if quotient in walk(part)]
+    parts = [each for part in factors(goal.expr) for each in _exponentials_apart(part)]
+    inside = [part for part in parts if quotient in walk(part)]
     g = substitute(product(inside), {quotient: HOLE})
     length = context.term(call("sum", phi**0))
     if g.points or length.expr().points:
@@ -241,7 +289,7 @@ def _gneiting(goal: Goal, quotient: Expr, t: Expr, psi: Expr, phi: Expr) -> Deri
     weight = raised(psi, written(length.scaled(Fraction(1, 2))))
     mixture = goal.subgoal(product([*inside, 1 / weight]))
     found = [mixture.by("gneiting", function, goal.subgoal(psi, CND).prove(), phi=phi)]
-    outside = [part for part in factors(goal.expr) if part not in inside]
+    outside = [part for part in parts if part not in inside]
     rest = written(context.algebra.canonical(context.term(product([*outside, weight]))))
     for base, exponent in powers(product(outside)):
         if base == psi and rest != ONE:  # a normal form would take its whole powers apart
@@ -250,22 +298,7 @@ def _gneiting(goal: Goal, quotient: Expr, t: Expr, psi: Expr, phi: Expr) -> Deri
     return joined(goal, "times", found)
 
 
-def poisson(goal: Goal) -> Derivation | None:
-    """psi/(psi^2 + a squared distance)^a, in space and time or on a half-plane."""
-    parts = factors(goal.expr)
-    below = [part for part in parts if part.op == "/" or part.op == "^"]
-    if len(parts) < 2 or any(part.points != BOTH for part in parts):
-        return None
-    options = ((part, *pair) for part in below for pair in powers(part) if pair[0].op == "+")
-
-    def with_divisor(option: tuple[Expr, Expr, Expr]) -> Derivation | None:
-        divisor, base, exponent = option
-        psi = product(part for part in parts if part is not divisor)
-        found = embedding(goal.context, written(goal.context.term(base - psi**2)))
-        if found is None:
-            return None
-        phi = found[1] if found[0] == ONE else call("sqrt", found[0]) * found[1]
-        a = tidy(goal.context, negated(exponent))
-        return goal.by("poisson", goal.subgoal(psi, CND).prove(), phi=phi, a=a)
-
-    return goal.first(options, with_divisor)
+def _exponentials_apart(factor: Expr) -> list[Expr]:
+    if factor.op != "exp":
+        return [factor]
+    return [call("exp", part) for part in distributed(factor.args[0])]
