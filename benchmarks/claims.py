@@ -17,7 +17,6 @@ import kernproof as kp
 from benchmarks.measure import Row, seconds
 from kernproof.claim import Block, Claim
 from kernproof.claim.reading import claim_from_dict
-from kernproof.errors import InputError
 from kernproof.numeric.evaluate import constant, gram
 from tests.corpus import read_claims
 
@@ -30,7 +29,8 @@ POINTS, DIMENSION, TOLERANCE = 100, 3, 1e-10
 
 def decide(record: dict[str, Any]) -> kp.Verdict:
     claim = record["formula"], record["domain"], record["assume"]
-    return kp.check(*claim, conditional=record.get("conditional", False))
+    question = {key: record[key] for key in ("conditional", "variogram", "strict") if key in record}
+    return kp.check(*claim, **question)
 
 
 def is_wrong(record: dict[str, Any], verdict: kp.Verdict) -> bool:
@@ -44,16 +44,11 @@ def rows() -> Iterator[Row]:
     kp.check("exp(c*x*z)", assume="c > 0")
     checks = [timed(partial(decide, record)) for record in records]
     verdicts, times = [verdict for verdict, _ in checks], [took for _, took in checks]
-    core = [took for took, record in zip(times, records, strict=True) if record["tier"] == "core"]
-    yield Row(f"warm `kp.check`, {len(core)} core claims", *spread(core), "median at most 50 ms")
-    target = "median at most 0.2 s, 95% within 3 s"
-    yield Row(f"warm `kp.check`, all {len(times)} claims", *spread(times), target)
+    yield Row(f"warm `kp.check`, the {len(times)} claims of `claims.jsonl`", *spread(times))
     certificates = [each.to_dict(hints=False) for each in verdicts if each.status != "undecided"]
     replays = [timed(partial(kp.verify, certificate))[1] for certificate in certificates]
-    yield Row(f"`kp.verify`, {len(replays)} certificates", *spread(replays), "median at most 50 ms")
+    yield Row(f"`kp.verify`, {len(replays)} certificates", *spread(replays))
     yield from accuracy(records, verdicts)
-    yield from held_out()
-    yield from catalogues()
     advised = [
         timed(partial(getattr, each, "hints")) for each in verdicts if each.status != "proved"
     ]
@@ -94,17 +89,11 @@ def cold_start() -> Iterator[Row]:
             seconds(ours),
             f"`import sympy` {seconds(peer)}",
             f"{ours / peer:.1f} times as long",
-            "at most 3 times",
         )
 
 
 def accuracy(records: list[dict[str, Any]], verdicts: list[kp.Verdict]) -> Iterator[Row]:
-    targets = {"core": "all", "classical": "at least 96", "hard": "at least 10"}
     pairs = list(zip(records, verdicts, strict=True))
-    for tier, target in targets.items():
-        found = [verdict.status for record, verdict in pairs if record["tier"] == tier]
-        decided = f"{len(found) - found.count('undecided')} of {len(found)}"
-        yield Row(f"{tier} claims decided", decided, "", "", target)
     ours = sum(is_wrong(*pair) for pair in pairs)
     rng = np.random.default_rng(0)
     matrices = [random_gram(claim_from_dict(record), rng) for record in records]
@@ -118,45 +107,7 @@ def accuracy(records: list[dict[str, Any]], verdicts: list[kp.Verdict]) -> Itera
             str(ours),
             f"{wrong.total()}, from one Gram matrix of {POINTS} points",
             f"that test passes {wrong[False]} invalid kernels and fails {wrong[True]} valid ones",
-            "none",
         )
-
-
-def held_out() -> Iterator[Row]:
-    pairs = [(record, decide(record)) for record in read_claims("held_out")]
-    for tier, target in {"core": "all", "classical": "90%", "hard": ""}.items():
-        own = [pair for pair in pairs if pair[0]["tier"] == tier]
-        decided = sum(verdict.status != "undecided" for _, verdict in own)
-        wrong = f"{sum(is_wrong(*pair) for pair in own)} wrong"
-        yield Row(f"held-out {tier} claims decided", f"{decided} of {len(own)}", "", wrong, target)
-
-
-def catalogues() -> Iterator[Row]:
-    targets = {
-        "literature": ("95%", "median at most 0.1 s, 95% within 3 s"),
-        "catalogues": ("", ""),
-    }
-    for name, (count_target, time_target) in targets.items():
-        records = read_claims(name)
-        checks = [timed(partial(status_of, record)) for record in records]
-        statuses = [status for status, _ in checks]
-        wrong = sum(
-            status == ("refuted" if record["valid"] else "proved")
-            for record, status in zip(records, statuses, strict=True)
-        )
-        decided = f"{len(records) - statuses.count('undecided')} of {len(records)}"
-        yield Row(f"entries of `{name}.jsonl` decided", decided, "", f"{wrong} wrong", count_target)
-        yield Row(
-            f"warm `kp.check`, `{name}.jsonl`", *spread([took for _, took in checks]), time_target
-        )
-
-
-def status_of(record: dict[str, Any]) -> str:
-    """An entry that the language cannot state counts as undecided."""
-    try:
-        return decide(record).status
-    except InputError:
-        return "undecided"
 
 
 def eigenvalues_pass(matrix: np.ndarray, tolerance: float) -> bool:

@@ -124,6 +124,8 @@ def results_of(library):
         path.write_text(module_source(*LIBRARIES[library]))
         command = [sys.executable, "-m", "kernproof", "audit", str(path), "--json"]
         run = subprocess.run([*command, "--timeout", TIMEOUT], stdout=subprocess.PIPE, text=True)
+    if not run.stdout:
+        sys.exit(f"the audit of {library} failed with status {run.returncode}")
     return json.loads(run.stdout)["results"]
 
 
