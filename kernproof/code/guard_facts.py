@@ -92,6 +92,14 @@ class SampledFacts:
             return False
         return bool(np.abs(np.diag(written - meant)).min() > GROSS * np.abs(meant).max())
 
+    def falls_within(self, formula: Expr, distance: Expr, reach: float) -> bool:
+        swept = substitute(formula, {distance: _SWEPT})
+        if not self._is_one_number(swept):
+            return False
+        values = _swept(swept, self._points[[0, 0]], self._settings[0], _SIZES)
+        changes = np.nan_to_num(np.abs(values - values[0]))
+        return bool(changes[_SIZES <= reach].max() > GROSS * changes.max())
+
     def is_below_rounding(self, formula: Expr, guard: Guard, active: Expr) -> bool:
         """Whether the guard changes the value only by rounding, at any size of its operand."""
         quantity = self._guarded_quantity(active)

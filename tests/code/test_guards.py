@@ -146,3 +146,13 @@ def test_the_epsilon_of_single_precision_is_a_guard_in_code_that_is_only_run():
         return float(x @ z) / (norm(x) * norm(z) + np.finfo(np.float32).eps)
 
     assert kp.check(kernel, "R^2", timeout=60).status == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("scale", "cap", "status"), [(1, 1e8, "proved"), (1, 1e3, "refuted"), (1e7, 1e8, "refuted")]
+)
+def test_a_cap_is_a_guard_only_a_million_scales_away(scale, cap, status):
+    def kernel(x, z):
+        return np.cos(np.minimum(np.abs(x - z), cap) / scale)
+
+    assert kp.check(kernel, "R", timeout=None).status == status

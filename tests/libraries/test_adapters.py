@@ -118,6 +118,16 @@ def test_a_constraint_of_gpy_is_a_range():
     assert check(kernel).status == "proved"
 
 
+@pytest.mark.parametrize("name", ["RatQuad", "Sinc", "Cosine"])
+def test_gpys_cap_on_the_distance_is_a_guard(name):
+    assert check(getattr(GPy.kern, name)(1)).status == "proved"
+
+
+def test_a_parameter_without_a_value_is_refused():
+    with pytest.raises(kp.InputError, match="variances"):
+        check(GPy.kern.Integral(1))
+
+
 def test_a_free_length_scale_is_assumed_not_to_be_zero():
     verdict = check(gpflow.kernels.Cosine(lengthscales=[1.0, 2.0]))
     assert verdict.status == "proved"

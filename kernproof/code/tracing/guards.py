@@ -1,8 +1,9 @@
 """Finds the guards against rounding in a traced formula, and gives the formula without them.
 
 A guard is a floor, clip or epsilon of at most 1e-6 on a distance, on a divisor, or on an argument
-at the edge of its function's domain; or a branch or cap whose effect is below rounding. A term
-that is added to the result is never one, and nor is a floor as wide as the kernel's own scale.
+at the edge of its function's domain; a cap on a distance at a million times the kernel's own scale;
+or a branch or cap whose effect is below rounding. A term that is added to the result is never one,
+and nor is a floor as wide as the kernel's own scale.
 """
 
 from __future__ import annotations
@@ -55,6 +56,9 @@ class Facts(Protocol):
     def is_gross(self, formula: Expr, guard: Guard) -> bool:
         """Whether it changes k(x, x) by much of the kernel's size, at the present parameters."""
 
+    def falls_within(self, formula: Expr, distance: Expr, reach: float) -> bool:
+        """Whether the kernel makes most of its change before the distance is at `reach`."""
+
     def is_below_rounding(self, formula: Expr, guard: Guard, active: Expr) -> bool:
         """Whether the guard, which acts where `active` holds, leaves the formula's value alone."""
 
@@ -98,6 +102,17 @@ def _guards(formula: Expr, facts: Facts) -> Iterator[Guard]:
         for meant, active in _without_branch(node, facts):
             if facts.is_below_rounding(formula, Guard(node, meant), active):
                 yield Guard(node, meant)
+        if distance := _under_far_cap(formula, node, facts):
+            yield Guard(node, distance)
+
+
+def _under_far_cap(formula: Expr, node: Expr, facts: Facts) -> Expr | None:
+    """cos(min(r/l, 1e8)), where the cap keeps later powers of the distance from overflowing."""
+    bound = _clip_bound(node, facts)
+    if bound is None or bound.is_floor or (reach := bound.limit * MAX_GUARD) < 1:
+        return None
+    is_distance = facts.vanishes_on_diagonal(bound.value) and facts.least_seen(bound.value) >= 0
+    return bound.value if is_distance and facts.falls_within(formula, node, reach) else None
 
 
 def _dropped(formula: Expr, guard: Guard) -> Expr:
