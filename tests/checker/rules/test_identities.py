@@ -67,7 +67,7 @@ def test_a_spectrum_is_only_divided_by_what_is_positive(spectrum):
         assert context.holds(factor.expr() > 0)
 
 
-@pytest.mark.parametrize("domain", ["[1,3]", "[-1,1/2]", "ball^2", "R x Z", "[0,T]"])
+@pytest.mark.parametrize("domain", ["[1,3]", "[-1,1/2]", "S^1", "simplex^2", "R x Z", "[0,T]"])
 def test_the_origin_is_only_taken_out_of_a_box_around_0_and_1(domain):
     with pytest.raises(UnprovedError):
         without_origin(parse_domain(domain))
