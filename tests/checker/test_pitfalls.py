@@ -8,7 +8,7 @@ import pytest
 
 from kernproof.checker import ExactWitness
 from kernproof.checker.proof import check_proof
-from kernproof.checker.witness import check_witness
+from kernproof.checker.witness import check_witness, lowered
 from kernproof.checker.witness.spectrum import windowed_transform
 from kernproof.claim import parse_claim
 from kernproof.errors import CertificateError
@@ -78,6 +78,8 @@ def test_a_valid_kernel_with_a_singular_matrix_is_not_strict(claim):
         ("1 - abs(x-z)", "[0,1]", False, 0, (70, 10)),
         ("-abs(x-z)", "R", True, 0, (70, 10)),
         ("x*z", "R", False, 1, (7, 1)),
+        ("exp(-norm(x-z)^2)*cos(3*(x[0]-z[0]))", "R^2", False, 0, (7, 1)),
+        ("max(0, 1 - norm(x-z))", "R x {0}", False, 8, (1,)),
         ("exp(-(x-z)^2)", "R", False, 4, (1,)),
         ("exp(-(x-z)^2)", "R", False, 4, (1, 100)),
         ("max(0, 1 - norm(x-z))^2", "R^3", False, 16, (1,)),
@@ -101,3 +103,22 @@ def test_the_enclosed_transform_agrees_with_quadrature(dimension):
         [0, 1],
     )
     assert float(found) == pytest.approx(float(wanted), rel=1e-5)
+
+
+@pytest.mark.parametrize("radius", [3, 20])
+def test_a_windowed_transform_counts_its_tail_in_full(radius):
+    claim = parse_claim("[[2, 1], [1, 3]]/(1 + norm(x-z)^2)", "R^3")
+    point, weights = (Fraction(1), *[Fraction(0)] * 3), (Fraction(3), Fraction(-2))
+    witness = ExactWitness("spectrum", (point,), weights, window=(Fraction(radius), Fraction(2)))
+    near = mp.quad(lambda r: r * mp.sin(r) * mp.exp(-(r**2) / 4) / (1 + r**2), [0, 3, radius])
+    tail = mp.quad(lambda r: r**2 * mp.exp(-(r**2) / 4), [radius, mp.inf])
+    found = windowed_transform(lowered(claim, 3, {}), witness)
+    assert float(found) == pytest.approx(18 * float(near + tail), rel=1e-5)
+
+
+@pytest.mark.parametrize(("frequency", "weights"), [((8, 1), ()), ((8, 0), (1,)), ((9000, 0), ())])
+def test_a_malformed_spectrum_is_refused(frequency, weights):
+    point, window = tuple(map(Fraction, frequency)), (Fraction(1),)
+    witness = ExactWitness("spectrum", (point,), tuple(map(Fraction, weights)), window=window)
+    with pytest.raises(CertificateError, match=r"first axis|each output"):
+        windowed_transform(parse_claim("max(0, 1 - norm(x-z))", "R^2"), witness)

@@ -11,6 +11,8 @@ from kernproof.symbolic.proof.prove import draft_proof
 
 GAUSSIAN = "exp(-(x-z)^2)"
 EVEN = "exp(-(x^2 - z^2)^2)"
+LAGS = "where(x == z, 2*c, where(abs(x-z) == 1, -c, 0))"
+POLYA = "where(abs(x-z) < 1, c - c*abs(x-z)/2, c/(2*abs(x-z)))"
 # A strict kernel, and one with a like proof and a singular Gram matrix: formula ; domain ; assume.
 PAIRS = [
     (f"{GAUSSIAN} + 1", "x*z + 1"),
@@ -59,6 +61,27 @@ PAIRS = [
         "sum(exp(-j*abs(x-z)), j, 1, n) ; R ; integer(n) ; n >= 2",
         "sum(exp(-j*abs(x-z)), j, 1, n) ; R ; integer(n) ; n >= 0",
     ),
+    ("exp(2^x*2^z)", "exp(c^x*c^z) ; R ; c > 0"),
+    ("min(x^3, z^3) ; (0,1)", "min(x^2 + 1, z^2 + 1) ; [-1/2,1]"),
+    ("exp(-norm([x, x^2] - [z, z^2]))", "exp(-norm([1, x^2] - [1, z^2]))"),
+    ("exp(-abs(2*a*x - 2*a*z)) ; R ; a > 0", "exp(2*a*x*2*a*z)"),
+    ("exp(-abs(atan(x) - atan(z)))", "exp(-abs(x - floor(x) - z + floor(z)))"),
+    (f"(-1 - x^2)*{GAUSSIAN}*(-1 - z^2)", f"x^2*{GAUSSIAN}*z^2"),
+    ("prod(exp(x*z)) ; R^n", "prod(exp(x^2*z^2)) ; R^n"),
+    ("exp(sum(min(x,z))) ; R+^n", "exp(sum(min(x^2, z^2))) ; R^n"),
+    ("(1 + min(x,z))*(3 - max(x,z)) ; [0,2]", "(1 + min(x,z))*(3 - max(x,z)) ; [0,3]"),
+    ("sinh(min(x,z))*exp(-max(x,z)) ; (0,inf)", "sinh(min(x,z))*exp(-max(x,z)) ; R+"),
+    ("exp(a*min(x,z))*exp(-max(x,z)) ; R ; a > 0", "min(x,z)^a*max(x,z) ; (0,inf) ; a >= 1"),
+    ("r^abs(x-z) ; Z ; -1 < r <= 0", "r^abs(x-z) ; Z ; -1 <= r <= 0"),
+    ("r^abs(x-z) ; R ; 0 <= r <= 1/2 ; r != 0", "r^(x-z)^2 ; R ; 0 <= r <= 1"),
+    (f"{LAGS} ; Z ; c > 0", f"{LAGS} ; Z ; c >= 0"),
+    ("1/(1 + x + z) ; R+", "1/(1 + x + z)^a ; R+ ; a >= 0"),
+    (f"{POLYA} ; R ; c > 0", f"{POLYA} ; R ; c >= 0"),
+    (
+        "where(x == z, 1, gamma(a+1)*(2/abs(x-z))^a*besselj(a, abs(x-z))) ; R ; a > -1/2",
+        "where(x == z, 1, gamma(a+1)*(2/abs(x-z))^a*besselj(a, abs(x-z))) ; R ; a >= -1/2",
+    ),
+    ("gamma(x + z + 1) ; R+", "gamma(x^2 + z^2 + 1) ; [-1,1]"),
     ("1 + x*z ; {0,1}", "1 + x*z ; {0,1,2}"),
     ("where(c > 0, exp(-(x-z)^2/c), delta(x,z))", "where(c > 0, exp(-(x-z)^2/c), x*z)"),
     (
