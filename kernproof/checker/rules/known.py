@@ -75,7 +75,7 @@ TABLE: dict[str, dict[str, Known]] = {
         "wendland": Known(
             "where(x < 1, (1 - x^2)^(a+b)*hyp2f1(a/2, (a+1)/2, a+b+1, 1 - x^2), 0)",
             ("b >= 0", "2*a >= d + 1 + 2*b"),
-            source="Gneiting (2002); Zastavnyi (2006)",
+            source="Bevilacqua et al. (2019), as GeoModels states it",
         ),
         "cos": Known("cos(x)", ("d <= 1",)),
         "damped cos": Known(

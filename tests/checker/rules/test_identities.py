@@ -3,7 +3,9 @@
 import cmath
 from fractions import Fraction
 
+import numpy as np
 import pytest
+from scipy.special import hyp2f1
 
 from kernproof.checker.algebra.context import Context, Scope
 from kernproof.checker.failure import UnprovedError
@@ -12,6 +14,7 @@ from kernproof.checker.rules.discrete import _density
 from kernproof.checker.rules.spectrum import _positive_factors
 from kernproof.claim import Assumptions, parse_domain, parse_expression
 from kernproof.claim.expr import number, walk
+from kernproof.numeric.hankel import radial_transform
 from tests.reference_evaluator import reference_value
 
 
@@ -71,3 +74,18 @@ def test_a_spectrum_is_only_divided_by_what_is_positive(spectrum):
 def test_the_origin_is_only_taken_out_of_a_box_around_0_and_1(domain):
     with pytest.raises(UnprovedError):
         without_origin(parse_domain(domain))
+
+
+@pytest.mark.parametrize(
+    ("profile", "dimension"),
+    [
+        (lambda r: 1 - np.sqrt(r), 2),
+        (lambda r: (1 - r**2) ** 2.5 * hyp2f1(1, 1.5, 3.5, 1 - r**2), 2),
+        (lambda r: (1 - r**2) ** 2.5 * hyp2f1(1.125, 1.625, 3.5, 1 - r**2), 3),
+    ],
+    ids=["Pasenchenko", "Wendland 1/2", "Wendland 1/4"],
+)
+def test_a_function_at_the_edge_of_its_range_is_valid_up_to_that_dimension(profile, dimension):
+    frequencies = np.arange(0, 150, 0.5)
+    assert radial_transform(profile, dimension, 1, frequencies)[0].min() > 0
+    assert radial_transform(profile, dimension + 2, 1, frequencies)[0].min() < 0
