@@ -248,7 +248,12 @@ class Investigation:
     def _refuted_by_checker(self) -> Verdict:
         failure = self._failure_at_witness
         if failure is None:
-            return self._said_of_code([notes.HIDDEN_BY_ROUNDING])
+            assert self._formula_verdict is not None
+            witness = self._formula_verdict.witness
+            is_spectral = witness is not None and witness.kind == "spectrum"
+            return self._said_of_code(
+                [notes.ON_THE_RAY if is_spectral else notes.HIDDEN_BY_ROUNDING]
+            )
         lines = notes.on_present_values(self.prepared, self._runs.failure or failure)
         lines += [notes.FORMULA_AT_FAULT] * (failure.kind == "undefined")
         return self._said_of_code(lines, {"reproduce": reproduction(self.prepared, failure)})

@@ -24,6 +24,7 @@ from kernproof.numeric.witness.space import Space
 
 MAX_LISTED = 12
 FORMULA_AT_FAULT = "the formula itself is undefined at these points, not only the code"
+ON_THE_RAY = "the code agrees with the formula at the distances that the transform covers"
 HIDDEN_BY_ROUNDING = "at these points the code cannot show the fault: it is beyond floats"
 
 

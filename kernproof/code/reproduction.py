@@ -155,9 +155,9 @@ def _formula_source(claim: Claim, values: Any) -> CallSource:
 
 
 def formula_reproduction(claim: Claim, witness: Witness) -> str:
-    if witness.kind == "diagonal":
+    test = {"negative": "form", "asymmetric": "swap", "undefined": "pair"}.get(witness.kind)
+    if test is None:
         return ""
-    test = {"negative": "form", "asymmetric": "swap", "undefined": "pair"}[witness.kind]
     failure = CodeFailure(witness.kind, test, witness.rows(), None, [*map(float, witness.weights)])
     claim = scalar_claim(claim, len(failure.points[0]))
     script = _script(

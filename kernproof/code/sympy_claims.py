@@ -147,6 +147,9 @@ def _is_slight(claim: Claim, witness: Witness) -> bool:
     values = {name: evaluate.to_float(value) for name, value in witness.parameters.items()}
     points = np.array([list(map(evaluate.to_float, point)) for point in witness.points])
     gram = evaluate.gram(claim.formula, points, None, values)
+    if witness.kind == "spectrum":  # rounding moves the transform by this much at most
+        volume = (2 * float(witness.window[0])) ** points.shape[1]
+        return bool(-float(witness.value) <= NOISE * abs(gram[0, 0]) * volume)
     if witness.kind == "asymmetric":
         return bool(np.allclose(gram, gram.T, rtol=NOISE, atol=0))
     return negative_direction(np.nan_to_num(gram), NOISE, claim.conditional) is None

@@ -29,6 +29,7 @@ from kernproof.numeric import evaluate
 from kernproof.numeric.scalar_claims import exact_value, literal, scalar_claim
 from kernproof.numeric.witness.space import Space
 
+RAY_POINTS = 48
 EXACT_ROWS = 8  # of a witness, which may have thousands
 
 Values = Mapping[str, Any]
@@ -67,9 +68,11 @@ def code_failure_at(
     """The failure that a fresh copy of the code shows at the witness, if any."""
     conventions = campaign.target.conventions
     with suppress(OutOfTimeError, OverflowError), np.errstate(all="ignore"):
-        points = list(np.array(witness.rows(), dtype=float))
+        points = list(np.array(_rows(witness), dtype=float))
         space = _space(traced, len(points[0]))
         conventions.setdefault(space, [*conventions.values()][-1])
+        if witness.kind == "spectrum":
+            return None
         inspector = campaign.fresh_inspector(space, values)
         weights = [float(weight) for weight in witness.weights]
         if witness.kind == "negative":
@@ -87,6 +90,16 @@ def code_failure_at(
     return None
 
 
+def _rows(witness: Witness) -> Sequence[Sequence[Any]]:
+    """A spectrum's witness is a frequency. Its points are those of the ray that is transformed."""
+    if witness.kind != "spectrum":
+        return witness.rows()
+    places = (witness.window[0] * Fraction(step, RAY_POINTS) for step in range(RAY_POINTS + 1))
+    outputs = [[output] for output in range(len(witness.weights))] or [[]]
+    rest = [0] * (len(witness.points[0]) - 1)
+    return [[place, *rest, *output] for place in places for output in outputs]
+
+
 def _space(traced: TracedFormula, width: int) -> Space:
     return Space(scalar_claim(traced.claim, width).domain, width)
 
@@ -96,7 +109,7 @@ def code_agrees_at(
 ) -> bool:
     """Whether the code gives the formula's values at the witness, to within its rounding."""
     with suppress(OutOfTimeError, OverflowError), np.errstate(all="ignore"):
-        rows = witness.rows()
+        rows = _rows(witness)
         points, width = np.array(rows, dtype=float), len(rows[0])
         inspector = campaign.inspector(_space(traced, width), values)
         gram = inspector.runner.gram(list(points))

@@ -134,6 +134,8 @@ def ranges_of(
     stems = (stem + str(count if count > 1 else "") for count in range(1, len(used) + 2))
     stem = next(each for each in stems if not used & {each + end for end in ("", *suffixes)})
     values = [None] * len(lines) if present is None else np.ravel(present).tolist()
+    if any(value != value for value in values):
+        raise InputError(f"the parameter {label} is NaN", suggestion="give it a value")
     if len(lines) == 1:
         return [Range(stem, key, None, lines[0], values[0])]
     shape = np.squeeze(present).shape

@@ -37,6 +37,8 @@ class Parameters:
     def __init__(self, claim: Claim) -> None:
         self.names = claim.parameters
         self._formula = claim.formula
+        named = claim.space.named_dimension
+        self._dimensions = parameters(named) if named else ()
         self._has_unknowns = bool(claim.assumptions.unknowns)
         self._assumptions = claim.assumptions
         self._integers = claim.assumptions.integers
@@ -70,7 +72,7 @@ class Parameters:
 
     def _walk(self, base: Values, rng: np.random.Generator) -> Iterator[Values | None]:
         yield base
-        used = parameters(self._formula)
+        used = [*dict.fromkeys([*parameters(self._formula), *self._dimensions])]
         moves = [self._moves(base, name) for name in used] + [self._secants(base)]
         while moves and self._tests < MAX_TESTS:
             for each in list(moves):
