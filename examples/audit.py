@@ -1,6 +1,6 @@
 """Runs `kernproof audit` on the stock kernels of ten libraries, and writes the manual's page.
 
-    python examples/audit.py > docs/audit.md      # all of them: half an hour
+    python examples/audit.py > docs/audit.md      # all of them: a quarter of an hour
     python examples/audit.py scikit-learn         # one library
 
 Each refutation is run again in a process that has only the library itself.
@@ -11,10 +11,13 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from fractions import Fraction
 from importlib.metadata import version
 from pathlib import Path
 
 TIMEOUT = "30"
+SKIPPED = {"ODE_UY", "ODE_UYC", "ODE_st", "ODE_t", "EQ_ODE1", "EQ_ODE2"}  # see the end of the page
+AT_PRESENT_VALUES = "it fails at the present values of its parameters"
 X64 = "import jax\njax.config.update('jax_enable_x64', True)\n"
 
 # For each library: how its kernels get the name K, and those that need arguments or a domain.
@@ -112,7 +115,7 @@ def module_source(imports, extra):
     named = {text.partition("(")[0].removeprefix("K.") for text in extra}
     lines = [imports, "KERNELS = {n: c for n, c in vars(K).items() if isinstance(c, type)}"]
     lines.append(
-        f"KERNELS = {{f'K.{{n}}': c for n, c in KERNELS.items() if n not in {named or ()}}}"
+        f"KERNELS = {{f'K.{{n}}': c for n, c in KERNELS.items() if n not in {named | SKIPPED}}}"
     )
     lines += [f"KERNELS[{text!r}] = {text}" for text in extra]
     return "\n".join([*lines, f"DOMAINS = {extra!r}", "__all__ = ['KERNELS']"])
@@ -157,18 +160,24 @@ def finding_rows(library, results):
         kind = {"negative": "w'Kw < 0"}.get(witness["kind"], witness["kind"])
         domains = ", ".join(each["domain"] for each in found)
         script = script_for(library, found[0])
-        yield (
-            f"| {library} | {short(name)} | {domains} | {kind} | {'yes' if script else 'no'} |",
-            script,
-        )
+        cells = [library, short(name), domains, kind, setting(found[0]), "yes" if script else "no"]
+        yield f"| {' | '.join(cells)} |", script
+
+
+def setting(result):
+    values = result["certificate"]["witness"].get("parameters", {})
+    if not values or AT_PRESENT_VALUES in result["certificate"].get("notes", ()):
+        return "as built"
+    return ", ".join(f"{name} = {float(Fraction(each)):g}" for name, each in values.items())
 
 
 def page(libraries):
     results = {library: results_of(library) for library in libraries}
     findings = [row for name in libraries for row in finding_rows(name, results[name])]
     yield INTRODUCTION
-    yield "## Findings\n\n| library | kernel | fails on | how | shown by the library alone |"
-    yield "| --- | --- | --- | --- | --- |"
+    yield "## Findings\n"
+    yield "| library | kernel | fails on | how | parameters | shown by the library alone |"
+    yield "| --- | --- | --- | --- | --- | --- |"
     yield from (row for row, _ in findings)
     yield "\nEach certificate has its script, in `evidence`. Two of them:"
     for row, script in findings:
@@ -184,6 +193,7 @@ def page(libraries):
         row = [f"{library} {version(library)}", *map(str, cells), ", ".join(fuzzed)]
         yield f"| {' | '.join(row)} |"
     yield "\nThose left out are base classes, or need an argument. george is compiled code."
+    yield "GPy's six ODE kernels were not checked: their points hold indices in layouts of their own."
 
 
 if __name__ == "__main__":

@@ -80,7 +80,9 @@ def _script(
     wrap, library = _wrapper(convention, failure.points), convention.library.partition(".")[0]
     lines = ["import numpy as np"]
     lines += [_IMPORTS[library]] if library in _IMPORTS else []
-    if not any(line.startswith(("from", "def kernel")) for line in source.setup):
+    if not any(
+        line.startswith("def kernel") or line.endswith(" as kernel") for line in source.setup
+    ):
         lines.append("# kernel = the kernel under test")
     lines += [*source.setup, *_points(convention, failure.points)]
     lines += [f"w = np.array({list(failure.weights)})"] * bool(failure.weights)

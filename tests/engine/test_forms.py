@@ -133,3 +133,17 @@ def test_a_hint_is_called_necessary_only_for_the_whole_kernel_on_the_whole_space
     formula, domain, assume, ending
 ):
     assert kp.check(formula, domain, assume, timeout=None).hints[0].text.endswith(ending)
+
+
+MATERN = "(1 + sqrt(5)*abs(x-z)/m + 5*(x-z)^2/(3*m^2))*exp(-sqrt(5)*abs(x-z)/m)"
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        f"c*exp(-2*sin(pi*abs(x-z)/p)^2)*{MATERN} + 1",
+        f"(c*{MATERN}*cos(x-z) + 1)*exp(-abs(mod(x-z+p, 2*p) - p)) + x*z",
+    ],
+)
+def test_a_part_is_proved_however_deep_it_lies(formula):
+    assert kp.check(formula, "R", ["c > 0", "m > 0", "p > 0"], timeout=None).status == "proved"

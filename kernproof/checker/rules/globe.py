@@ -46,8 +46,8 @@ def in_coordinates(
 @rule("{0}, with the line wound around the circle by the angle {phi}")
 def wound(context: Context, premise: Judgement, *, g: Expr, phi: Expr, angle: Expr) -> Conclusion:
     """If g(acos(dot(x,z))) is PSD, or conditionally negative, on the circle, so is g at the angle
-    between the points (cos(phi), sin(phi)). With u = phi(x) - phi(z) that is acos(cos(u)), and the
-    lesser of mod(u, 2*pi) and 2*pi less that."""
+    between the points (cos(phi), sin(phi)). With u = phi(x) - phi(z) that is acos(cos(u)), the
+    lesser of mod(u, 2*pi) and 2*pi less that, and abs(mod(u + pi, 2*pi) - pi)."""
     kernel = premise_on_any_domain(context, premise, PSD, CND)
     insist(premise.scope.domain == CIRCLE and "z" not in g.points, "this is about the circle")
     context.on(CIRCLE).require_equal(kernel, at(g, call("acos", call("dot", X, Z))))
@@ -55,6 +55,7 @@ def wound(context: Context, premise: Judgement, *, g: Expr, phi: Expr, angle: Ex
     gaps = left - right, right - left, call("abs", left - right)
     arcs = [call("mod", gap, 2 * PI) for gap in gaps]
     forms = [call("acos", call("cos", gaps[0])), *(call("min", u, 2 * PI - u) for u in arcs)]
+    forms += [call("abs", call("mod", gap + PI, 2 * PI) - PI) for gap in gaps]
     insist(any(context.equal(angle, form) for form in forms), f"{angle} is not their angle")
     return premise.kind, at(g, angle)
 

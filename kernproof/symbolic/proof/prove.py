@@ -28,6 +28,7 @@ FUEL = 5  # derivatives and changes of domain along one branch of the search
 MAX_LISTED_DIMENSION = 64  # beyond it, only proofs about a generic entry are looked for
 FEW_ENTRIES = 8  # up to here, a formula that picks entries is first tried with all of them listed
 MAX_CONDITIONS = 6
+PARTS = 5  # a summand or a factor gets at least the effort divided by this
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def _search(
     kind, expr = (CND, negated(claim.formula)) if claim.conditional else (PSD, claim.formula)
     if claim.order > 1 or claim.outputs:
         kind, expr = BLOCK if claim.outputs else of_order(claim.order), claim.formula
-    search.parts.update(_parts(expr))
+    search.typed, search.for_each_part = set(_parts(expr)), effort // PARTS
     start, stuck = Goal(search, root, kind, expr, FUEL), ""
     try:
         goals = list(start.each(_scopes(claim), lambda s: replace(start, context=root.within(s))))

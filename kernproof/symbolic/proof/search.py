@@ -77,7 +77,8 @@ class Search:
     goals: int = 0
     depth: int = 0
     refunded: int = 0  # what the proofs of the formula's own summands and factors have cost
-    parts: set[Expr] = field(default_factory=set)  # those that have had no refund yet
+    typed: set[Expr] = field(default_factory=set)  # those summands and factors
+    for_each_part: int = 0  # the least effort that one of them gets, however deep it lies
     found: dict[tuple[Scope, Cone, Expr], Derivation] = field(default_factory=dict)
     derivatives: dict[Expr, Expr] = field(default_factory=dict)  # each `diff`, by its formula
     failures: list[UnprovedError] = field(default_factory=list)
@@ -170,14 +171,28 @@ class Goal:
             search.dead_ends.append(self)
         else:
             search.found[key] = found
-            if self.expr in search.parts:  # so each part has the effort that it would have alone
-                search.parts.remove(self.expr)
-                search.refunded += search.spent - before
         return found
 
     def attempt_doubtful(self) -> Derivation | None:
         """As `attempt`, with half of the remaining effort, for a goal that may be false."""
         return self.attempt_within(self.search.left // 2)
+
+    def attempt_part(self, pieces: Iterable[Expr]) -> Derivation | None:
+        """As `attempt_doubtful`, for a sum or product of some pieces of a larger one.
+
+        Pieces of the formula as it was typed are proved at no cost to the rest of the search.
+        """
+        search, effort, before = self.search, self.search.effort, self.search.spent
+        if not search.typed.issuperset(pieces):
+            return self.attempt_doubtful()
+        allowance = max(search.left // 2, search.for_each_part)
+        search.effort = max(effort, before + allowance)
+        try:
+            found = self.attempt_within(allowance)
+        finally:
+            search.effort = effort
+        search.refunded += (search.spent - before) * bool(found)
+        return found
 
     def attempt_within(self, effort: int) -> Derivation | None:
         return self._with_effort_limit(Goal.attempt, effort)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from kernproof.checker.algebra import NOUGHT
+from kernproof.checker.algebra import NOUGHT, Term
 from kernproof.checker.rules import CIRCLE, COSINE, REPRESENTATIONS
 from kernproof.claim.expr import ONE, PI, Expr, X, at, call, parameter, substitute, transform, walk
 from kernproof.symbolic.forms import BOTH, HOLE, product, total, written
@@ -12,6 +12,7 @@ from kernproof.symbolic.proof.tactics.closure import plus_slack, scaled
 from kernproof.symbolic.proof.tactics.mixtures import represented
 
 DEGREES = (6, 4, 2)
+ARCS = ("acos", "min", "abs")
 
 
 def bernoulli_polynomials(goal: Goal) -> Derivation | None:
@@ -37,7 +38,7 @@ def bernoulli_polynomials(goal: Goal) -> Derivation | None:
 
 def around_a_circle(goal: Goal) -> Derivation | None:
     """A function of acos(cos(x - z)), or of the lesser of the two arcs between the points."""
-    nodes = (node for node in walk(goal.expr) if node.op in ("acos", "min") and node.points == BOTH)
+    nodes = (node for node in walk(goal.expr) if node.op in ARCS and node.points == BOTH)
     return goal.first(nodes, lambda node: _of_arc(goal, node))
 
 
@@ -48,9 +49,13 @@ def _of_arc(goal: Goal, arc: Expr) -> Derivation | None:
     if arc.op == "acos":
         gaps, scale = [node.args[0] for node in arc.args if node.op == "cos"], ONE
     else:
-        floors = (atom for atom in context.term(arc).nested_atoms if atom.op == "floor")
+        floors = [atom for atom in context.term(arc).nested_atoms if atom.op == "floor"]
         gaps = [2 * PI * written(atom.args[0]) for atom in floors]
-        scale = written(context.term(total(arc.args) / (2 * PI)))
+        period = total(arc.args)
+        if arc.op == "abs" and floors:  # mod(u, p) is u - p*floor(u/p)
+            parts = collect(context.term(arc.args[0]), lambda atom: atom.op == "floor")
+            period = call("abs", written(parts.get(((floors[0], 1),), Term({}))))
+        scale = written(context.term(period / (2 * PI))) if floors else ONE
     if len(gaps) != 1 or scale.points:
         return None
     gap = transform(gaps[0], lambda node: node.args[0] if node.op == "abs" else node)

@@ -164,14 +164,16 @@ def _in_groups(
 
     `whole` allows a single group of all the parts.
     """
-    tries = Goal.attempt_doubtful if len(parts) > 1 else Goal.attempt
-    alone = {index: tries(goal.subgoal(part)) for index, part in enumerate(parts)}
+    if len(parts) == 1:
+        return [found] if (found := goal.subgoal(parts[0]).attempt()) else None
+    alone = {index: goal.subgoal(part).attempt_part([part]) for index, part in enumerate(parts)}
     groups = []
     while failed := [index for index, found in alone.items() if found is None]:
         options = dict.fromkeys(_groupings(goal, parts, list(alone), failed))
         useful = [each for each in options if len(each) > 1 and (whole or len(each) < len(parts))]
         for group in useful[:MAX_GROUPINGS]:
-            if found := goal.subgoal(combine([parts[index] for index in group])).attempt_doubtful():
+            pieces = [parts[index] for index in group]
+            if found := goal.subgoal(combine(pieces)).attempt_part(pieces):
                 groups.append(found)
                 alone = {index: each for index, each in alone.items() if index not in group}
                 break
