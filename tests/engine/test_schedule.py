@@ -12,7 +12,7 @@ def decide(formula):
 
 def test_a_fault_in_one_search_costs_only_its_own_answers(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(schedule, "find_proof", lambda *_: 1 / 0)
+        patch.setattr(schedule, "draft_proof", lambda *_: 1 / 0)
         assert isinstance(decide("tanh(x*z)"), Refutation)
     monkeypatch.setattr(WitnessSearch, "advance", lambda _: 1 / 0)
     assert isinstance(decide("exp(x*z)"), Proof)
@@ -21,8 +21,15 @@ def test_a_fault_in_one_search_costs_only_its_own_answers(monkeypatch):
 
 def test_a_search_that_lies_proves_nothing(monkeypatch):
     proof_of_another = find_proof(parse_claim("x*z"))
-    monkeypatch.setattr(schedule, "find_proof", lambda *_: proof_of_another)
+    for search in ("draft_proof", "find_proof"):
+        monkeypatch.setattr(schedule, search, lambda *_: proof_of_another)
     monkeypatch.setattr(WitnessSearch, "advance", lambda _: None)
     outcome = decide("x*z - 1")
     assert isinstance(outcome, Undecided)
     assert "the checker did not accept" in outcome.tried[-1]
+
+
+def test_a_draft_that_the_checker_refuses_is_searched_for_again(monkeypatch):
+    proof_of_another = find_proof(parse_claim("x*z"))
+    monkeypatch.setattr(schedule, "draft_proof", lambda *_: proof_of_another)
+    assert isinstance(decide("exp(x*z)"), Proof)

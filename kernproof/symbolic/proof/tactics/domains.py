@@ -251,8 +251,9 @@ def with_logarithms_filled_in(goal: Goal) -> Derivation | None:
         terms.append(
             product([written(weight), call("where", call("==", u, 0), 0, u * call("log", u))])
         )
-    wide = widened(goal.with_less_fuel(), HALF_LINE)
-    return narrowed(goal, wide.subgoal(total(terms)).prove())
+    wide = widened(goal.with_less_fuel(), HALF_LINE).subgoal(total(terms))
+    found = wide.restate_if_found(centred(wide)) if goal.kind == PSD else None
+    return narrowed(goal, found or wide.prove())
 
 
 def apart_from_the_origin(goal: Goal) -> Derivation | None:
