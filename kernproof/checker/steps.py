@@ -6,7 +6,7 @@ import inspect
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from kernproof.checker import judgements
@@ -86,11 +86,7 @@ def _read(record: object, number: int, assumptions: Assumptions) -> Step:
     def formula(text: object, comparison: bool = False) -> Expr:
         if not isinstance(text, str):
             raise InputError("a formula is text")
-        parser = Parser(text, assumptions.symbols, POINTS, MAX_TEXT)
-        expr = parser.whole(parser.comparisons if comparison else parser.sum)
-        if comparison and len(expr.args) != 1:
-            raise InputError("expected one comparison, not a chain")
-        return expr.args[0] if comparison else expr
+        return _parsed(text, assumptions, comparison)
 
     name, premises = field("rule", str), field("from", list, [])
     if name not in RULES:
@@ -109,6 +105,15 @@ def _read(record: object, number: int, assumptions: Assumptions) -> Step:
     scope = Scope(parse_domain(field("on", str)), assumptions, given, field("generic", bool, False))
     kind = _read_kind(field("is", str))
     return Step(name, tuple(premises), kind, formula(field("states", str)), scope, data)
+
+
+@lru_cache(maxsize=256)  # a proof is read again to be told in words
+def _parsed(text: str, assumptions: Assumptions, comparison: bool) -> Expr:
+    parser = Parser(text, assumptions.symbols, POINTS, MAX_TEXT)
+    expr = parser.whole(parser.comparisons if comparison else parser.sum)
+    if comparison and len(expr.args) != 1:
+        raise InputError("expected one comparison, not a chain")
+    return expr.args[0] if comparison else expr
 
 
 def _read_kind(text: str) -> Cone:
