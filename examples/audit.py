@@ -193,7 +193,7 @@ def page(libraries):
         row = [f"{library} {version(library)}", *map(str, cells), ", ".join(fuzzed)]
         yield f"| {' | '.join(row)} |"
     yield "\nThose left out are base classes, or need an argument. george is compiled code."
-    yield "GPy's six ODE kernels were not checked: their points hold indices in layouts of their own."
+    yield "GPy's six ODE kernels were not checked: their points hold indices in special layouts."
 
 
 if __name__ == "__main__":
