@@ -39,9 +39,9 @@ def test_an_invalid_kernel_gives_a_certificate(capsys):
         ([*SQUARE, "--feature", "x^2", "--feature", "sqrt(2)*x0*x1"], 0, "PROVED"),
         ([*SQUARE, "--feature", "x^2", "--feature", "x0*x1"], 1, ": x[0]*x[1]*z[0]*z[1]"),
         (["x*z - 1", "--domain", "R"], 1, "weights"),
-        (["min(x,z)^2*(3*max(x,z)-min(x,z))", "--domain", "[0,1]"], 3, "found no feature map"),
+        (["min(x,z) - x*z/2 - x^2*z^2/9", "--domain", "[0,1]"], 3, "found no feature map"),
         (
-            ["min(x,z)^2*(3*max(x,z)-min(x,z))", "--domain", "[0,1]", "--json"],
+            ["min(x,z) - x*z/2 - x^2*z^2/9", "--domain", "[0,1]", "--json"],
             3,
             '"status": "none found"',
         ),

@@ -27,6 +27,15 @@ POINTS = np.random.default_rng(0).normal(size=(8, 2))
 OUT_OF_REACH = {"mixed-03", "mixed-08", "mixed-10", "sphere-01"}
 VALID = [r for r in read_claims("claims") if has_values(r) and r["id"] not in OUT_OF_REACH]
 OTHERS = [
+    *(
+        {"id": name, "formula": formula, "domain": domain, "assume": []}
+        for name, formula, domain in [
+            ("spline", "min(x,z)^2*(3*max(x,z)-min(x,z))/6", "[0,inf)"),
+            ("kink", "min(x,z)*(1 + min(x,z)*(3*max(x,z)-min(x,z))/6)", "[0,1]"),
+            ("zonal", "(3*dot(x,z)^2 - 1)*exp(dot(x,z))", "S^2"),
+            ("origin", "where(sum(x+z) == 0, 1, sum(min(x,z))/sum(max(x,z)))", "{0,1}^n"),
+        ]
+    ),
     {"id": "warp", "formula": "exp(-norm(tanh(x)-tanh(z))^2)^2", "domain": "R^2", "assume": []},
     {"id": "integral", "formula": "integral(t*cos(t*(x-z)), t, 0, 2)", "domain": "R", "assume": []},
     {"id": "series", "formula": "sum(cos(j*(x-z))/2^j, j, 1, inf)", "domain": "R", "assume": []},
@@ -70,8 +79,8 @@ def test_a_map_reads_as_in_a_textbook(formula, domain, assume, expected):
 
 
 def test_a_step_without_a_map_is_named():
-    with pytest.raises(kp.NoFeatureMapError, match=r"step 2 .* `mixed_derivative`"):
-        kp.feature_map("min(x,z)^2*(3*max(x,z)-min(x,z))/6", "[0,inf)", timeout=None)
+    with pytest.raises(kp.NoFeatureMapError, match=r"step 1 .* `bessel_inequality`"):
+        kp.feature_map("min(x,z) - x*z/2 - x^2*z^2/9", "[0,1]", timeout=None)
 
 
 def test_a_finite_map_is_its_own_sample_and_shows_as_a_vector():

@@ -201,7 +201,7 @@ def test_too_many_features_are_refused_with_their_count(formula, domain, ordered
         (lambda: kp.feature_map("dot(x,z)", names=["a", "a"]), "same name"),
         (lambda: kp.feature_map("c^2*dot(x,z)", names=["a", "c"]), "both"),
         (lambda: kp.feature_map("c*x*z", "R", ["c > 1", "c < 0"]), "no values"),
-        (lambda: kp.feature_map("min(x,z)^2*(3*max(x,z)-min(x,z))", "[0,1]"), "is a valid kernel"),
+        (lambda: kp.feature_map("min(x,z) - x*z/2 - x^2*z^2/9", "[0,1]"), "is a valid kernel"),
         (lambda: kp.feature_map("(dot(x,z)+1)^3*(x[0]*z[0]+1)", "R^500"), "has up to"),
         (lambda: kp.feature_map("log(x)*log(z)", "(0,inf)").transform([1, 0]), r"at x = \[0"),
         (lambda: kp.FeatureMap(["k(x,x)"], "R", ["kernel(k)"]).transform([1]), "k is unknown"),

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -32,6 +33,7 @@ FEW_DEGREES, MANY_DEGREES = 7, 40  # of a series that has waves for its high deg
 FAR_ARGUMENT = 12  # at least so far a series that converges everywhere is followed
 _ARGUMENT = parameter("#argument")
 NEGLIGIBLE = 1e-7  # share of the diagonal, of one node of a quadrature
+NODES = 32  # of the quadrature that integrates a feature
 MANY_JUMPS = 1e6  # beyond, their number is its mean
 
 
@@ -274,6 +276,41 @@ def _combine(node: Node, drawing: Drawing) -> Columns:
     )
 
 
+def _integrals(node: Node, drawing: Drawing) -> Columns:
+    """The premise's features, integrated up to x; and Brownian motion, for a kink."""
+    start, (unit, weights) = drawing.number(node.start), np.polynomial.legendre.leggauss(NODES)
+
+    def integral(function: Callable[[Array], Array], points: Array) -> Array:
+        halves = (points - start) / 2
+        places = (start + halves * (1 + t) for t in unit)
+        return halves * sum(w * function(place) for w, place in zip(weights, places, strict=True))
+
+    def height(points: Array) -> Array:
+        return integral(partial(drawing.at, node.kink), points)
+
+    def part(index: int, own: Array) -> Columns:
+        if index:
+            return leaves.indicators(height, drawing.with_count(len(own)))
+        inner = features(node.premises[0], drawing.with_count(len(own)))
+        return lambda points: Values(integral(lambda place: inner(place).whole(), points))
+
+    whole, rough = drawing.at(node.states, drawing.usual), height(drawing.usual)
+    return drawing.sum(np.hstack([whole - rough, *[rough] * bool(rough.any())]), part)
+
+
+def _with_origin(node: Node, drawing: Drawing) -> Columns:
+    away = drawing.usual[drawing.usual.any(axis=1)]
+    inner = features(node.premises[0], replace(drawing, usual=away))
+    signs = drawing.generator.choice([-1.0, 1.0], drawing.count)
+
+    def columns(points: Array) -> Values:
+        is_away = points.any(axis=1, keepdims=True)
+        own = np.sqrt(drawing.at(node.states, points)) * signs
+        return Values(np.where(is_away, inner(np.where(is_away, points, away[0])).whole(), own))
+
+    return columns
+
+
 def decays(psi: Node, rates: Array, drawing: Drawing) -> Columns:
     """For exp(-s*psi), with a rate s for each column, or one for all."""
 
@@ -369,6 +406,9 @@ FEATURES: dict[str, Callable[[Node, Drawing], Columns]] = {
     "schoenberg": lambda node, drawing: decays(node.premises[0], 1.0, drawing),
     "geometric": _geometric,
     "mixture": _mixture,
+    "integrated": _integrals,
+    "mixed_derivative": _integrals,
+    "with_origin": _with_origin,
     "gneiting": _gneiting,
     "centre": _centre,
     "combine": _combine,

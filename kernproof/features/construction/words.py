@@ -303,6 +303,24 @@ def _mixture(writer: Writer, node: Node) -> Family:
     return in_words(f"the features of {writer.cited(node.premises[0])}", *over)
 
 
+def _integrals(writer: Writer, node: Node) -> Family:
+    cited = writer.cited(node.premises[0])
+    family = in_words("the integrals from ", node.start, f" to x of the features of {cited}")
+    if writer.context(node).equal(node.kink, 0):
+        return family
+    t = writer.index("t")
+    step = call("where", t <= X, call("sqrt", at(node.kink, t)), 0)
+    return family.also("and ", step, ", for ", t, " >= ", node.start)
+
+
+def _with_origin(writer: Writer, node: Node) -> Family:
+    cited, size = writer.cited(node.premises[0]), call("sqrt", at(node.states, 0 * X, 0 * X))
+    own = tidy(writer.context(node), size)
+    return in_words(
+        f"the features of {cited}, which are 0 at the origin; and ", own, " there alone"
+    )
+
+
 _FAMILIES: dict[str, Callable[[Writer, Node], Family]] = {
     "constant": lambda _, node: Family((call("sqrt", node.states),)),
     "rank_one": lambda _, node: Family((node["f"],)),
@@ -355,6 +373,9 @@ _FAMILIES: dict[str, Callable[[Writer, Node], Family]] = {
     ),
     "autoregression": _autoregression,
     "mixture": _mixture,
+    "integrated": _integrals,
+    "mixed_derivative": _integrals,
+    "with_origin": _with_origin,
 }
 
 
