@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 PLOTTED_FEATURES = 500  # of an infinite map
 LABEL_WIDTH = 30
+ELEVATION, ASKEW = 15, 10  # degrees
 GRID = 120  # points along each side, for the boundary
 HARD_MARGIN = 1e3  # the C of the SVM, for images of size 1
 
@@ -44,6 +45,7 @@ def draw_images(
     if len(names) == 3:
         right.set_box_aspect(None, zoom=0.85)  # or its labels are cut off
         right.locator_params(nbins=4)
+        right.tick_params(pad=-2, labelsize=8)
     shown = images @ directions
     panels: list[tuple[Any, Any]] = [(left, points), (right, shown)]
     for axes, rows in panels:
@@ -128,3 +130,11 @@ def _draw_plane(axes: Any, shown: Any, normal: Any, offset: float) -> None:
         axes.plot(*coordinates, color=NEUTRAL, linewidth=1)
     else:
         axes.plot_surface(*coordinates, color=NEUTRAL, alpha=0.25, linewidth=0)
+        axes.view_init(ELEVATION, _azimuth_along(normal * (high - low) / axes.get_box_aspect()))
+
+
+def _azimuth_along(normal: Any) -> float:
+    """Of a view that sees the plane nearly edge on, with a class on each side."""
+    level = np.hypot(normal[0], normal[1]) or 1
+    cosine = np.clip(-normal[2] * np.tan(np.radians(ELEVATION)) / level, -1, 1)
+    return float(np.degrees(np.arctan2(normal[1], normal[0]) - np.arccos(cosine))) + ASKEW

@@ -26,10 +26,10 @@ def typeset(pieces: Iterable[Piece], width: int = WIDTH) -> str:
 
 
 def verdict_title(finding: Finding) -> str:
-    """Where the caption gives the values of the parameters, a long title leaves them out."""
+    """It leaves out the values of the parameters where the caption below it gives them."""
     pieces = [f"{finding.status.upper()}  ", *headline(finding)]
     is_captioned = finding.witness and finding.witness.kind == "negative"
-    if is_captioned and not finding.formula_proved and len(as_text(pieces)) > WIDTH:
+    if is_captioned and not finding.formula_proved:
         pieces = [*takewhile(lambda piece: piece != " for ", pieces)]
     return typeset(pieces)
 

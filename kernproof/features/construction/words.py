@@ -309,7 +309,8 @@ def _integrals(writer: Writer, node: Node) -> Family:
     if writer.context(node).equal(node.kink, 0):
         return family
     t = writer.index("t")
-    step = call("where", t <= X, call("sqrt", at(node.kink, t)), 0)
+    height = tidy(writer.context(node), call("sqrt", node.kink))
+    step = call("where", t <= X, at(height, t), 0)
     return family.also("and ", step, ", for ", t, " >= ", node.start)
 
 

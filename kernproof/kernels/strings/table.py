@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import math
+import re
 import unicodedata
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,7 @@ from kernproof.report.figure import POSITIVE, new_figure, plain
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 CELL_INCHES = 0.42
 CHARACTER_INCHES = 0.075  # of a digit at the size that cells are written in
 PANEL_ROW_INCHES = 13.0  # panels wrap at about the width of a slide
@@ -121,12 +123,12 @@ class StringTable:
         axes.tick_params(length=0)
         axes.tick_params(axis="x", labelrotation=90 if max(map(len, self.columns)) > 4 else 0)
         axes.invert_yaxis()
-        axes.set_xlabel(plain(title, 44))
+        axes.set_xlabel(plain(_raised(title), 44))
         for i, row in enumerate(grid if written else []):
             for j, value in enumerate(row):
                 if value:
                     colour = "white" if shades[i][j] > 0.7 else "black"
-                    text = _stacked(_written(value)).replace("$", r"\$")
+                    text = _raised(_stacked(_written(value))).replace("$", r"\$")
                     axes.text(j + 0.5, i + 0.5, text, ha="center", va="center", size=8, c=colour)
 
 
@@ -144,6 +146,10 @@ def _written(value: Any) -> str:
 
 def _stacked(entry: str) -> str:
     return entry.replace(" + ", "\n+ ")
+
+
+def _raised(text: str) -> str:
+    return re.sub(r"\^(\d+)", lambda power: power[1].translate(SUPERSCRIPTS), text)
 
 
 def _size(value: Any) -> float:
