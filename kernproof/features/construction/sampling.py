@@ -240,7 +240,8 @@ def _mixture(node: Node, drawing: Drawing) -> Columns:
     weights = np.nan_to_num(weights * [each.number(node["weight"]) for each in parts], posinf=0)
     diagonals = weights * np.hstack([each.at(premise.states, each.usual) for each in parts])
     shares = shares_of(diagonals)
-    used = np.flatnonzero(shares > NEGLIGIBLE)
+    # A node of one feature is cheap to keep, for points further out than the usual ones.
+    used = np.flatnonzero(weights > 0 if premise.rule == "rank_one" else shares > NEGLIGIBLE)
 
     def part(index: int, own: Array) -> Columns:
         drawn = features(premise, parts[used[index]].with_count(len(own)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 from itertools import combinations
 
 from kernproof.checker import UnprovedError
@@ -94,8 +95,9 @@ def of_rank_one(goal: Goal) -> Derivation | None:
         return None
     base, exponent = goal.expr.args[0], goal.expr.args[-1]
     parts = by_points(goal.context.term(exponent))
-    if exponent.points and not parts[""] and (goal.expr.op == "exp" or not base.points):
-        f = goal.expr.with_args([*goal.expr.args[:-1], written(parts["x"])])
+    if exponent.points and (goal.expr.op == "exp" or not base.points):
+        half = written(parts["x"] + parts[""].scaled(Fraction(1, 2)))
+        f = goal.expr.with_args([*goal.expr.args[:-1], half])
         return goal.by("rank_one", f=f)
     return None
 
