@@ -70,7 +70,7 @@ def require_size(rows: int, columns: int) -> None:
     if rows != columns:
         raise InputError(
             f"the matrix is not square: it is {rows}x{columns}",
-            suggestion="a Gram matrix has a row and a column for each point",
+            suggestion="a Gram matrix is square; if these are points, give a kernel too",
         )
     if rows > MAX_ROWS:
         raise InputError(f"the matrix has {rows:,} rows, and the limit is {MAX_ROWS:,}")

@@ -24,7 +24,7 @@ class Shared(Kernel):
         return self.scale * shared_letters(x, z)
 
 
-@pytest.mark.parametrize("own", [shared_letters, Custom(shared_letters), Shared()], ids=repr)
+@pytest.mark.parametrize("own", [shared_letters, Custom(shared_letters), Shared()])
 def test_sums_and_products_on_strings(own):
     base = Spectrum(2)
     letters = np.array([[shared_letters(s, t) for t in WORDS] for s in WORDS])

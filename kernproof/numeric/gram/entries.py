@@ -110,7 +110,7 @@ def require_square(shape: tuple[int, ...]) -> None:
     if shape[0] != shape[1]:
         raise InputError(
             f"the matrix is not square: it is {shape[0]}x{shape[1]}",
-            suggestion="a Gram matrix has a row and a column for each point",
+            suggestion="a Gram matrix is square; if these are points, give a kernel too",
         )
 
 
