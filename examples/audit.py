@@ -168,6 +168,8 @@ def setting(result):
     values = result["certificate"]["witness"].get("parameters", {})
     if not values or AT_PRESENT_VALUES in result["certificate"].get("notes", ()):
         return "as built"
+    if not all(isinstance(each, str) for each in values.values()):
+        return "see the certificate"
     return ", ".join(f"{name} = {float(Fraction(each)):g}" for name, each in values.items())
 
 

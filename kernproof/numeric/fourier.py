@@ -27,8 +27,9 @@ class Transform:
         axes = np.eye(dimension)
         profiles = np.array([self._at(np.outer(STEPS, axis)) for axis in axes[:3]])
         top = self._at(np.zeros((1, dimension)))[0]
-        sizes = np.abs(np.nan_to_num(profiles)) / abs(top)
-        self._widths = STEPS[np.argmax(profiles / top < 0.5, axis=1)]
+        with np.errstate(all="ignore"):  # a top of 0 is refused below
+            sizes = np.abs(np.nan_to_num(profiles)) / abs(top)
+            self._widths = STEPS[np.argmax(profiles / top < 0.5, axis=1)]
         self._require_stationary(top)
         if not np.isfinite(top) or (sizes[:, STEPS > MAX_REACH * self._widths.max()] > SLOW).any():
             raise InputError(

@@ -128,5 +128,5 @@ def _tunable(name: str, variable: Any) -> Tunable:
             f"the bounds of {name} are random", suggestion="put numbers in their place"
         )
     ends = np.array([each.eval(mode=_PLAIN) for each in graphs])
-    ends = np.where(abs(ends) > 1e100, np.copysign(math.inf, ends), ends.round(100))
+    ends = np.where(abs(ends) > 1e100, np.copysign(math.inf, ends), ends * (abs(ends) > 1e-100))
     return Tunable(name, present, ends.min(axis=0), ends.max(axis=0))
