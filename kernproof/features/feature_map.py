@@ -38,6 +38,9 @@ def _column_names(data: Any) -> list[str] | None:
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
+NOT_LISTED = "this map has no list of features: sample(n) gives n of them"
+
+
 class FeatureMap(Transformer):
     """Features of a point, given as formulas in x0, x1, ... It is a scikit-learn transformer."""
 
@@ -115,7 +118,7 @@ class FeatureMap(Transformer):
         if listing.table is not None:
             return listing.table
         if listing.basis == "proof":
-            raise InputError("this map has no list of features: sample(n) gives n of them")
+            raise InputError(NOT_LISTED)
         if listing.count is None and listing.order is None:
             raise InputError(
                 "this map is infinite: pass order= for its first features, or use sample(n)"
@@ -137,6 +140,8 @@ class FeatureMap(Transformer):
         """The features of each row of X. Parameters that are not given come from `set_params`."""
         from kernproof.features.transform import read_points, read_values
 
+        if self._listing.construction:
+            raise InputError(NOT_LISTED)
         claim, from_one = self._listing.claim, self._listing.from_one
         if from_one and getattr(X, "shape", ())[1:] == (from_one.claim.domain.dimension,):
             return from_listing(from_one, self._timeout).transform(X, **self._values | parameters)

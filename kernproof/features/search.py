@@ -89,8 +89,9 @@ def find_for(claim: Claim, order: int | None, ordered: bool, timeout: float | No
     def left(share: float = 1.0) -> float | None:
         return None if timeout is None else max(1e-3, share * (timeout - time.monotonic() + start))
 
-    if claim.assumptions.arrays:
-        listing, reason = None, "a map with a vector or a matrix is read off the kernel's proof"
+    ends = [end for block in claim.domain.blocks for end in block.ends if end is not None]
+    if claim.assumptions.arrays or any(map(parameters, ends)):
+        listing, reason = None, "with an array or a varying domain, a map is read off the proof"
     else:
         listing, reason = _last_listing(left(FINITE_SHARE), "finite_maps", claim, ordered)
     if listing:

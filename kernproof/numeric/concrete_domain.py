@@ -16,12 +16,12 @@ from kernproof.numeric.evaluate import constant
 END_DIGITS = 9  # an irrational end is moved inwards to so many digits, far above its rounding
 
 
-def concrete(domain: Domain, values: Mapping[str, Fraction] | None = None) -> Domain:
+def concrete(domain: Domain, values: Mapping[str, Fraction | float] | None = None) -> Domain:
     """Nearly all of the domain, at these values of its parameters, and nothing outside it."""
     return Domain(tuple(_block(block, values or {}) for block in domain.blocks))
 
 
-def _block(block: Block, values: Mapping[str, Fraction]) -> Block:
+def _block(block: Block, values: Mapping[str, Fraction | float]) -> Block:
     if not block.formulas:
         return block
     low, high = block.ends
@@ -35,10 +35,12 @@ def _block(block: Block, values: Mapping[str, Fraction]) -> Block:
     return replace(block, line=line, formulas=None)
 
 
-def _end(end: Expr, values: Mapping[str, Fraction], inwards: int) -> Fraction:
+def _end(end: Expr, values: Mapping[str, Fraction | float], inwards: int) -> Fraction:
     for name in sorted(set(parameters(end)) - values.keys()):
         raise InputError(f"the domain depends on {name}, and here it needs numbers for its ends")
-    end = substitute(end, {parameter(name): number(values[name]) for name in parameters(end)})
+    end = substitute(
+        end, {parameter(name): number(Fraction(values[name])) for name in parameters(end)}
+    )
     if (exact := rational_value(end)) is not None:
         return exact
     if not math.isfinite(value := constant(end)):

@@ -27,6 +27,7 @@ POINTS = np.random.default_rng(0).normal(size=(8, 2))
 OUT_OF_REACH = {"mixed-03", "mixed-08", "mixed-10", "sphere-01"}
 VALID = [r for r in read_claims("claims") if has_values(r) and r["id"] not in OUT_OF_REACH]
 OTHERS = [
+    {"id": "bridge", "formula": "min(x,z) - x*z/T", "domain": "[0,T]", "assume": ["T > 0"]},
     *(
         {"id": name, "formula": formula, "domain": domain, "assume": []}
         for name, formula, domain in [
