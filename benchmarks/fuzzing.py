@@ -38,7 +38,7 @@ def plain_test_fails(case: dict[str, Any], seconds: float) -> bool:
         sets, request = strategies.point_sets(where, max_size=MAX_POINTS), Request(where)
     else:
         sets, request = st.lists(where, min_size=1, max_size=MAX_POINTS), Request(points=where)
-    convention = [*prepare(kernel, request).subject.conventions.values()][-1]
+    convention = [*prepare(kernel, request).target.conventions.values()][-1]
     deadline = time.perf_counter() + seconds
 
     @hypothesis.seed(0)

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
+from unittest import mock
 
 import gpytorch
 import torch
 
 import kernproof as kp
 from benchmarks.claims import spread, timed
-from benchmarks.measure import Row, best_time, seconds
+from benchmarks.measure import Row, seconds
 from tests.corpus.library_kernels import CASES
 
 
@@ -31,13 +32,30 @@ def rows() -> Iterator[Row]:
     yield from cases()
     small, large = (Deep(width).eval() for width in (7, 1000))
     assert all(kp.check(each, "R^3").status == "proved" for each in (small, large))
-    low, high = (best_time(partial(kp.check, each, "R^3")) for each in (small, large))
-    yield Row(
-        "a deep kernel with a million weights, its runs included",
-        seconds(high),
-        f"with a hundred weights {seconds(low)}",
-        f"{high / low:.1f} times as long",
+    (low, low_runs), (high, high_runs) = (
+        min(check_and_runs(each) for _ in range(3)) for each in (small, large)
     )
+    yield Row(
+        "a deep kernel with a million weights, less the time in its layers",
+        f"{seconds(high - high_runs)} of {seconds(high)}",
+        f"with a hundred weights {seconds(low - low_runs)} of {seconds(low)}",
+        f"{(high - high_runs) / (low - low_runs):.1f} times as long",
+    )
+
+
+def check_and_runs(kernel: Deep) -> tuple[float, float]:
+    """The time of a check, and the part of it that PyTorch spends in the linear layers."""
+    linear, runs = torch.nn.functional.linear, []
+
+    def timed_linear(*arguments: Any) -> Any:
+        result, took = timed(partial(linear, *arguments))
+        runs.append(took)
+        return result
+
+    with mock.patch.object(torch.nn.functional, "linear", timed_linear):
+        verdict, took = timed(partial(kp.check, kernel, "R^3"))
+    assert verdict.status == "proved"
+    return took, sum(runs)
 
 
 def cases() -> Iterator[Row]:

@@ -101,7 +101,7 @@ class Campaign:
         self._judged: set[str] = set()  # the points among those that had finite values
         self._generator = np.random.default_rng(seed)
         self._convention = next(iter(target.conventions.values()))
-        self._inspectors: dict[tuple[Space | None, str], Inspector] = {}
+        self._inspectors: dict[object, Inspector] = {}
         self._sweeps: dict[Space | None, Iterator[tuple[str, Points]]] = {}
         self._figures: list[tuple[Space, Floats]] = []
         self._earliest: tuple[Inspector, Points, Floats] | None = None
@@ -154,7 +154,7 @@ class Campaign:
         )
 
     def inspector(self, space: Space | None, values: Values) -> Inspector:
-        key = space, repr(values)
+        key = space, *((name, _fingerprint(value)) for name, value in values.items())
         if key not in self._inspectors:
             runner = self._runner(space, values)
             calibration = calibrate(runner, self._plain(space), space, self.target.thresholds)
@@ -425,3 +425,8 @@ def simplest_first(points: Points) -> list[Any]:
     """Without repeats."""
     distinct = {complexity(point): point for point in points}
     return [distinct[key] for key in sorted(distinct)]
+
+
+def _fingerprint(value: Any) -> object:
+    """The repr of a large array is slow, and leaves out most of its entries."""
+    return (value.shape, hash(value.tobytes())) if isinstance(value, np.ndarray) else repr(value)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from kernproof.claim.domains import Line
 from kernproof.code.libraries.ranges import Range, between, ranges_of
 
+MANY_WEIGHTS = 100_000  # each new set of them costs a copy of the network
 SPREADS = (0.1, 0.3, 1, 3)  # of new weights, in units of the present ones: what fitting reaches
 DIGITS = 3  # of a new weight, after the leading one of its spread
 
@@ -95,10 +96,12 @@ def moved(tunables: Iterable[Tunable], values: Mapping[str, Any]) -> dict[str, A
 def variations(
     held: Sequence[Learnable], generator: np.random.Generator
 ) -> Iterator[dict[str, Any]]:
-    """An endless stream of other values, alternately for all weights and for a single one."""
+    """Other values, alternately for all weights and for a single one. Few for a large network."""
     if held:
         yield {each.name: each.negated() for each in held}
     while held:
         yield {each.name: each.drawn(generator) for each in held}
         one = held[int(generator.integers(len(held)))]
         yield {one.name: one.drawn(generator)}
+        if sum(each.present.size for each in held) > MANY_WEIGHTS:
+            return

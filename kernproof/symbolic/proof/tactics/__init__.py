@@ -175,6 +175,7 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
         calculus.remove_singularity,
         calculus.continuous_form,
         *_PARTS,
+        calculus.damped_polynomial,
         normal_form.rewritten_without_derivatives,
         differences.difference_of_shifts,
         calculus.hyperbolic_quotient,

@@ -222,6 +222,15 @@ def _through_a_regular_function(goal: Goal, node: Expr) -> tuple[Expr, Expr] | N
     return None
 
 
+def damped_polynomial(goal: Goal) -> Derivation | None:
+    """A polynomial times one exponential, such as a Matérn function. Its terms fail alone."""
+    inner = [atom for atom in goal.term.atoms if atom.points and atom.args]
+    if len(goal.term) < 2 or [atom.op for atom in inner] != ["exp"]:
+        return None
+    exponents = {dict(monomial).get(inner[0]) for monomial, _ in goal.term}
+    return monotone_by_derivative(goal) if len(exponents) == 1 else None
+
+
 def matern_function(goal: Goal) -> Derivation | None:
     """The forms of u^a besselk(a,u) that `remove_singularity` writes."""
     bessel = [node for node in walk(goal.expr) if node.op == "besselk"]
