@@ -212,9 +212,9 @@ def substitute(expr: Expr, values: Mapping[Expr, Expr]) -> Expr:
     done = dict(values)
 
     def visit(node: Expr) -> Expr:
-        if node not in done:
-            done[node] = node.with_args(map(visit, node.args)) if node.args else node
-        return done[node]
+        if (found := done.get(node)) is None:
+            found = done[node] = node.with_args(map(visit, node.args)) if node.args else node
+        return found
 
     return visit(expr)
 

@@ -220,3 +220,9 @@ def test_a_mercer_map_of_strings_works_in_a_pipeline():
 )
 def test_a_gram_report_says_why_a_matrix_is_singular(formula, points, why):
     assert why in kp.check_gram(formula, points, timeout=None).singularity
+
+
+def test_a_constant_summand_of_the_profile_breaks_no_search_for_a_series():
+    formula = "(1 + (1 - b/g)*norm(x-z)^a)*(1 + norm(x-z)^a)^(-b/a - 1)"
+    phi = kp.feature_map(formula, "R^2", ["0 < a <= 2", "b > 0", "g >= 2"], timeout=None)
+    assert phi.to_dict()["basis"] == "proof"

@@ -227,7 +227,8 @@ def _compare(
             gaps = (run.values - expected) / calibration.scales(gram, uniform=True)[0][0] ** 2
         if comparison.allows_noise:
             np.fill_diagonal(gaps, np.minimum(np.diag(gaps), 0))
-        if comparison is _ALONE:  # noise may belong to a point in k(X, X), and to a row in k(X)
+        # Noise may belong to a point in k(X, X), and to a row in k(X).
+        if comparison is _ALONE and (gaps < -(np.finfo(float).eps ** 0.5)).any():
             spellings = np.array([*map(spelled, points)])
             repeats = (spellings[:, None] == spellings) & ~np.eye(len(points), dtype=bool)
             gaps = np.where(repeats, np.maximum(gaps, 0), gaps)

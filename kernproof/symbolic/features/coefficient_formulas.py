@@ -135,6 +135,7 @@ def _of_power(context: Context, base: Expr, p: Expr) -> CoefficientFormula:
 def _of_product(context: Context, parts: list[Expr]) -> CoefficientFormula:
     """Constants, a power of x and one function with known coefficients."""
     varying = [part for part in parts if part.points]
+    insist(varying, "a constant has no series")
     main = next((part for part in varying if degree(context, part) is None), varying[-1])
     parts.remove(main)
     formula, rest = _formula_for(context, main), product(parts)
