@@ -37,7 +37,7 @@ def decided(title: str, records: list[dict[str, Any]]) -> Row:
         if each != "right":
             print(f"{each}: {record['id']}", file=sys.stderr)
     median, _, high = spread(list(times))
-    count = f"{outcomes.count('right')} of {len(records):,} decided"
+    count = f"{outcomes.count('right'):,} of {len(records):,} decided"
     return Row(title, count, "", f"{outcomes.count('wrong')} wrong; {median}, {high}")
 
 
