@@ -35,7 +35,7 @@ def decide(record, timeout=None):
     return kp.check(record["formula"], timeout=timeout, **asked)
 
 
-@pytest.mark.parametrize("record", sampled(read_claims("shapes") + read_claims("strict"), 2, by_id))
+@pytest.mark.parametrize("record", sampled(read_claims("shapes") + read_claims("strict"), 3, by_id))
 def test_a_claim_gets_its_answer_and_its_certificate_replays(record):
     verdict = decide(record)
     assert verdict.status == ("proved" if record["valid"] else "refuted")
@@ -43,7 +43,7 @@ def test_a_claim_gets_its_answer_and_its_certificate_replays(record):
 
 
 @pytest.mark.parametrize(
-    "record", sampled([r for r in ENTRIES if r["id"] not in UNDECIDED], 16, by_id)
+    "record", sampled([r for r in ENTRIES if r["id"] not in UNDECIDED], 32, by_id)
 )
 def test_an_entry_of_a_catalogue_gets_its_answer(record):
     assert decide(record).status == ("proved" if record["valid"] else "refuted")

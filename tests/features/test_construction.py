@@ -47,7 +47,7 @@ def relative_error(features, expected):
     return np.abs(features @ features.T - expected).max() / (np.diag(expected).max() or 1)
 
 
-@pytest.mark.parametrize("record", [*sampled(VALID, 5, lambda record: record["id"]), *OTHERS])
+@pytest.mark.parametrize("record", [*sampled(VALID, 10, lambda record: record["id"]), *OTHERS])
 def test_sampled_features_reproduce_a_gram_matrix(record):
     assert sample_error(record, timeout=None) < 0.1
 

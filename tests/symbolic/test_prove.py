@@ -33,13 +33,13 @@ def proof_of(claim):
     return check_proof(claim, attempt.steps)
 
 
-@pytest.mark.parametrize("record", sampled(VALID, 1, name) + sampled(MORE, 12, name))
+@pytest.mark.parametrize("record", sampled(VALID, 2, name) + sampled(MORE, 24, name))
 def test_valid_claims_are_proved(record):
     claim = claim_from_dict(record)
     assert proof_of(claim).claim == claim
 
 
-@pytest.mark.parametrize("record", sampled(VALID, 5, name))
+@pytest.mark.parametrize("record", sampled(VALID, 10, name))
 def test_a_claim_is_proved_however_it_is_written(record):
     claim = claim_from_dict(rewritten(record, RECIPES[VALID.index(record) % len(RECIPES)]))
     assert proof_of(claim).claim == claim
@@ -54,7 +54,7 @@ RESPELLED = [
 ]
 
 
-@pytest.mark.parametrize("case", sampled(RESPELLED, 12, lambda case: case[0]["id"]))
+@pytest.mark.parametrize("case", sampled(RESPELLED, 25, lambda case: case[0]["id"]))
 def test_an_entry_of_a_catalogue_is_proved_however_it_is_written(case):
     claim = claim_from_dict(rewritten(*case))
     assert proof_of(claim).claim == claim
@@ -77,7 +77,7 @@ FALSE = [record for record in CORPUS if not record["valid"]]
 NEAR_MISSES = [record for record in read_claims("false") if record["family"] == "boundary"]
 
 
-@pytest.mark.parametrize("record", sampled(FALSE + NEAR_MISSES, 8, name))
+@pytest.mark.parametrize("record", sampled(FALSE + NEAR_MISSES, 16, name))
 def test_false_claims_are_not_proved(record):
     attempt = find_proof(claim_from_dict(record), effort=2 * QUICK_EFFORT)
     assert attempt.steps is None

@@ -62,7 +62,7 @@ def prove(claim):
     return find_proof(claim).steps
 
 
-@pytest.mark.parametrize("name", [*dict.fromkeys(CORE + QUICK), *sampled(HARDER, 4)])
+@pytest.mark.parametrize("name", [*dict.fromkeys(CORE + QUICK), *sampled(HARDER, 8)])
 def test_a_false_claim_is_refuted(name):
     claim = claim_from_dict(ROWS[name])
     witness = find_witness(claim, prove=prove).witness
