@@ -140,7 +140,7 @@ class FeatureMap(Transformer):
         """The features of each row of X. Parameters that are not given come from `set_params`."""
         from kernproof.features.transform import read_points, read_values
 
-        if self._listing.construction:
+        if self._listing.basis == "proof":
             raise InputError(NOT_LISTED)
         claim, from_one = self._listing.claim, self._listing.from_one
         if from_one and getattr(X, "shape", ())[1:] == (from_one.claim.domain.dimension,):
@@ -167,7 +167,7 @@ class FeatureMap(Transformer):
         from kernproof.features.sampled import SampledMap
 
         listing = self._listing
-        if listing.count is not None and not (listing.proof and listing.claim.assumptions.arrays):
+        if listing.count is not None:
             return self
         proved = listing if listing.proof else search.with_proof(listing, self._timeout)
         return SampledMap(proved, n_components, seed).set_params(**self._values)
@@ -177,11 +177,11 @@ class FeatureMap(Transformer):
         from kernproof.features.picture import PLOTTED_FEATURES, draw_images
         from kernproof.features.transform import read_points
 
-        finite = self if self._listing.table else self.sample(PLOTTED_FEATURES)
-        points = read_points(X, self._listing.claim.domain)
-        table = self._listing.table
+        claim, table = self._listing.claim, self._listing.table
+        finite = self if table else self.sample(PLOTTED_FEATURES)
+        points = read_points(X, claim.domain)
         features = list(table.features()) if table and len(table.rows) <= 3 else []
-        return draw_images(self._listing.claim, points, y, copy.copy(finite).fit(points), features)
+        return draw_images(claim, points, y, copy.copy(finite).fit(points), features)
 
     def _evaluate(self, points: Array, values: Mapping[str, float]) -> Array:
         if missing := [name for name in self._plan.parameters if name not in values]:
